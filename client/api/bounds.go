@@ -1,0 +1,21 @@
+package api
+
+// Fixed bounds on requests. Those that an operator can change are in HostStatus.
+const (
+	// MaxRequestBytes bounds a JSON body. Larger content is uploaded first.
+	MaxRequestBytes = 64 * MiB
+	// MaxArgBytes bounds argv and env together, with one more byte for each string.
+	MaxArgBytes = 120 * KiB
+	// MaxArgs bounds the number of arguments, and that of variables.
+	MaxArgs = 4096
+	// MaxFiles bounds the files that a run is given, and those that it collects.
+	MaxFiles = 1024
+	// MaxNameBytes bounds a file's relative name. Each part of it has at most 255.
+	MaxNameBytes = 1024
+	// MaxNameDepth bounds the parts of a file's relative name.
+	MaxNameDepth = 32
+	// MaxTenantBytes bounds a tenant's name.
+	MaxTenantBytes = 128
+	// InlineOutputBytes is how much of each output stream a result carries.
+	InlineOutputBytes = 64 * KiB
+)

@@ -1,0 +1,104 @@
+package api
+
+// Run asks for one program to be run in a box of its own. Only Argv is required.
+type Run struct {
+	// Argv is the program and its arguments. A name without a slash is looked
+	// up in the box's PATH. No shell is involved.
+	Argv []string `json:"argv"`
+	// Env adds to or replaces the default PATH, HOME and LANG.
+	Env map[string]string `json:"env,omitempty"`
+	// Stdin is the standard input; it is empty when unset.
+	Stdin Source `json:"stdin,omitzero"`
+	// Files land in /box, the working directory, under their relative names.
+	Files map[string]Source `json:"files,omitempty"`
+	// Collect names the files in /box to store once the program has ended.
+	Collect []string `json:"collect,omitempty"`
+	Limits  Limits   `json:"limits,omitzero"`
+	// Seccomp names the system call policy: "strict", "default" (when unset),
+	// "compile", or one that the operator added.
+	Seccomp  string   `json:"seccomp,omitempty"`
+	Tenant   string   `json:"tenant,omitempty"`
+	Priority Priority `json:"priority,omitempty"`
+}
+
+// Limits bounds a run. A zero field takes the daemon's default.
+type Limits struct {
+	// CPU is user plus system time, summed over all threads and processes.
+	CPU Duration `json:"cpu_ms,omitzero"`
+	// Wall is real time from exec to exit.
+	Wall Duration `json:"wall_ms,omitzero"`
+	// Memory covers all processes, and what they write to the box's file system.
+	Memory Size `json:"memory_bytes,omitzero"`
+	// Processes counts threads too.
+	Processes int `json:"processes,omitzero"`
+	// Output covers standard output and standard error together.
+	Output Size `json:"output_bytes,omitzero"`
+	// Disk covers what the program writes to /box, /tmp and /dev/shm together.
+	Disk Size `json:"disk_bytes,omitzero"`
+	// Stack is the main thread's stack. It defaults to Memory.
+	Stack Size `json:"stack_bytes,omitzero"`
+	// CPUs is the number of cores leased to the run.
+	CPUs int `json:"cpus,omitzero"`
+}
+
+// Priority says which work goes first when cores are short.
+type Priority string
+
+// The priorities. An empty one means PriorityLive.
+const (
+	PriorityLive  Priority = "live"
+	PriorityBatch Priority = "batch"
+)
+
+// Status says how a run ended.
+type Status string
+
+// The statuses. When several apply, the one listed first wins.
+const (
+	// StatusInternalError is a fault of the daemon or its host, never of the program.
+	StatusInternalError    Status = "internal_error"
+	StatusCancelled        Status = "cancelled"
+	StatusForbiddenSyscall Status = "forbidden_syscall"
+	StatusMemoryLimit      Status = "memory_limit"
+	StatusOutputLimit      Status = "output_limit"
+	StatusTimeLimit        Status = "time_limit"
+	StatusWallLimit        Status = "wall_limit"
+	// StatusRuntimeError is an exit code other than 0, a fatal signal, or a
+	// program that could not be executed.
+	StatusRuntimeError Status = "runtime_error"
+	StatusOK           Status = "ok"
+)
+
+// Result is the outcome of a run.
+type Result struct {
+	Status Status `json:"status"`
+	// ExitCode is the program's own. It is -1 when the program did not exit by
+	// itself, and 127 when it could not be executed.
+	ExitCode int `json:"exit_code"`
+	// Signal is the number of the signal that ended the program, if one did.
+	Signal int `json:"signal,omitzero"`
+	// ExecFailed says that the program never started; Message has the reason.
+	ExecFailed bool `json:"exec_failed,omitzero"`
+	// Message explains the status to a person. Its wording may change.
+	Message string `json:"message"`
+	Usage   Usage  `json:"usage"`
+	Stdout  Output `json:"stdout"`
+	Stderr  Output `json:"stderr"`
+	// Files has one entry for each name in Run.Collect.
+	Files map[string]Collected `json:"files,omitempty"`
+}
+
+// Usage is what a run consumed.
+type Usage struct {
+	CPU  Duration `json:"cpu_ms"`
+	Wall Duration `json:"wall_ms"`
+	// Memory is the peak.
+	Memory Size `json:"memory_bytes"`
+}
+
+// Collected is a file taken from a box, or the reason why it could not be.
+type Collected struct {
+	ID    FileID `json:"id,omitempty"`
+	Size  Size   `json:"size"`
+	Error string `json:"error,omitempty"`
+}
