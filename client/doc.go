@@ -1,0 +1,20 @@
+// Package client runs untrusted programs through a sandboxd daemon.
+//
+//	c := client.New("") // $SANDBOXD_SOCKET, or DefaultSocket
+//	defer c.Close()
+//
+//	bin, err := c.UploadFile(ctx, "a.out")
+//	...
+//	res, err := c.Run(ctx, api.Run{
+//		Argv:   []string{"./a.out"},
+//		Files:  map[string]api.Source{"a.out": api.Stored(bin.ID).AsExecutable()},
+//		Stdin:  api.Text("2 3\n"),
+//		Limits: api.Limits{CPU: api.Duration(time.Second), Memory: 256 * api.MiB},
+//	})
+//
+// A program that crashes or passes a limit is not an error: see [api.Result].
+// An error means that there is no result. A refused request yields an
+// [*api.Error] to [errors.As], and matches a sentinel such as [ErrNotFound].
+//
+// The package uses the standard library alone and needs no cgo.
+package client

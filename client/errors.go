@@ -1,0 +1,127 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"syscall"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// Failures to reach the daemon, for errors.Is.
+var (
+	// ErrNoDaemon says that nothing listens on the socket. Nothing was sent.
+	ErrNoDaemon = errors.New("no daemon")
+	// ErrConnectionLost says that the daemon hung up before it had answered.
+	// It may have acted on the request.
+	ErrConnectionLost = errors.New("connection to the daemon lost")
+)
+
+// Refusals, for errors.Is. Each matches the api.ErrorCode of the same name.
+var (
+	ErrInvalidRequest error = code(api.CodeInvalidRequest)
+	// ErrForbidden also matches when the socket's mode keeps the caller out.
+	ErrForbidden   error = code(api.CodeForbidden)
+	ErrNotFound    error = code(api.CodeNotFound)
+	ErrInUse       error = code(api.CodeInUse)
+	ErrTooLarge    error = code(api.CodeTooLarge)
+	ErrQueueFull   error = code(api.CodeQueueFull)
+	ErrInternal    error = code(api.CodeInternal)
+	ErrUnavailable error = code(api.CodeUnavailable)
+	ErrDiskFull    error = code(api.CodeDiskFull)
+)
+
+type code api.ErrorCode
+
+func (c code) Error() string { return string(c) }
+
+// refusal ties an api.Error to the sentinel of its code.
+type refusal struct{ cause *api.Error }
+
+func (r refusal) Error() string        { return r.cause.Error() }
+func (r refusal) Unwrap() error        { return r.cause }
+func (r refusal) Is(target error) bool { return target == code(r.cause.Code) }
+
+// invalid refuses a request that cannot be put on the wire as it stands.
+func invalid(field, format string, args ...any) error {
+	return refusal{&api.Error{
+		Code:    api.CodeInvalidRequest,
+		Field:   field,
+		Message: field + ": " + fmt.Sprintf(format, args...),
+	}}
+}
+
+func readRefusal(resp *http.Response) error {
+	var reply api.ErrorReply
+	err := json.NewDecoder(io.LimitReader(resp.Body, maxErrorBytes)).Decode(&reply)
+	if err == nil && reply.Error != nil && reply.Error.Code != "" {
+		return refusal{reply.Error}
+	}
+	// The answer to a HEAD has no body.
+	return refusal{&api.Error{
+		Code:    codeOf(resp.StatusCode),
+		Message: fmt.Sprintf("the daemon answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode)),
+	}}
+}
+
+func codeOf(status int) api.ErrorCode {
+	switch status {
+	case http.StatusBadRequest:
+		return api.CodeInvalidRequest
+	case http.StatusForbidden:
+		return api.CodeForbidden
+	case http.StatusNotFound:
+		return api.CodeNotFound
+	case http.StatusMethodNotAllowed:
+		return api.CodeMethodNotAllowed
+	case http.StatusConflict:
+		return api.CodeInUse
+	case http.StatusRequestEntityTooLarge:
+		return api.CodeTooLarge
+	case http.StatusTooManyRequests:
+		return api.CodeQueueFull
+	case http.StatusServiceUnavailable:
+		return api.CodeUnavailable
+	case http.StatusInsufficientStorage:
+		return api.CodeDiskFull
+	default:
+		return api.CodeInternal
+	}
+}
+
+// explainDial turns a failure to connect into advice.
+func explainDial(socket string, err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED):
+		return fmt.Errorf("%w listens on %s: start sandboxd as root, or name its socket in %s",
+			ErrNoDaemon, socket, SocketEnv)
+	case errors.Is(err, fs.ErrPermission):
+		return refusal{&api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf(
+			"no permission to use %s: join the group sandboxd (sudo usermod -aG sandboxd $USER) and log in again", socket)}}
+	case errors.Is(err, syscall.EAGAIN):
+		return refusal{&api.Error{Code: api.CodeUnavailable, Message: fmt.Sprintf(
+			"too many connections wait on %s: try again", socket)}}
+	case errors.Is(err, syscall.EINVAL):
+		return fmt.Errorf("%w (a socket's path has at most 107 bytes)", err)
+	default:
+		return err
+	}
+}
+
+// explainExchange names the reason why a request got no complete answer.
+func explainExchange(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	for _, hangup := range []error{io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE} {
+		if errors.Is(err, hangup) {
+			return fmt.Errorf("%w (see its log): %v", ErrConnectionLost, err)
+		}
+	}
+	return err
+}

@@ -1,0 +1,90 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// maxErrorBytes bounds what is read of a refusal, and of a reply's remainder.
+const maxErrorBytes = 64 << 10
+
+// request is one HTTP exchange with the daemon.
+type request struct {
+	method      string
+	path        string
+	contentType string
+	body        io.Reader
+	// length is that of a streamed body, or 0 when it is not known.
+	length int64
+}
+
+// post sends in as JSON and decodes the reply into out.
+func (c *Client) post(ctx context.Context, path string, in, out any) error {
+	var body bytes.Buffer
+	enc := json.NewEncoder(&body)
+	enc.SetEscapeHTML(false) // source code is full of <, > and &
+	if err := enc.Encode(in); err != nil {
+		return fmt.Errorf("encode request: %w", err)
+	}
+	if size := api.Size(body.Len()); size > api.MaxRequestBytes {
+		return refusal{&api.Error{Code: api.CodeTooLarge, Message: fmt.Sprintf(
+			"the request has %d bytes and the limit is %v: upload large content first and send its id",
+			size, api.MaxRequestBytes)}}
+	}
+	return c.call(ctx, request{method: http.MethodPost, path: path, contentType: "application/json", body: &body}, out)
+}
+
+// call sends r and decodes the reply into out, unless out is nil. Unknown
+// fields are ignored, so that a newer daemon can add some.
+func (c *Client) call(ctx context.Context, r request, out any) error {
+	resp, err := c.send(ctx, r)
+	if err != nil {
+		return err
+	}
+	defer release(resp)
+	if out == nil {
+		return nil
+	}
+	if err := json.NewDecoder(resp.Body).Decode(out); err != nil {
+		return fmt.Errorf("read the reply from %s: %w", c.socket, explainExchange(ctx, err))
+	}
+	return nil
+}
+
+// send returns a successful response, whose body the caller must close.
+//
+// It uses the transport directly, so no redirect is followed. The transport
+// sends a POST again only if not one byte of it was written.
+func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, r.method, "http://sandboxd"+r.path, r.body)
+	if err != nil {
+		return nil, err
+	}
+	if r.contentType != "" {
+		req.Header.Set("Content-Type", r.contentType)
+	}
+	if r.length > 0 {
+		req.ContentLength = r.length
+	}
+	resp, err := c.transport.RoundTrip(req)
+	if err != nil {
+		return nil, explainExchange(ctx, err)
+	}
+	if resp.StatusCode/100 != 2 {
+		defer release(resp)
+		return nil, readRefusal(resp)
+	}
+	return resp, nil
+}
+
+// release reads resp to its end, without which the connection is not reused.
+func release(resp *http.Response) {
+	_, _ = io.CopyN(io.Discard, resp.Body, maxErrorBytes)
+	_ = resp.Body.Close()
+}
