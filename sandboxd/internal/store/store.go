@@ -1,0 +1,119 @@
+// Package store keeps files under the SHA-256 of their content.
+//
+//	s, err := store.Open("/var/lib/sandboxd", store.Options{MaxFile: 4 * api.GiB})
+//	file, err := s.Put(body)
+//	h, err := s.Get(file.ID) // cannot be deleted until h.Close
+//	err = h.Warm()           // then give h.File() to a box
+//
+// A published file has mode 0555, is open for writing nowhere, and keeps its
+// inode until it is deleted. Its path may change, so use the descriptor.
+//
+// Put does not wait for the disk; Sync does. The directory that holds a file
+// says how far its content can be trusted:
+//
+//	files/tmp         being written; removed by Open
+//	files/unsynced    right in this boot's page cache, perhaps not yet on disk
+//	files/unverified  unsynced when an earlier boot ended; hashed before first use
+//	files/synced      on disk
+//
+// A Store is safe for concurrent use.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// The errors that callers tell apart, with errors.Is.
+var (
+	ErrNotFound  = errors.New("no such file in the store")
+	ErrInvalidID = errors.New(`a file id is "sha256:" and 64 lower-case hexadecimal digits`)
+	ErrInUse     = errors.New("the file is in use")
+	ErrTooLarge  = errors.New("the file is too large")
+	ErrDiskFull  = errors.New("the disk that holds the store is full")
+)
+
+const idPrefix = "sha256:"
+
+// Options configures a Store.
+type Options struct {
+	// MaxFile bounds one file. Zero means no bound.
+	MaxFile api.Size
+}
+
+// Store is a directory of content-addressed files.
+type Store struct {
+	root    *os.Root
+	flock   *os.File
+	maxFile api.Size
+
+	mu sync.Mutex
+	// busy holds only the files that are pinned or being worked on, so memory
+	// does not grow with the size of the store.
+	busy map[api.FileID]*entry
+}
+
+// entry serialises the work on one file. Hashing or syncing a large file must
+// not hold up the others.
+type entry struct {
+	mu   sync.Mutex
+	refs int // guarded by Store.mu
+	pins int // guarded by Store.mu; raised only with mu held too
+}
+
+// ValidID reports whether id is well formed.
+func ValidID(id api.FileID) bool {
+	digest, ok := strings.CutPrefix(string(id), idPrefix)
+	return ok && len(digest) == 64 && strings.Trim(digest, "0123456789abcdef") == ""
+}
+
+// locked calls fn while nothing else can publish, move, pin or delete the file.
+func (s *Store) locked(op string, id api.FileID, fn func(*entry) error) error {
+	if !ValidID(id) {
+		return fmt.Errorf("%s %.80q: %w", op, id, ErrInvalidID)
+	}
+	s.mu.Lock()
+	e := s.busy[id]
+	if e == nil {
+		e = new(entry)
+		s.busy[id] = e
+	}
+	e.refs++
+	s.mu.Unlock()
+
+	e.mu.Lock()
+	defer func() {
+		e.mu.Unlock()
+		s.adjust(id, e, -1, 0)
+	}()
+	if err := fn(e); err != nil {
+		return failure(op+" "+string(id), err)
+	}
+	return nil
+}
+
+// adjust changes the counts of e, and forgets it once nobody needs it.
+func (s *Store) adjust(id api.FileID, e *entry, refs, pins int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	e.refs += refs
+	e.pins += pins
+	if e.refs == 0 && e.pins == 0 {
+		delete(s.busy, id)
+	}
+}
+
+// failure names the operation, and marks a lack of space as ErrDiskFull.
+func failure(op string, err error) error {
+	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
+		return fmt.Errorf("%s: %w: %w", op, ErrDiskFull, err)
+	}
+	return fmt.Errorf("%s: %w", op, err)
+}
