@@ -1,0 +1,98 @@
+package config
+
+import (
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	// maxSocketBytes is the size of sun_path, less the final NUL.
+	maxSocketBytes = 107
+	maxReadyBoxes  = 1024
+	// minUID keeps boxes clear of root, system accounts, ordinary users and nobody.
+	minUID = 65536
+	// maxUID stays below 2^31, past which programs mistake a UID for a negative number.
+	maxUID       = math.MaxInt32
+	maxNameBytes = 64
+)
+
+// check reports the values that have the right type and cannot be used. What
+// depends on the host is checked by the package that uses it.
+func (c Config) check(r *report) {
+	checkPath(r, "socket", c.Socket)
+	if len(c.Socket) > maxSocketBytes {
+		r.add("socket", "a socket's path has at most %d bytes", maxSocketBytes)
+	}
+	checkPath(r, "state_dir", c.StateDir)
+	if c.Group == "" {
+		r.add("group", "must not be empty")
+	}
+	c.Limits.check(r)
+	c.Queue.check(r)
+	c.Boxes.check(r)
+	for _, path := range c.Rootfs.Paths {
+		checkPath(r, "rootfs.paths", path)
+	}
+	for _, path := range c.Rootfs.ExtraPaths {
+		checkPath(r, "rootfs.extra_paths", path)
+	}
+	c.Seccomp.check(r)
+}
+
+func checkPath(r *report, key, path string) {
+	if !filepath.IsAbs(path) || strings.ContainsRune(path, 0) {
+		r.add(key, "%.200q is not an absolute path", path)
+	}
+}
+
+func (l Limits) check(r *report) {
+	defaults := dimensions(l.Default)
+	for i, most := range dimensions(l.Max) {
+		if fault := most.fault(most.most); fault != "" {
+			r.add("limits.max."+most.key, "%s", fault)
+		} else if fault := defaults[i].fault(most.value); fault != "" && defaults[i].value != 0 {
+			r.add("limits.default."+most.key, "%s", fault)
+		}
+	}
+}
+
+func (q Queue) check(r *report) {
+	if q.MaxWaiting < 0 {
+		r.add("queue.max_waiting", "must not be negative")
+	}
+	sorted := slices.Sorted(slices.Values(q.Cores))
+	if len(sorted) > 0 && sorted[0] < 0 {
+		r.add("queue.cores", "%d is not a CPU number", sorted[0])
+	}
+	if len(slices.Compact(sorted)) != len(q.Cores) {
+		r.add("queue.cores", "a CPU is listed twice")
+	}
+}
+
+func (b Boxes) check(r *report) {
+	if b.Ready < 0 || b.Ready > maxReadyBoxes {
+		r.add("boxes.ready", "must be from 0 to %d", maxReadyBoxes)
+	}
+	if b.FirstUID != 0 && (b.FirstUID < minUID || b.FirstUID > maxUID) {
+		r.add("boxes.first_uid", "must be 0, or from %d to %d", minUID, maxUID)
+	} else if b.UIDCount < 0 || b.UIDCount-1 > maxUID-b.FirstUID {
+		r.add("boxes.uid_count", "must not be negative, nor take the range past UID %d", maxUID)
+	}
+}
+
+func (s Seccomp) check(r *report) {
+	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789-_"
+	for _, name := range slices.Sorted(maps.Keys(s.Profiles)) {
+		key := "seccomp.profiles." + name
+		if name == "" || len(name) > maxNameBytes || strings.Trim(name, allowed) != "" {
+			r.add(key, "a name has 1 to %d lower-case letters, digits, hyphens and underscores", maxNameBytes)
+		}
+		if name == "strict" || name == "default" || name == "compile" {
+			r.add(key, "that is the name of a built-in policy")
+		}
+		checkPath(r, key, s.Profiles[name])
+	}
+}

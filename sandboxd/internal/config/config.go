@@ -1,0 +1,100 @@
+// Package config reads the daemon's TOML configuration, and applies its limits
+// to requests.
+//
+//	cfg, err := config.Load(config.DefaultPath, false)
+//	limits, refusal := cfg.Limits.Resolve(run.Limits)
+//
+// config.toml, beside this file, shows every key with its default.
+package config
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// DefaultPath is the file that the daemon reads when none is named.
+const DefaultPath = "/etc/sandboxd/config.toml"
+
+// Config is everything that an operator can set.
+type Config struct {
+	Socket   string
+	StateDir string
+	// Group owns the socket; its members may use the daemon.
+	Group    string
+	LogLevel slog.Level
+	Limits   Limits
+	Files    Files
+	Queue    Queue
+	Boxes    Boxes
+	Rootfs   Rootfs
+	Seccomp  Seccomp
+}
+
+// Files configures the file store.
+type Files struct {
+	// MaxSize bounds one stored file.
+	MaxSize api.Size
+}
+
+// Queue configures the leasing of cores.
+type Queue struct {
+	// Cores lists the CPUs that runs may use. Empty means all.
+	Cores      []int `toml:"cores"`
+	MaxWaiting int   `toml:"max_waiting"`
+}
+
+// Boxes configures the stock of boxes and their UIDs. A zero leaves the choice
+// to package isolate.
+type Boxes struct {
+	// Ready is how many boxes are built ahead of demand.
+	Ready    int `toml:"ready"`
+	FirstUID int `toml:"first_uid"`
+	UIDCount int `toml:"uid_count"`
+}
+
+// Rootfs lists the host paths that a box sees, read-only.
+type Rootfs struct {
+	// Paths replaces the default paths unless it is empty.
+	Paths      []string `toml:"paths"`
+	ExtraPaths []string `toml:"extra_paths"`
+}
+
+// Seccomp adds to the built-in system call policies.
+type Seccomp struct {
+	// Profiles maps a policy's name to the path of an OCI or Docker JSON profile.
+	Profiles map[string]string `toml:"profiles"`
+}
+
+// Default returns the configuration that applies without a file.
+func Default() Config {
+	return Config{
+		Socket:   "/run/sandboxd/sandboxd.sock",
+		StateDir: "/var/lib/sandboxd",
+		Group:    "sandboxd",
+		LogLevel: slog.LevelInfo,
+		Limits: Limits{
+			Default: api.Limits{
+				CPU:       api.Duration(10 * time.Second),
+				Memory:    256 * api.MiB,
+				Processes: 64,
+				Output:    64 * api.MiB,
+				Disk:      64 * api.MiB,
+				CPUs:      1,
+			},
+			Max: api.Limits{
+				CPU:       api.Duration(10 * time.Minute),
+				Wall:      api.Duration(30 * time.Minute),
+				Memory:    16 * api.GiB,
+				Processes: 4096,
+				Output:    4 * api.GiB,
+				Disk:      4 * api.GiB,
+				Stack:     16 * api.GiB,
+				CPUs:      64,
+			},
+		},
+		Files: Files{MaxSize: 4 * api.GiB},
+		Queue: Queue{MaxWaiting: 10000},
+	}
+}

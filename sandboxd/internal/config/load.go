@@ -1,0 +1,66 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+const maxFileBytes = 1 << 20
+
+// Load reads the file at path over the defaults. A missing file is an error
+// only if it is required. Faults in the file read "path:line: key: reason".
+func Load(path string, required bool) (Config, error) {
+	f, err := os.Open(path)
+	if !required && errors.Is(err, fs.ErrNotExist) {
+		return Default(), nil
+	}
+	if err != nil {
+		return Config{}, fmt.Errorf("read the configuration: %w", err)
+	}
+	defer func() { _ = f.Close() }()
+	data, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	if err != nil {
+		return Config{}, fmt.Errorf("read the configuration: %w", err)
+	}
+	if len(data) > maxFileBytes {
+		return Config{}, fmt.Errorf("read the configuration: %s is larger than 1MiB", path)
+	}
+	return parse(path, data)
+}
+
+func parse(path string, data []byte) (Config, error) {
+	r := newReport(path, data)
+	doc := newDocument(Default())
+	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&doc)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		for _, e := range unknown.Errors {
+			line, _ := e.Position()
+			r.addAt(line, strings.Join(e.Key(), "."), "unknown key")
+		}
+		return Config{}, r.err()
+	}
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, column := bad.Position()
+		r.addAt(line, r.keyAt(line, column), strings.TrimPrefix(bad.Error(), "toml: "))
+		return Config{}, r.err()
+	}
+	if err != nil {
+		return Config{}, fmt.Errorf("%s: %w", path, err)
+	}
+	cfg := doc.config(r)
+	// A value that did not parse would be reported again as out of range.
+	if r.err() == nil {
+		cfg.check(r)
+	}
+	if err := r.err(); err != nil {
+		return Config{}, err
+	}
+	return cfg, nil
+}
