@@ -1,4 +1,22 @@
 // Package cgroups limits and accounts for groups of processes.
+//
+//	tree, err := cgroups.Open(ctx) // once, as root, before starting any child
+//	defer tree.Close()
+//
+//	group, err := tree.New() // ahead of demand
+//	defer group.Remove()
+//	err = group.Limit(cgroups.Limits{MemoryBytes: 256 << 20, Processes: 64})
+//	// Start a process through group.Entry() and wait for it.
+//	usage, err := group.Usage()
+//
+// Every Tree is a directory sandboxd-<instance> below the cgroup that the
+// process was started in, held by a file lock. [Open] kills and removes the
+// trees beside it whose owners have died.
+//
+// The back ends differ in three ways. On v1 the kernel kills one process when
+// memory runs out, not the whole group, so a supervisor watches
+// [Usage.OOMKilled] and calls Kill. [Limits.CPUs] is not enforced there, and
+// the count of dying cgroups is the host's.
 package cgroups
 
 import "time"
@@ -19,8 +37,12 @@ type Tree interface {
 	// New makes an empty group with no swap and no limits yet.
 	New() (Group, error)
 	// Dying counts cgroups that were removed but that the kernel still holds.
+	// On v2 they are this tree's. v1 keeps no such figure, so there it is the
+	// host's memory cgroups in /proc/cgroups less those that can be seen: watch
+	// its trend, not its value.
 	Dying() (int, error)
-	// Close kills what is left in the subtree and removes it.
+	// Close kills what is left in the subtree and removes it. Groups keep
+	// their descriptors until their own Remove.
 	Close() error
 }
 
@@ -29,7 +51,7 @@ type Tree interface {
 type Group interface {
 	// Entry says how a new process gets into the group.
 	Entry() Entry
-	// Limit sets the limits, before the first process enters.
+	// Limit sets the limits, once, before the first process enters.
 	Limit(Limits) error
 	// CPUTime is the cheap part of Usage, for a supervisor's timer.
 	CPUTime() (time.Duration, error)
@@ -39,6 +61,7 @@ type Group interface {
 	// Kill sends SIGKILL to every process in the group.
 	Kill() error
 	// Remove kills what is left, waits until the group is empty and deletes it.
+	// It releases the descriptors even if it fails; a second call does nothing.
 	Remove() error
 }
 
@@ -50,7 +73,7 @@ type Entry struct {
 	Tasks []int
 }
 
-// Limits bounds a group.
+// Limits bounds a group. MemoryBytes and Processes must be positive.
 type Limits struct {
 	MemoryBytes int64
 	// Processes counts threads too.
@@ -68,7 +91,8 @@ type Usage struct {
 	Throttled time.Duration
 	// OOMKilled says that the kernel killed a member for lack of memory.
 	OOMKilled bool
-	// MemoryLimitHit says that the group ran into its own memory limit.
+	// MemoryLimitHit says that the group ran into its own memory limit
+	// and that dropping its page cache did not help.
 	// OOMKilled without it means that the host or a parent cgroup ran out.
 	MemoryLimitHit bool
 	// ProcessLimitHit says that the process limit refused a fork or a thread.

@@ -1,0 +1,105 @@
+package cgroups
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// cpuPeriod is the period of cpu.max in a new cgroup, in microseconds.
+const cpuPeriod = 100_000
+
+type groupV2 struct {
+	holdings
+	dir, pidsMax, pidsEvents             file
+	memoryMax, memoryPeak, memoryEvents  file
+	cpuMax, cpuStat, cpus, effectiveCPUs file
+}
+
+func (g *groupV2) Entry() Entry { return Entry{Dir: g.dir.fd} }
+
+func (g *groupV2) Limit(l Limits) error {
+	if err := l.validate(); err != nil {
+		return err
+	}
+	if err := g.enter(); err != nil {
+		return err
+	}
+	defer g.leave()
+	if err := errors.Join(g.memoryMax.writeInt(l.MemoryBytes), g.pidsMax.writeInt(int64(l.Processes))); err != nil {
+		return err
+	}
+	if len(l.CPUs) == 0 {
+		return nil
+	}
+	if err := g.confine(l.CPUs); err != nil {
+		return err
+	}
+	// The spare tenth of a core keeps this backstop from ever throttling a group
+	// that its cpuset holds.
+	return g.cpuMax.writeInt(int64(len(l.CPUs))*cpuPeriod + cpuPeriod/10)
+}
+
+func (g *groupV2) confine(cpus []int) error {
+	var askedBuf, grantedBuf [4 * statSize]byte
+	list := askedBuf[:0]
+	for _, cpu := range cpus {
+		list = append(strconv.AppendInt(list, int64(cpu), 10), ',')
+	}
+	if err := g.cpus.write(list[:len(list)-1]); err != nil {
+		return err
+	}
+	// Asked for CPUs that the parent lacks, the kernel silently grants others.
+	asked, askedErr := g.cpus.read(askedBuf[:])
+	granted, grantedErr := g.effectiveCPUs.read(grantedBuf[:])
+	if err := errors.Join(askedErr, grantedErr); err != nil {
+		return err
+	}
+	if !bytes.Equal(asked, granted) {
+		return fmt.Errorf("confine %s: CPUs %s are not all available to it", g.dir.path, string(bytes.TrimSpace(asked)))
+	}
+	return nil
+}
+
+func (g *groupV2) CPUTime() (time.Duration, error) {
+	if err := g.enter(); err != nil {
+		return 0, err
+	}
+	defer g.leave()
+	used, err := g.cpuStat.readInt("usage_usec")
+	return time.Duration(used) * time.Microsecond, err
+}
+
+func (g *groupV2) Usage() (Usage, error) {
+	if err := g.enter(); err != nil {
+		return Usage{}, err
+	}
+	defer g.leave()
+	used, throttled, cpuErr := g.cpuStat.readPair("usage_usec", "throttled_usec")
+	full, kills, oomErr := g.memoryEvents.readPair("oom", "oom_kill")
+	peak, peakErr := g.memoryPeak.readInt("")
+	refused, pidsErr := g.pidsEvents.readInt("max")
+	if err := errors.Join(cpuErr, oomErr, peakErr, pidsErr); err != nil {
+		return Usage{}, err
+	}
+	return Usage{
+		CPU:             time.Duration(used) * time.Microsecond,
+		PeakMemoryBytes: peak,
+		Throttled:       time.Duration(throttled) * time.Microsecond,
+		OOMKilled:       kills > 0,
+		MemoryLimitHit:  full > 0,
+		ProcessLimitHit: refused > 0,
+	}, nil
+}
+
+func (g *groupV2) Threads() ([]int, error) { return readIDs(g.dir.path + "/cgroup.threads") }
+
+func (g *groupV2) Kill() error {
+	if err := g.enter(); err != nil {
+		return err
+	}
+	defer g.leave()
+	return g.dir.set("cgroup.kill", "1")
+}
