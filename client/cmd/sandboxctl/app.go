@@ -1,0 +1,142 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sandboxd/sandboxd/client"
+	"github.com/sandboxd/sandboxd/client/internal/term"
+	"github.com/sandboxd/sandboxd/client/private"
+)
+
+// app is what all commands share.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	defaultSocket  string
+
+	// The global flags.
+	socket string
+	json   bool
+
+	client *client.Client
+	daemon *private.Daemon
+	// status is set by action, and stays nil if cobra runs none.
+	status *exitStatus
+}
+
+// execute runs one command line.
+func (a *app) execute(ctx context.Context, args []string) exitStatus {
+	root := newRootCommand(a)
+	root.SetArgs(args)
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	if cmd, err := root.ExecuteContextC(ctx); err != nil {
+		a.notef("%v\nSee '%s --help'.", strings.TrimSpace(err.Error()), cmd.CommandPath())
+		return exitUsage
+	}
+	if a.status == nil {
+		return exitOK
+	}
+	return *a.status
+}
+
+// action makes a command's Run of do. It reports do's error, turns that into
+// the exit status, and ends the connection. What cobra itself refuses is
+// therefore always wrong usage.
+func (a *app) action(do func(ctx context.Context, args []string) error) func(*cobra.Command, []string) {
+	return func(cmd *cobra.Command, args []string) {
+		err := do(cmd.Context(), args)
+		status := exitStatusOf(err)
+		var reported exitStatus
+		switch {
+		case errors.Is(err, context.Canceled):
+			a.notef("cancelled")
+		case err != nil && !errors.As(err, &reported):
+			a.notef("%v", err)
+		}
+		if err := a.disconnect(); err != nil {
+			a.notef("%v", err)
+			status = exitFault
+		}
+		a.status = &status
+	}
+}
+
+// connect returns the client. If root names no socket and the default one does
+// not exist, it starts a daemon for the life of the command.
+func (a *app) connect(ctx context.Context) (*client.Client, error) {
+	if a.client != nil {
+		return a.client, nil
+	}
+	socket := cmp.Or(a.socket, os.Getenv(client.SocketEnv))
+	if socket == "" {
+		socket = a.defaultSocket
+		if _, err := os.Lstat(socket); errors.Is(err, fs.ErrNotExist) {
+			if os.Geteuid() != 0 {
+				return nil, fmt.Errorf("no daemon at %s: start sandboxd, name its socket with --socket, "+
+					"or repeat this command with sudo to get a private daemon", socket)
+			}
+			a.notef("no daemon at %s; starting a private one for this command", socket)
+			if a.daemon, err = private.Start(ctx, private.Options{}); err != nil {
+				return nil, err
+			}
+			socket = a.daemon.Socket()
+		}
+	}
+	a.client = client.New(socket)
+	return a.client, nil
+}
+
+func (a *app) disconnect() error {
+	if a.client != nil {
+		a.client.Close()
+	}
+	if a.daemon != nil {
+		return a.daemon.Stop()
+	}
+	return nil
+}
+
+// notef tells the user something on standard error. The text is escaped.
+func (a *app) notef(format string, args ...any) {
+	_, _ = fmt.Fprintln(a.stderr, "sandboxctl:", term.EscapeLines(fmt.Sprintf(format, args...)))
+}
+
+// print writes to standard output. The caller has escaped what is untrusted.
+func (a *app) print(text string) error {
+	_, err := io.WriteString(a.stdout, text)
+	return outputError(err)
+}
+
+// printJSON writes one of the API's objects to standard output.
+func (a *app) printJSON(v any) error {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	if err := enc.Encode(v); err != nil {
+		return err
+	}
+	return a.print(term.EscapeLines(buf.String()))
+}
+
+// outputError forgives a reader that has seen enough.
+func outputError(err error) error {
+	if errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
+	return err
+}
