@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+func measureIdle(ctx context.Context, b *bench) error {
+	boxes, err := b.settle(ctx)
+	if err != nil {
+		return err
+	}
+	pids, err := family(b.pid)
+	if err != nil {
+		return err
+	}
+	var total, own api.Size
+	for _, pid := range pids {
+		pss, err := procSize(pid, "smaps_rollup", "Pss")
+		if err != nil {
+			return err
+		}
+		total += pss
+		if pid == b.pid {
+			own = pss
+		}
+	}
+	fmt.Printf("  PSS %v over %d processes with %d ready boxes; the daemon alone has %v\n", total, len(pids), boxes.Ready, own)
+	return nil
+}
+
+func measureUpload(ctx context.Context, b *bench) error {
+	if _, err := b.settle(ctx); err != nil {
+		return err
+	}
+	// Writing 5 resets the peak, which then misses no spike as sampling would.
+	if err := os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", b.pid), []byte("5"), 0); err != nil {
+		return err
+	}
+	before, err := procSize(b.pid, "status", "VmRSS")
+	if err != nil {
+		return err
+	}
+	start := time.Now()
+	file, err := b.client.Upload(ctx, io.LimitReader(rand.NewChaCha8([32]byte{}), int64(b.upload)))
+	if err != nil {
+		return err
+	}
+	elapsed := time.Since(start)
+	if file.Size != b.upload {
+		return fmt.Errorf("the daemon stored %d of %d bytes", file.Size, b.upload)
+	}
+	peak, err := procSize(b.pid, "status", "VmHWM")
+	if err != nil {
+		return err
+	}
+	fmt.Printf("  %v in %.2f s (%.0f MiB/s); resident memory grew by %v, from %v to a peak of %v\n",
+		file.Size, elapsed.Seconds(), float64(file.Size)/float64(api.MiB)/elapsed.Seconds(), peak-before, before, peak)
+	return nil
+}
