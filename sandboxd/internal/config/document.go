@@ -2,7 +2,6 @@ package config
 
 import (
 	"log/slog"
-	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
 )
@@ -106,11 +105,9 @@ func (t text) duration(r *report, key string, unset api.Duration) api.Duration {
 	if !t.set {
 		return unset
 	}
-	d, err := time.ParseDuration(t.value)
-	if err != nil || d <= 0 {
-		r.add(key, `%.40q is not a positive duration such as "1.5s" or "10m"`, t.value)
-	}
-	return api.Duration(d)
+	d, err := api.ParseDuration(t.value)
+	checkPositive(r, key, int64(d), err)
+	return d
 }
 
 func (t text) size(r *report, key string, unset api.Size) api.Size {
@@ -118,9 +115,7 @@ func (t text) size(r *report, key string, unset api.Size) api.Size {
 		return unset
 	}
 	size, err := api.ParseSize(t.value)
-	if err != nil || size <= 0 {
-		r.add(key, `%.40q is not a positive size such as "256MiB"`, t.value)
-	}
+	checkPositive(r, key, int64(size), err)
 	return size
 }
 
@@ -136,10 +131,16 @@ func count(r *report, key string, n *int, unset int) int {
 	if n == nil {
 		return unset
 	}
-	if *n <= 0 {
-		r.add(key, "must be at least 1")
-	}
+	checkPositive(r, key, int64(*n), nil)
 	return *n
+}
+
+func checkPositive(r *report, key string, value int64, parseErr error) {
+	if parseErr != nil {
+		r.add(key, "%v", parseErr)
+	} else if value <= 0 {
+		r.add(key, "must be more than zero")
+	}
 }
 
 func nilIfEmpty[T any](s []T) []T {

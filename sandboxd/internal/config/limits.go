@@ -46,8 +46,16 @@ func dimensions(l api.Limits) [8]dimension {
 }
 
 func showDuration(v int64) string { return time.Duration(v).String() }
-func showSize(v int64) string     { return fmt.Sprint(api.Size(v)) }
 func showCount(v int64) string    { return strconv.FormatInt(v, 10) }
+
+// showSize never rounds, or a value just past a bound would read the same as the bound.
+func showSize(v int64) string {
+	short := api.Size(v).String()
+	if exact, err := api.ParseSize(short); err == nil && int64(exact) == v {
+		return short
+	}
+	return showCount(v) + "B"
+}
 
 // fault says why the value is out of range, or returns "".
 func (d dimension) fault(most int64) string {

@@ -35,6 +35,16 @@ func Load(path string, required bool) (Config, error) {
 	return parse(path, data)
 }
 
+// reasonOf leaves out the Go types that the decoder names.
+func reasonOf(err *toml.DecodeError) string {
+	reason := strings.TrimPrefix(err.Error(), "toml: ")
+	if mismatch, ok := strings.CutPrefix(reason, "cannot decode "); ok {
+		kind, _, _ := strings.Cut(mismatch, " into ")
+		return "this key does not take a " + kind
+	}
+	return reason
+}
+
 func parse(path string, data []byte) (Config, error) {
 	r := newReport(path, data)
 	doc := newDocument(Default())
@@ -48,7 +58,7 @@ func parse(path string, data []byte) (Config, error) {
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := bad.Position()
-		r.addAt(line, r.keyAt(line, column), strings.TrimPrefix(bad.Error(), "toml: "))
+		r.addAt(line, r.keyAt(line, column), reasonOf(bad))
 		return Config{}, r.err()
 	}
 	if err != nil {
