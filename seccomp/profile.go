@@ -15,8 +15,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// maxProfileBytes is many times the size of Docker's default profile.
-const maxProfileBytes = 256 << 10
+// Both limits are many times what Docker's default profile needs.
+const (
+	maxProfileBytes = 256 << 10
+	maxProfileRules = 8192 // each name counts once for each of its conditions
+)
 
 // FromProfile compiles an OCI or Docker JSON profile of at most 256 KiB, as it
 // applies to a process with no capabilities. Actions that kill or trap forbid
@@ -108,13 +111,15 @@ func checkFields(data []byte) error {
 	if profile.ListenerPath != "" || profile.ListenerMetadata != "" {
 		return errors.New("listenerPath and listenerMetadata are not supported: the box holds the listener")
 	}
+	rules := 0
 	for i, call := range profile.Syscalls {
 		if call == nil || call.Name == "" && len(call.Names) == 0 {
 			return fmt.Errorf("syscalls[%d] names no system call", i)
 		}
-		if len(call.Args) > maxConditions {
-			return fmt.Errorf("syscalls[%d] has more than %d args", i, maxConditions)
-		}
+		rules += max(1, len(call.Names)) * max(1, len(call.Args))
+	}
+	if rules > maxProfileRules {
+		return fmt.Errorf("the profile has more than %d rules", maxProfileRules)
 	}
 	return nil
 }

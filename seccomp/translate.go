@@ -14,9 +14,11 @@ import (
 )
 
 const (
-	argCount      = 6
-	maxErrno      = 4095
-	maxConditions = 32 // in one entry of a profile
+	argCount = 6
+	maxErrno = 4095
+	// newestReviewed is the last call that the baseline takes into account. A
+	// profile that allows by default does not thereby allow later ones.
+	newestReviewed = unix.SYS_SET_MEMPOLICY_HOME_NODE
 )
 
 // profileTable puts a profile's rules behind the baseline.
@@ -26,9 +28,10 @@ func profileTable(config *configs.Seccomp) (*table, error) {
 		return nil, fmt.Errorf("defaultAction: %w", err)
 	}
 	t := newTable(fallback)
-	if fallback != allow {
-		// A libc newer than the profile falls back only on ENOSYS.
-		t.beyond = unknown
+	// A libc newer than the profile falls back only on ENOSYS.
+	t.beyond = unknown
+	if fallback == allow {
+		t.newest = newestReviewed
 	}
 	var rules []rule
 	for _, call := range config.Syscalls {
@@ -45,7 +48,9 @@ func profileTable(config *configs.Seccomp) (*table, error) {
 			}
 			continue
 		}
-		t.newest = max(t.newest, nr)
+		if fallback != allow {
+			t.newest = max(t.newest, nr)
+		}
 		rules = append(rules, translated...)
 	}
 	// A profile's rules have no order, so where they overlap the strictest wins.
