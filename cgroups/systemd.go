@@ -12,6 +12,10 @@ import (
 	"github.com/godbus/dbus/v5"
 )
 
+// callerPID makes systemd take the process from the connection. Our own number
+// would name a stranger if we were in another PID namespace.
+const callerPID = 0
+
 // systemdRuns is the test that sd_booted(3) makes.
 func systemdRuns() bool {
 	info, err := os.Stat("/run/systemd/system")
@@ -40,7 +44,7 @@ func ensureDelegated(ctx context.Context) (already bool, err error) {
 }
 
 func isDelegated(ctx context.Context, conn *systemd.Conn) (bool, error) {
-	unit, err := conn.GetUnitNameByPID(ctx, uint32(os.Getpid()))
+	unit, err := conn.GetUnitNameByPID(ctx, callerPID)
 	if err != nil {
 		return false, err
 	}
@@ -68,7 +72,7 @@ func startScope(ctx context.Context, conn *systemd.Conn) error {
 	done := make(chan string, 1)
 	_, err := conn.StartTransientUnitContext(ctx, name, "fail", []systemd.Property{
 		systemd.PropDescription("sandboxd and its runs"),
-		systemd.PropPids(uint32(os.Getpid())),
+		systemd.PropPids(callerPID),
 		{Name: "Delegate", Value: dbus.MakeVariant(true)},
 		// Each run has its own limit; a shared one would let runs fail each other.
 		{Name: "TasksMax", Value: dbus.MakeVariant(uint64(math.MaxUint64))},
