@@ -2,6 +2,7 @@ package seccomp
 
 import (
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"testing"
@@ -58,6 +59,13 @@ func TestKernelEnforcesFilters(t *testing.T) {
 		got := runConfined(t, builtin(t, Default), dir, "./a.out", fmt.Sprint(x32Bit|unix.SYS_GETPID))
 		if want := "forbidden: getpid (foreign ABI x32)"; got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+		// A kernel without 32-bit emulation faults before any filter runs.
+		if exec.Command(filepath.Join(dir, "a.out"), "i386").Run() == nil {
+			got := runConfined(t, builtin(t, Default), dir, "./a.out", "i386")
+			if want := "forbidden: getpid (foreign ABI i386)"; got != want {
+				t.Errorf("got %q, want %q", got, want)
+			}
 		}
 	}
 }

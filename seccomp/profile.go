@@ -113,7 +113,7 @@ func checkFields(data []byte) error {
 	}
 	rules := 0
 	for i, call := range profile.Syscalls {
-		if call == nil || call.Name == "" && len(call.Names) == 0 {
+		if call == nil || call.Name == "" && len(call.Names) == 0 { //nolint:staticcheck // Older profiles use Name.
 			return fmt.Errorf("syscalls[%d] names no system call", i)
 		}
 		rules += max(1, len(call.Names)) * max(1, len(call.Args))
