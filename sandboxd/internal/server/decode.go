@@ -1,0 +1,123 @@
+package server
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+const (
+	maxDepth = 16
+	// maxValues matters because a value of three bytes can take fifty once decoded.
+	maxValues = 1 << 18
+)
+
+// decode reads one JSON document into the struct that value points to, strictly.
+// Every error is an *api.Error.
+func decode(data []byte, value any) error {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return refuse(api.CodeInvalidRequest, "the request body is empty; it must be a JSON object")
+	}
+	if err := checkShape(data); err != nil {
+		return err
+	}
+	err := json.Unmarshal(data, value, json.RejectUnknownMembers(true))
+	if err == nil {
+		return nil
+	}
+	pointer, problem := explain(err)
+	field := fieldPath(reflect.TypeOf(value), pointer)
+	if field == "" {
+		return refuse(api.CodeInvalidRequest, "the request body %s", problem)
+	}
+	return &api.Error{Code: api.CodeInvalidRequest, Field: field, Message: field + ": " + problem}
+}
+
+// checkShape bounds nesting and the number of values before anything is
+// allocated for them. It leaves syntax to the decoder.
+func checkShape(data []byte) error {
+	depth, values, quoted := 0, 1, false
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+			if c == '\\' {
+				i++
+			}
+		case c == '}' || c == ']':
+			depth--
+		case c == '{' || c == '[':
+			if depth++; depth > maxDepth {
+				return refuse(api.CodeInvalidRequest, "the request body is nested more than %d levels deep", maxDepth)
+			}
+			fallthrough
+		case c == ',':
+			if values++; values > maxValues {
+				return refuse(api.CodeTooLarge, "the request body has more than %d JSON values", maxValues)
+			}
+		}
+	}
+	return nil
+}
+
+// explain says where decoding failed and why, without Go's type names.
+func explain(err error) (jsontext.Pointer, string) {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		switch {
+		case errors.Is(err, jsontext.ErrDuplicateName):
+			return syntax.JSONPointer, "is given twice"
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return "", "is not valid JSON: it ends too early"
+		}
+		return syntax.JSONPointer, fmt.Sprintf("is not valid JSON: %v at byte %d", syntax.Err, syntax.ByteOffset)
+	}
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	switch {
+	case !ok:
+		return "", "is not valid JSON"
+	case errors.Is(err, json.ErrUnknownName):
+		return semantic.JSONPointer, "unknown field"
+	case errors.Is(err, strconv.ErrRange):
+		return semantic.JSONPointer, "is out of range"
+	}
+	return semantic.JSONPointer, "must be " + describe(semantic.GoType)
+}
+
+// describe names the JSON that decodes into t.
+func describe(t reflect.Type) string {
+	switch t {
+	case nil:
+		return "of another type"
+	case reflect.TypeFor[api.Duration]():
+		return "a number of milliseconds within range"
+	case reflect.TypeFor[api.Size]():
+		return "a whole number of bytes"
+	case reflect.TypeFor[[]byte]():
+		return "a string of standard, padded base64"
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return describe(t.Elem())
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice, reflect.Array:
+		return "an array"
+	case reflect.Struct, reflect.Map:
+		return "an object"
+	case reflect.Float32, reflect.Float64:
+		return "a number"
+	default:
+		return "a whole number"
+	}
+}

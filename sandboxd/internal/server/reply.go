@@ -1,0 +1,82 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// reply sends value as JSON, in one write and with its length.
+func (s *Server) reply(w http.ResponseWriter, status int, value any) error {
+	// A message may quote a host path that is not UTF-8. Output never needs this.
+	body, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return fmt.Errorf("encode the reply: %w", err)
+	}
+	body = append(body, '\n')
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	s.extendWrite(w)
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // It fails only when there is nobody left to tell.
+	return nil
+}
+
+// fail sends err as an error reply, and logs it if the fault is ours.
+func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
+	refusal, ok := errors.AsType[*api.Error](err)
+	if !ok {
+		s.cfg.Log.Error("request failed", "method", r.Method, "path", r.URL.Path, "error", err)
+		refusal = &api.Error{Code: api.CodeInternal, Message: err.Error()}
+	}
+	if refusal.Code == api.CodeQueueFull {
+		w.Header().Set("Retry-After", "1")
+	}
+	_ = s.reply(w, httpStatus(refusal.Code), api.ErrorReply{Error: refusal}) // Strings always encode.
+}
+
+func refuse(code api.ErrorCode, format string, args ...any) *api.Error {
+	return &api.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func httpStatus(code api.ErrorCode) int {
+	switch code {
+	case api.CodeInvalidRequest:
+		return http.StatusBadRequest
+	case api.CodeForbidden:
+		return http.StatusForbidden
+	case api.CodeNotFound:
+		return http.StatusNotFound
+	case api.CodeMethodNotAllowed:
+		return http.StatusMethodNotAllowed
+	case api.CodeInUse:
+		return http.StatusConflict
+	case api.CodeTooLarge:
+		return http.StatusRequestEntityTooLarge
+	case api.CodeQueueFull:
+		return http.StatusTooManyRequests
+	case api.CodeUnavailable:
+		return http.StatusServiceUnavailable
+	case api.CodeDiskFull:
+		return http.StatusInsufficientStorage
+	default:
+		return http.StatusInternalServerError
+	}
+}
+
+// extendRead and extendWrite give the client one more stall time-out. They fail
+// only on a closed connection, which the next read or write reports.
+func (s *Server) extendRead(w http.ResponseWriter) {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(s.stall))
+}
+
+func (s *Server) extendWrite(w http.ResponseWriter) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.stall))
+}

@@ -1,0 +1,82 @@
+package server
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"path"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// handler answers a request, or returns an error before it has written anything.
+type handler func(http.ResponseWriter, *http.Request) error
+
+// methods holds the handlers of one path, by HTTP method.
+type methods map[string]handler
+
+// route registers a path. Methods are matched here because ServeMux would
+// refuse a wrong one in plain text.
+func (s *Server) route(pattern string, table methods) {
+	if get, ok := table[http.MethodGet]; ok {
+		table[http.MethodHead] = get
+	}
+	allowed := strings.Join(slices.Sorted(maps.Keys(table)), ", ")
+	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		handle, ok := table[r.Method]
+		if !ok {
+			w.Header().Set("Allow", allowed)
+			s.fail(w, r, refuse(api.CodeMethodNotAllowed, "%s takes %s, not %.20q", pattern, allowed, r.Method))
+			return
+		}
+		if err := handle(w, r); err != nil {
+			s.fail(w, r, err)
+		}
+	})
+}
+
+// dispatch does what every request needs, and passes it to its route.
+func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {
+	defer s.survivePanic(w, r)
+	if r.ContentLength != 0 {
+		// net/http drains a body that the handler ignored, and must not wait for ever.
+		s.extendRead(w)
+	}
+	if !s.serving.TryRLock() {
+		s.fail(w, r, refuse(api.CodeUnavailable, "%v", errShuttingDown))
+		return
+	}
+	defer s.serving.RUnlock()
+
+	if err := admitted(r.Context()); err != nil {
+		w.Header().Set("Connection", "close")
+		s.fail(w, r, err)
+		return
+	}
+	// ServeMux would answer these with a redirect or in plain text.
+	if p := r.URL.Path; !path.IsAbs(p) || path.Clean(p) != p {
+		s.fail(w, r, noRoute(r))
+		return
+	}
+	s.mux.ServeHTTP(w, r)
+}
+
+func (s *Server) survivePanic(w http.ResponseWriter, r *http.Request) {
+	cause := recover()
+	if cause == nil {
+		return
+	}
+	if cause == http.ErrAbortHandler {
+		panic(cause)
+	}
+	s.cfg.Log.Error("handler panicked", "path", r.URL.Path, "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
+	w.Header().Set("Connection", "close")
+	s.fail(w, r, refuse(api.CodeInternal, "the daemon failed on this request; its log has the details"))
+}
+
+func noRoute(r *http.Request) error {
+	return refuse(api.CodeNotFound, "there is no route %.200q", r.URL.Path)
+}

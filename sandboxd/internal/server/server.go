@@ -1,0 +1,112 @@
+// Package server serves the daemon's HTTP API on a Unix socket.
+//
+//	listener, err := server.Listen(path, group)
+//	...
+//	srv := server.New(server.Config{Runner: runs, Store: files, Status: status, Access: access, Log: log})
+//	err = srv.Serve(ctx, listener) // until ctx ends
+//
+// Each resource has a file of its own with a method that registers its routes.
+// A handler returns an *api.Error to refuse a request; any other error is ours.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
+)
+
+const (
+	maxHeaderBytes = 16 << 10
+	headerTimeout  = 10 * time.Second
+	idleTimeout    = 5 * time.Minute
+	// stallTimeout is how long a body, in either direction, may make no progress.
+	stallTimeout = 30 * time.Second
+	// shutdownGrace is how long work may go on once the daemon is told to stop,
+	// and then how long cancelled work has to send its reply.
+	shutdownGrace = 2 * time.Second
+)
+
+var errShuttingDown = errors.New("the daemon is shutting down")
+
+// Runner runs one program. It refuses a request with an *api.Error.
+type Runner interface {
+	Run(context.Context, *api.Run) (api.Result, error)
+}
+
+// Config holds what a Server works with. Every field is required.
+type Config struct {
+	Runner Runner
+	Store  *store.Store
+	// MaxFile is the store's bound on one file.
+	MaxFile api.Size
+	Status  func() api.HostStatus
+	Access  Access
+	Log     *slog.Logger
+}
+
+// Server is the HTTP API.
+type Server struct {
+	cfg    Config
+	mux    *http.ServeMux
+	bodies budget
+	stall  time.Duration
+	// serving is read-locked by every handler, and locked for good when Serve ends.
+	serving sync.RWMutex
+}
+
+// New returns a server with every route registered.
+func New(cfg Config) *Server {
+	s := &Server{cfg: cfg, mux: http.NewServeMux(), stall: stallTimeout}
+	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.fail(w, r, noRoute(r)) })
+	s.statusRoutes()
+	s.fileRoutes()
+	s.runRoutes()
+	return s
+}
+
+// Serve answers requests until ctx ends. It then closes the listener, gives
+// running work a short grace, cancels the rest, and returns once every handler has.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	work, cancelWork := context.WithCancelCause(context.WithoutCancel(ctx))
+	srv := &http.Server{
+		Handler:                      http.HandlerFunc(s.dispatch),
+		BaseContext:                  func(net.Listener) context.Context { return work },
+		ConnContext:                  s.identify,
+		MaxHeaderBytes:               maxHeaderBytes,
+		ReadHeaderTimeout:            headerTimeout,
+		IdleTimeout:                  idleTimeout,
+		DisableGeneralOptionsHandler: true,
+		ErrorLog:                     slog.NewLogLogger(s.cfg.Log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- srv.Serve(listener) }()
+
+	var err error
+	select {
+	case cause := <-failed:
+		err = fmt.Errorf("accept on %s: %w", listener.Addr(), cause)
+	case <-ctx.Done():
+	}
+	drained := drain(srv)
+	cancelWork(errShuttingDown)
+	if !drained && !drain(srv) {
+		_ = srv.Close() // Only clients that have stalled are left.
+	}
+	s.serving.Lock()
+	return err
+}
+
+// drain reports whether every request ended within the grace.
+func drain(srv *http.Server) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), shutdownGrace)
+	defer cancel()
+	return srv.Shutdown(ctx) == nil
+}
