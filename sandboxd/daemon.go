@@ -1,0 +1,170 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/cgroups"
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/rootfs"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/selftest"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/server"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
+	"github.com/sandboxd/sandboxd/seccomp"
+)
+
+// daemon owns every long-lived part, and closes them in reverse order.
+type daemon struct {
+	cfg        config.Config
+	configPath string
+	log        *slog.Logger
+	closers    []func() error
+
+	store    *store.Store
+	group    *server.Group
+	listener net.Listener
+	queue    *queue.Queue
+	policies *seccomp.Set
+	cgroups  cgroups.Tree
+	uids     *isolate.UIDs
+	pool     *isolate.Pool
+	enforced []string
+}
+
+// open builds the parts and tests the host. Whatever it returns, close follows.
+// The socket comes early, so that a second daemon stops before it makes a cgroup;
+// a client that connects meanwhile waits until the self-test has passed.
+func (d *daemon) open(ctx context.Context) error {
+	cores, err := queue.SelectCores(d.cfg.Queue.Cores)
+	if err != nil {
+		return err
+	}
+	d.queue = queue.New(queue.Config{Cores: cores, MaxWaiting: d.cfg.Queue.MaxWaiting})
+	if d.policies, err = seccomp.NewSet(d.cfg.Seccomp.Profiles); err != nil {
+		return err
+	}
+	if d.group, err = server.LookupGroup(d.cfg.Group); err != nil {
+		return err
+	}
+	if d.listener, err = server.Listen(d.cfg.Socket, d.group); err != nil {
+		return err
+	}
+	d.closers = append(d.closers, d.closeListener)
+	if d.store, err = store.Open(d.cfg.StateDir, store.Options{MaxFile: d.cfg.Files.MaxSize}); err != nil {
+		return err
+	}
+	d.closers = append(d.closers, d.store.Close)
+	if err := d.openBoxes(ctx); err != nil {
+		return err
+	}
+	filter, _ := d.policies.Get(seccomp.Default) // It is built in.
+	d.enforced, err = selftest.Run(ctx, d.pool, d.store, filter)
+	return err
+}
+
+func (d *daemon) openBoxes(ctx context.Context) error {
+	var err error
+	if d.cgroups, err = cgroups.Open(ctx); err != nil {
+		return err
+	}
+	d.closers = append(d.closers, d.cgroups.Close)
+	d.uids, err = isolate.OpenUIDs(isolate.UIDConfig{First: uint32(d.cfg.Boxes.FirstUID), Count: uint32(d.cfg.Boxes.UIDCount)})
+	if err != nil {
+		return err
+	}
+	d.closers = append(d.closers, d.uids.Close)
+
+	paths := d.cfg.Rootfs.Paths
+	if len(paths) == 0 {
+		paths = rootfs.DefaultPaths()
+	}
+	hide := []string{d.cfg.StateDir, d.cfg.Socket}
+	if _, err := os.Stat(d.configPath); err == nil {
+		hide = append(hide, d.configPath)
+	}
+	root, err := rootfs.New(rootfs.Config{Paths: slices.Concat(paths, d.cfg.Rootfs.ExtraPaths), Hide: hide})
+	if err != nil {
+		return err
+	}
+	d.closers = append(d.closers, root.Close)
+	d.pool, err = isolate.NewPool(isolate.Config{Root: root, Cgroups: d.cgroups, UIDs: d.uids, Stock: d.cfg.Boxes.Ready, Log: d.log})
+	if err != nil {
+		return err
+	}
+	d.closers = append(d.closers, d.pool.Close)
+	return nil
+}
+
+func (d *daemon) serve(ctx context.Context) error {
+	var host unix.Utsname
+	if err := unix.Uname(&host); err != nil {
+		return fmt.Errorf("uname: %w", err)
+	}
+	fixed := api.HostStatus{
+		Version:  buildVersion(),
+		Kernel:   unix.ByteSliceToString(host.Release[:]),
+		Cgroup:   string(d.cgroups.Version()),
+		Enforced: d.enforced,
+		Seccomp:  d.policies.Names(),
+		Defaults: d.cfg.Limits.Default,
+		MaxFile:  d.cfg.Files.MaxSize,
+	}
+	limits := d.cfg.Limits
+	limits.Max.CPUs = min(limits.Max.CPUs, d.queue.Stats().Total)
+	fixed.Maximums = limits.Max
+	srv := server.New(server.Config{
+		Runner:  &runner.Runner{Pool: d.pool, Store: d.store, Queue: d.queue, Policies: d.policies, Limits: limits, Log: d.log},
+		Store:   d.store,
+		MaxFile: d.cfg.Files.MaxSize,
+		Status:  func() api.HostStatus { return d.status(fixed, ctx.Err() == nil) },
+		Access:  server.Access{Group: d.group, IsBox: d.uids.Contains},
+		Log:     d.log,
+	})
+	if d.group == nil {
+		d.log.Info("only root can connect, because the group does not exist", "group", d.cfg.Group)
+	}
+	d.log.Info("ready", "socket", d.cfg.Socket, "version", fixed.Version, "cgroup", fixed.Cgroup, "cores", d.queue.Stats().Total)
+	defer d.log.Info("stopped serving")
+	return srv.Serve(ctx, d.listener)
+}
+
+// status adds the counts of the moment to what never changes.
+func (d *daemon) status(status api.HostStatus, ready bool) api.HostStatus {
+	cores, boxes := d.queue.Stats(), d.pool.Stats()
+	dying, err := d.cgroups.Dying()
+	if err != nil {
+		d.log.Warn("cannot count dying cgroups", "error", err)
+	}
+	status.Ready = ready
+	status.Cores = api.CoreStatus{Total: cores.Total, Busy: cores.Busy}
+	status.Queue = api.QueueStatus{Waiting: cores.Waiting}
+	status.Boxes = api.BoxStatus{Ready: boxes.Ready, Active: boxes.Active, LeasedUIDs: d.uids.Leased(), DyingCgroups: dying}
+	return status
+}
+
+// closeListener removes the socket, unless the server has done so.
+func (d *daemon) closeListener() error {
+	if err := d.listener.Close(); !errors.Is(err, net.ErrClosed) {
+		return err
+	}
+	return nil
+}
+
+func (d *daemon) close() error {
+	var errs []error
+	for _, closePart := range slices.Backward(d.closers) {
+		errs = append(errs, closePart())
+	}
+	return errors.Join(errs...)
+}

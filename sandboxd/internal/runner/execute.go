@@ -1,0 +1,191 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
+)
+
+// Placement is what the caller of Execute provides. Every field is optional.
+type Placement struct {
+	// CPUs are the cores that the caller has leased.
+	CPUs []int
+	// User is who the program runs as. When nil, one is leased for this run alone.
+	User *isolate.User
+	// Stdin replaces the request's standard input. The caller closes it.
+	Stdin *os.File
+	// Stdout and Stderr take a stream that would otherwise be captured. It is
+	// then empty in the result.
+	Stdout, Stderr io.Writer
+	// Direct is as in isolate.Spec, for pipes between programs.
+	Direct []isolate.Descriptor
+	// Watch is given the box just before it runs, so that another goroutine can
+	// ask for its Threads. The box stays the job's.
+	Watch func(*isolate.Box)
+	// Ended is called exactly once, as soon as the cores are no longer needed,
+	// which is before files are collected.
+	Ended func()
+}
+
+// Outcome is a result, with what a judge needs to explain it.
+type Outcome struct {
+	api.Result
+	// ProcessLimitHit says that a fork or a thread was refused.
+	ProcessLimitHit bool
+	// DiskFull says that the box had no space or no inodes left at the end.
+	DiskFull bool
+	// EndedAt is the host's CLOCK_MONOTONIC when the program ended. It orders runs.
+	EndedAt time.Duration
+}
+
+// Execute runs the job in a fresh box. It may be called many times, also
+// concurrently, until Close. A fault of ours is logged and has the status
+// internal_error.
+func (j *Job) Execute(ctx context.Context, at Placement) Outcome {
+	ended := func() {}
+	if at.Ended != nil {
+		ended = sync.OnceFunc(at.Ended)
+	}
+	defer ended()
+
+	var open inputs
+	defer open.close()
+	spec, err := j.spec(at, &open)
+	if err != nil {
+		return j.unfinished(ctx, err)
+	}
+	stdout, stderr := &capture{store: j.runner.Store}, &capture{store: j.runner.Store}
+	defer stdout.discard()
+	defer stderr.discard()
+	if spec.Stdout == nil {
+		spec.Stdout = stdout
+	}
+	if spec.Stderr == nil {
+		spec.Stderr = stderr
+	}
+
+	box, err := j.runner.Pool.Take(ctx)
+	if err != nil {
+		return j.unfinished(ctx, fmt.Errorf("take a box: %w", err))
+	}
+	defer box.Close()
+	if at.Watch != nil {
+		at.Watch(box)
+	}
+	ran, err := box.Run(ctx, spec)
+	ended()
+	if err != nil {
+		return j.unfinished(ctx, err)
+	}
+
+	out := outcome(ran)
+	out.Stdout, out.Stderr = stdout.inline(ran.StdoutCut), stderr.inline(ran.StderrCut)
+	if ran.Status == isolate.Cancelled {
+		// Nobody may be left to learn the ids, so nothing is stored.
+		out.Message, out.Files = cancelMessage(ctx), j.uncollected()
+		return out
+	}
+	if out.Stdout.ID, err = stdout.commit(); err != nil {
+		return j.unfinished(ctx, err)
+	}
+	if out.Stderr.ID, err = stderr.commit(); err != nil {
+		return j.unfinished(ctx, err)
+	}
+	if out.Files, err = j.collect(ctx, box); err != nil {
+		return j.unfinished(ctx, err)
+	}
+	return out
+}
+
+func outcome(ran isolate.Result) Outcome {
+	return Outcome{
+		Result: api.Result{
+			Status:     api.Status(ran.Status),
+			ExitCode:   ran.ExitCode,
+			Signal:     ran.Signal,
+			ExecFailed: ran.ExecFailed,
+			Message:    ran.Message,
+			Usage: api.Usage{
+				CPU:    api.Duration(ran.CPU),
+				Wall:   api.Duration(ran.Wall),
+				Memory: api.Size(ran.PeakMemoryBytes),
+			},
+		},
+		ProcessLimitHit: ran.ProcessLimitHit,
+		DiskFull:        ran.DiskFull,
+		EndedAt:         ran.Ended,
+	}
+}
+
+// unfinished is the outcome of a job that cause kept from having one of its own.
+func (j *Job) unfinished(ctx context.Context, cause error) Outcome {
+	empty := api.Output{Text: new("")}
+	result := api.Result{ExitCode: -1, Stdout: empty, Stderr: empty, Files: j.uncollected()}
+	if ctx.Err() != nil && (errors.Is(cause, ctx.Err()) || errors.Is(cause, context.Cause(ctx))) {
+		result.Status, result.Message = api.StatusCancelled, cancelMessage(ctx)
+	} else {
+		j.runner.Log.Error("run failed", "tenant", j.request.Tenant, "error", cause)
+		result.Status, result.Message = api.StatusInternalError, cause.Error()
+	}
+	return Outcome{Result: result}
+}
+
+func cancelMessage(ctx context.Context) string {
+	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, context.Canceled) {
+		return "cancelled: " + cause.Error()
+	}
+	return "cancelled by the caller"
+}
+
+func (j *Job) uncollected() map[string]api.Collected {
+	if len(j.request.Collect) == 0 {
+		return nil
+	}
+	files := make(map[string]api.Collected, len(j.request.Collect))
+	for _, name := range j.request.Collect {
+		files[name] = api.Collected{Error: "the run did not finish"}
+	}
+	return files
+}
+
+// collect stores the files that the request names. What is the program's doing
+// goes into that file's entry; an error is ours.
+func (j *Job) collect(ctx context.Context, box *isolate.Box) (map[string]api.Collected, error) {
+	if len(j.request.Collect) == 0 {
+		return nil, nil
+	}
+	files := make(map[string]api.Collected, len(j.request.Collect))
+	for _, name := range j.request.Collect {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		stored, err := j.collectOne(box, name)
+		if fault, ok := errors.AsType[*isolate.FileError](err); ok {
+			files[name] = api.Collected{Error: fault.Error()}
+		} else if errors.Is(err, store.ErrTooLarge) {
+			files[name] = api.Collected{Error: "larger than the store allows"}
+		} else if err != nil {
+			return nil, fmt.Errorf("collect %q: %w", name, err)
+		} else {
+			files[name] = api.Collected{ID: stored.ID, Size: stored.Size}
+		}
+	}
+	return files, nil
+}
+
+func (j *Job) collectOne(box *isolate.Box, name string) (api.File, error) {
+	file, err := box.Open(name)
+	if err != nil {
+		return api.File{}, err
+	}
+	defer func() { _ = file.Close() }()
+	return j.runner.Store.Put(file)
+}

@@ -1,0 +1,137 @@
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
+	"github.com/sandboxd/sandboxd/seccomp"
+)
+
+// maxCopiedBytes bounds the inline and writable files of one run. The copies
+// take host memory that no limit of the run covers.
+const maxCopiedBytes = 256 * api.MiB
+
+// Job is a valid request whose stored files cannot be deleted until Close.
+type Job struct {
+	runner  *Runner
+	request *api.Run
+	limits  api.Limits
+	filter  *seccomp.Filter
+	// names lists request.Files in order.
+	names  []string
+	copied api.Size
+	unpin  []func()
+}
+
+// Prepare checks all of request, and refuses it with an *api.Error; any other
+// error is ours. The caller closes the job, and leaves request alone until then.
+func (r *Runner) Prepare(request *api.Run) (*Job, error) {
+	if refusal := validate(request); refusal != nil {
+		return nil, refusal
+	}
+	limits, refusal := r.Limits.Resolve(request.Limits)
+	if refusal != nil {
+		return nil, refusal
+	}
+	filter, ok := r.Policies.Get(cmp.Or(request.Seccomp, seccomp.Default))
+	if !ok {
+		return nil, invalid("seccomp", "there is no policy %.80q; choose from %s",
+			request.Seccomp, strings.Join(r.Policies.Names(), ", "))
+	}
+	job := &Job{runner: r, request: request, limits: limits, filter: filter, names: sortedKeys(request.Files)}
+	if err := job.pinInputs(); err != nil {
+		job.Close()
+		return nil, err
+	}
+	return job, nil
+}
+
+func (j *Job) pinInputs() error {
+	if id := j.request.Stdin.ID; id != "" {
+		if _, err := j.pin(id); err != nil {
+			return pinFailure("stdin", id, err)
+		}
+	}
+	for _, name := range j.names {
+		source := j.request.Files[name]
+		switch {
+		case source.Text != nil:
+			j.copied += api.Size(len(*source.Text))
+		case source.Base64 != nil:
+			j.copied += api.Size(len(source.Base64))
+		default:
+			size, err := j.pin(source.ID)
+			if err != nil {
+				return pinFailure(keyed("files", name), source.ID, err)
+			}
+			if source.Writable {
+				j.copied += size
+			}
+		}
+	}
+	if j.copied > maxCopiedBytes {
+		return tooLarge("files", "inline and writable files have %d bytes together; the most is %d. Stored files that are not writable do not count",
+			j.copied, maxCopiedBytes)
+	}
+	return nil
+}
+
+func (j *Job) pin(id api.FileID) (api.Size, error) {
+	release, size, err := j.runner.Store.Pin(id)
+	if err == nil {
+		j.unpin = append(j.unpin, release)
+	}
+	return size, err
+}
+
+func pinFailure(field string, id api.FileID, err error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return refusal(api.CodeNotFound, field+".id", "%s is not in the store", id)
+	}
+	return fmt.Errorf("%s: %w", field, err)
+}
+
+// Limits returns the limits that apply, with the defaults filled in.
+func (j *Job) Limits() api.Limits { return j.limits }
+
+// Demand is what the job needs from the queue.
+func (j *Job) Demand() queue.Demand {
+	return queue.Demand{
+		Tenant:   j.request.Tenant,
+		Priority: cmp.Or(j.request.Priority, api.PriorityLive),
+		Cores:    j.limits.CPUs,
+		Memory:   j.limits.Memory + j.copied,
+	}
+}
+
+// Close unpins the job's stored files.
+func (j *Job) Close() {
+	for _, release := range j.unpin {
+		release()
+	}
+	j.unpin = nil
+}
+
+// environment returns the default environment, with env added or put in its place.
+func environment(env map[string]string) []string {
+	all := isolate.DefaultEnv()
+	if len(env) == 0 {
+		return all
+	}
+	all = slices.DeleteFunc(slices.Clone(all), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		_, replaced := env[name]
+		return replaced
+	})
+	for _, name := range sortedKeys(env) {
+		all = append(all, name+"="+env[name])
+	}
+	return all
+}

@@ -1,0 +1,59 @@
+// Package runner turns an api.Run into an api.Result.
+//
+//	result, err := runs.Run(ctx, &request) // err is a refusal; the result may be internal_error
+//
+// A caller that leases its own cores, as a judge does, takes the steps itself:
+//
+//	job, err := runs.Prepare(&request) // validates, and pins stored files
+//	...
+//	defer job.Close()
+//	outcome := job.Execute(ctx, runner.Placement{CPUs: lease.CPUs(), User: user})
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
+	"github.com/sandboxd/sandboxd/seccomp"
+)
+
+// Runner runs programs, and is safe for concurrent use. Every field is required.
+type Runner struct {
+	Pool     *isolate.Pool
+	Store    *store.Store
+	Queue    *queue.Queue
+	Policies *seccomp.Set
+	Limits   config.Limits
+	Log      *slog.Logger
+}
+
+// Run validates request, waits for its cores and runs it. An *api.Error says that
+// it was refused. When ctx ends first, the result's status is cancelled.
+func (r *Runner) Run(ctx context.Context, request *api.Run) (api.Result, error) {
+	job, err := r.Prepare(request)
+	if err != nil {
+		return api.Result{}, err
+	}
+	defer job.Close()
+
+	lease, err := r.Queue.Acquire(ctx, job.Demand())
+	switch {
+	case err == nil:
+	case errors.Is(err, queue.ErrFull):
+		return api.Result{}, &api.Error{Code: api.CodeQueueFull, Message: err.Error()}
+	case errors.Is(err, queue.ErrTooLarge):
+		return api.Result{}, invalid("limits.cpus", "%v", err)
+	case ctx.Err() != nil:
+		return job.unfinished(ctx, err).Result, nil
+	default:
+		return api.Result{}, fmt.Errorf("lease cores: %w", err)
+	}
+	return job.Execute(ctx, Placement{CPUs: lease.CPUs(), Ended: lease.Release}).Result, nil
+}
