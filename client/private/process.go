@@ -51,33 +51,13 @@ func spawn(binary string, args []string, log io.Writer) (*process, error) {
 		return nil, err
 	}
 	defer func() { _ = w.Close() }()
-	// If the parent is killed and the pipe loses its last reader, the daemon's
-	// next log line ends it by SIGPIPE in the middle of its clean-up. So it holds
-	// a read end itself, as the standard input that it never reads. That end is
-	// opened anew because exec would make r blocking, and so deaf to deadlines.
-	held, err := reopen(r)
-	if err != nil {
-		_ = r.Close()
-		return nil, err
-	}
-	defer func() { _ = held.Close() }()
-
 	p := &process{cmd: exec.Command(binary, args...), done: make(chan struct{})}
-	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = held, w, w
+	p.cmd.Stdout, p.cmd.Stderr = w, w
 	// Its own session keeps the terminal's Ctrl-C away from the daemon.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
 	started := make(chan error)
 	go p.supervise(r, log, started)
 	return p, <-started
-}
-
-func reopen(f *os.File) (reopened *os.File, err error) {
-	raw, err := f.SyscallConn()
-	if err != nil {
-		return nil, err
-	}
-	controlErr := raw.Control(func(fd uintptr) { reopened, err = os.Open(fmt.Sprintf("/proc/self/fd/%d", fd)) })
-	return reopened, errors.Join(controlErr, err)
 }
 
 func (p *process) supervise(output *os.File, log io.Writer, started chan<- error) {

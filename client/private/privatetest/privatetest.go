@@ -2,18 +2,21 @@
 
 // Package privatetest gives tests the project's real executables.
 //
-//	bin, err := privatetest.Binary("sandboxd")
+//	d, err := privatetest.Start(ctx, private.Options{})
 //	...
-//	d, err := private.Start(ctx, private.Options{Binary: bin})
+//	ctl, err := privatetest.Binary("sandboxctl")
 package privatetest
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"syscall"
+
+	"github.com/sandboxd/sandboxd/client/private"
 )
 
 // BinEnv names a folder of executables that were built beforehand, for tests
@@ -29,6 +32,17 @@ func Binary(name string) (string, error) {
 		return "", fmt.Errorf("get the test binary %s: %w", name, err)
 	}
 	return path, nil
+}
+
+// Start is private.Start with the daemon that Binary returns.
+func Start(ctx context.Context, opts private.Options) (_ *private.Daemon, err error) {
+	if os.Geteuid() != 0 {
+		return nil, errors.New("these tests start a daemon, which needs root: run make test")
+	}
+	if opts.Binary, err = Binary("sandboxd"); err != nil {
+		return nil, err
+	}
+	return private.Start(ctx, opts)
 }
 
 func locate(name string) (string, error) {
