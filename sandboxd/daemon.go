@@ -50,6 +50,9 @@ func (d *daemon) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := d.fitLimits(len(cores)); err != nil {
+		return err
+	}
 	d.queue = queue.New(queue.Config{Cores: cores, MaxWaiting: d.cfg.Queue.MaxWaiting})
 	if d.policies, err = seccomp.NewSet(d.cfg.Seccomp.Profiles); err != nil {
 		return err
@@ -71,6 +74,19 @@ func (d *daemon) open(ctx context.Context) error {
 	filter, _ := d.policies.Get(seccomp.Default) // It is built in.
 	d.enforced, err = selftest.Run(ctx, d.pool, d.store, filter)
 	return err
+}
+
+// fitLimits lowers limits to what can be served, so that the status tells the
+// truth and no program can outgrow the store and earn an internal error.
+func (d *daemon) fitLimits(cores int) error {
+	limits := &d.cfg.Limits
+	if limits.Default.CPUs > cores {
+		return fmt.Errorf("limits.default.cpus is %d, but runs have only %d cores", limits.Default.CPUs, cores)
+	}
+	limits.Max.CPUs = min(limits.Max.CPUs, cores)
+	limits.Max.Output = min(limits.Max.Output, max(d.cfg.Files.MaxSize, api.InlineOutputBytes))
+	limits.Default.Output = min(limits.Default.Output, limits.Max.Output)
+	return nil
 }
 
 func (d *daemon) openBoxes(ctx context.Context) error {
@@ -118,13 +134,11 @@ func (d *daemon) serve(ctx context.Context) error {
 		Enforced: d.enforced,
 		Seccomp:  d.policies.Names(),
 		Defaults: d.cfg.Limits.Default,
+		Maximums: d.cfg.Limits.Max,
 		MaxFile:  d.cfg.Files.MaxSize,
 	}
-	limits := d.cfg.Limits
-	limits.Max.CPUs = min(limits.Max.CPUs, d.queue.Stats().Total)
-	fixed.Maximums = limits.Max
 	srv := server.New(server.Config{
-		Runner:  &runner.Runner{Pool: d.pool, Store: d.store, Queue: d.queue, Policies: d.policies, Limits: limits, Log: d.log},
+		Runner:  &runner.Runner{Pool: d.pool, Store: d.store, Queue: d.queue, Policies: d.policies, Limits: d.cfg.Limits, Log: d.log},
 		Store:   d.store,
 		MaxFile: d.cfg.Files.MaxSize,
 		Status:  func() api.HostStatus { return d.status(fixed, ctx.Err() == nil) },

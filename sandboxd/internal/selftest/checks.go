@@ -17,7 +17,7 @@ func checks() []check {
 		{name: "a plain run", precondition: true, run: tools,
 			fix: "the boxes' root needs /bin/sh, coreutils and their libraries (see rootfs.paths in the configuration), and the daemon needs CAP_SYS_ADMIN"},
 		{name: "stored files", precondition: true, run: storedProgram,
-			fix: "put the state directory on a file system that has free space and is not mounted noexec"},
+			fix: "put the state directory on a file system that has free space and lets its files be executed"},
 		{name: "memory", run: memoryLimit, fix: fmt.Sprintf(controller, "memory") + ", with swap accounting on or swap off"},
 		{name: "cpu", run: cpuLimit, fix: fmt.Sprintf(controller, "cpu (cpuacct on cgroup v1)")},
 		{name: "wall", run: wallLimit, fix: privileges},
