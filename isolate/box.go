@@ -1,0 +1,183 @@
+package isolate
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/cgroups"
+)
+
+// patience is how long the kernel gets for what normally takes a millisecond,
+// before the box counts as broken.
+const patience = 30 * time.Second
+
+// Box is the namespaces, file system and cgroup of one run. Call Run once, Open
+// for the files to keep, then Close. Only Threads may be called concurrently.
+type Box struct {
+	pool    *Pool
+	group   cgroups.Group
+	poller  *poller
+	control channel
+	// The working directory, init's pidfd and the network namespace.
+	dir, init, network int
+	stdout, stderr     stream
+
+	user        *User
+	used, ended bool
+	usedNetwork bool
+	// collectable is how many more bytes Open hands out.
+	collectable int64
+
+	// mu keeps other goroutines from using the box once it is being closed.
+	mu     sync.Mutex
+	closed bool
+}
+
+func (p *Pool) newBox() (*Box, error) {
+	b := &Box{
+		pool: p, control: -1, dir: -1, init: -1, network: -1,
+		stdout: stream{read: -1, write: -1}, stderr: stream{read: -1, write: -1},
+	}
+	if err := b.build(); err != nil {
+		return nil, fmt.Errorf("build a box: %w", errors.Join(err, b.tearDown()))
+	}
+	p.work.Add(1)
+	return b, nil
+}
+
+func (b *Box) build() (err error) {
+	if b.poller, err = newPoller(); err != nil {
+		return err
+	}
+	if err := b.requestInit(); err != nil {
+		return err
+	}
+	// Init builds its side meanwhile.
+	if b.group, err = b.pool.cfg.Cgroups.New(); err != nil {
+		return err
+	}
+	if err := errors.Join(b.poller.add(int(b.control)), b.stdout.open(b.poller), b.stderr.open(b.poller)); err != nil {
+		return err
+	}
+	if ready, err := b.poller.wait(time.Now().Add(patience)); err != nil {
+		return err
+	} else if len(ready) == 0 {
+		return fmt.Errorf("init was not ready within %v", patience)
+	}
+	_, fds, err := b.control.receive(3)
+	if err != nil {
+		return fmt.Errorf("init: %w", err)
+	}
+	b.dir, b.init, b.network = fds[0], fds[1], fds[2]
+	return nil
+}
+
+func (b *Box) requestInit() error {
+	ours, theirs, err := newChannel()
+	if err != nil {
+		return err
+	}
+	b.control = ours
+	network := b.pool.networks.borrow() // init hands it back with its report
+	defer closeAll(theirs, network)
+	fds := []int{theirs, int(b.pool.cfg.Root.Namespace().Fd())}
+	if network >= 0 {
+		fds = append(fds, network)
+	}
+	return b.pool.template.request(b.pool.build, fds...)
+}
+
+// Threads lists the program's live threads by their ids on the host. It returns
+// none before the program starts and after it ends.
+func (b *Box) Threads() ([]int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.closed {
+		return nil, nil
+	}
+	return b.group.Threads()
+}
+
+// stop asks init to end the run.
+func (b *Box) stop() { b.stopForCPU(math.MaxInt64) }
+
+// stopForCPU asks init to end the run if the program itself caused the excess.
+func (b *Box) stopForCPU(excess time.Duration) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.closed {
+		// This fails only if init is gone or already ending the run.
+		_ = unix.Send(int(b.control), encodeStop(excess), unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL)
+	}
+}
+
+// Close tears the box down in the background. Further calls do nothing.
+func (b *Box) Close() {
+	b.mu.Lock()
+	again := b.closed
+	b.closed = true
+	b.mu.Unlock()
+	if again {
+		return
+	}
+	p := b.pool
+	p.teardowns <- struct{}{}
+	go func() {
+		defer p.work.Done()
+		if err := b.tearDown(); err != nil {
+			p.cfg.Log.Error("tear down a box", "error", err)
+		}
+		p.active.Add(-1)
+		<-p.teardowns
+	}()
+}
+
+// tearDown undoes as much as was built. The UID and the network namespace are
+// used again only when nothing of the box is known to be left.
+func (b *Box) tearDown() error {
+	closeAll(b.dir)
+	err := b.endInit()
+	closeAll(int(b.control), b.init)
+	b.stdout.close()
+	b.stderr.close()
+	if b.poller != nil {
+		b.poller.close()
+	}
+	if b.group != nil {
+		err = errors.Join(err, b.group.Remove())
+	}
+	if err == nil && b.user != nil {
+		b.user.leaveBox()
+	}
+	if err == nil && b.network >= 0 && !b.usedNetwork {
+		b.pool.networks.giveBack(b.network)
+	} else {
+		closeAll(b.network)
+	}
+	return err
+}
+
+// endInit returns once init has exited, which the kernel holds back until it is
+// the last process in its PID namespace.
+func (b *Box) endInit() error {
+	if b.init < 0 {
+		return nil // no program has started, and init exits on EOF
+	}
+	if err := unix.PidfdSendSignal(b.init, unix.SIGKILL, nil, 0); err != nil && err != unix.ESRCH {
+		return os.NewSyscallError("kill init", err)
+	}
+	err := errors.Join(b.poller.remove(int(b.control)), b.stdout.unwatch(b.poller), b.stderr.unwatch(b.poller), b.poller.add(b.init))
+	if err != nil {
+		return err
+	}
+	if ready, err := b.poller.wait(time.Now().Add(patience)); err != nil || len(ready) > 0 {
+		return err
+	}
+	return fmt.Errorf("the box's processes did not end within %v", patience)
+}

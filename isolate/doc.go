@@ -1,0 +1,24 @@
+// Package isolate runs one untrusted program in a box that was built ahead and
+// is used once. It needs root and cgo, but no daemon.
+//
+//	pool, err := isolate.NewPool(isolate.Config{Root: root, Cgroups: tree, UIDs: uids})
+//	box, err := pool.Take(ctx)
+//	defer box.Close()
+//	result, err := box.Run(ctx, isolate.Spec{Argv: argv, Limits: limits, Filter: filter})
+//
+// These processes take part:
+//
+//	caller    Root, in the host's namespaces. It makes the cgroup, places the
+//	  |       files, reads the output pipes, and watches CPU time and memory.
+//	template  Root, one for each Pool. It is the caller's binary, sealed and
+//	  |       executed again; a C constructor takes over before Go starts.
+//	init      Root, one for each box, PID 1 of new PID, mount, IPC and UTS
+//	  |       namespaces, in a network namespace with no interface up. It stays
+//	  |       outside the box's cgroup and is hidden in the box's /proc. It keeps
+//	  |       the wall clock and holds the seccomp listener.
+//	program   A leased UID with no capabilities, under no_new_privs and seccomp,
+//	          in the box's cgroup and a cgroup namespace rooted there.
+//
+// The template and each init have a SOCK_SEQPACKET pair with the caller and exit
+// when it closes, so a caller that dies leaves no process or mount behind.
+package isolate

@@ -1,0 +1,190 @@
+// Init: PID 1 of one box. It finishes the box's file system, starts one program
+// when asked, and reports after the last process of the box has ended.
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "box.h"
+
+// From linux/mount.h, which clashes with sys/mount.h under some versions of libc.
+enum { MOVE_FROM_EMPTY_PATH = 4 };
+
+// When PID 1 exits the kernel kills the rest, so every failure ends the box.
+static long must(long result, const char *operation)
+{
+	if (result >= 0)
+		return result;
+	sbx_send_error(CONTROL_FD, operation);
+	_exit(1);
+}
+
+static void require(int condition, const char *operation)
+{
+	errno = EPROTO;
+	must(condition ? 0 : -1, operation);
+}
+
+static void close_all_but_own(void)
+{
+	must(syscall(SYS_close_range, 0, CONTROL_FD - 1, 0), "close_range");
+}
+
+static void build_box(const struct build *build, const struct fds *fds)
+{
+	if (dup2(fds->fd[0], CONTROL_FD) < 0)
+		_exit(1);
+	must(dup2(TEMPLATE_LEASE_FD, LEASE_FD), "keep the UID lease");
+	if (fds->count > 2)
+		must(setns(fds->fd[2], CLONE_NEWNET), "enter the network namespace");
+	must(setns(fds->fd[1], CLONE_NEWNS), "enter the root");
+	must(unshare(CLONE_NEWNS), "copy the root");
+	for (uint32_t i = 0; i < build->steps; i++) {
+		const struct step *s = &build->step[i];
+		must(s->source[0] ? mount(s->source, s->target, s->fstype, s->flags, s->data)
+				  : mkdir(s->target, s->flags), s->target);
+	}
+	must(chdir(build->workdir), build->workdir);
+	umask(022);
+
+	sigset_t child;
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	signal(SIGCHLD, SIG_DFL);
+	must(sigprocmask(SIG_SETMASK, &child, NULL), "block SIGCHLD");
+	must(dup2(must(signalfd(-1, &child, 0), "signalfd"), SIGNAL_FD), "keep the signalfd");
+
+	int handles[] = {
+		must(open(".", O_RDONLY | O_DIRECTORY), build->workdir),
+		must(syscall(SYS_pidfd_open, 1, 0), "pidfd_open"),
+		fds->count > 2 ? fds->fd[2] : must(open("/proc/self/ns/net", O_RDONLY), "/proc/self/ns/net"),
+	};
+	sbx_send(CONTROL_FD, &(struct report){0}, handles, 3);
+	close_all_but_own();
+}
+
+// Points list at the next count strings of the message, and returns the slot
+// after the list's closing NULL.
+static char **take_strings(char **list, uint32_t count, char **next, const char *end)
+{
+	for (; count > 0; count--) {
+		require(*next < end, "read the request's strings");
+		*list++ = *next;
+		*next += strlen(*next) + 1;
+	}
+	*list = NULL;
+	return list + 1;
+}
+
+// Waits for the first reason to end the run.
+static int watch(pid_t child, int listener, int64_t deadline, struct report *report)
+{
+	struct pollfd events[] = {{listener, POLLIN, 0}, {SIGNAL_FD, POLLIN, 0}, {CONTROL_FD, POLLIN, 0}};
+	for (;;) {
+		int64_t left = deadline - sbx_now(CLOCK_MONOTONIC);
+		left = left < 0 ? 0 : left;
+		struct timespec timeout = {left / 1000000000, left % 1000000000};
+		must(TEMP_FAILURE_RETRY(ppoll(events, 3, &timeout, NULL)), "ppoll");
+
+		if (events[0].revents & POLLIN) {
+			struct seccomp_notif call = {0};
+			if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call) == 0) {
+				report->syscall_nr = call.data.nr;
+				report->syscall_arch = call.data.arch;
+				return END_FORBIDDEN;
+			}
+			// A signal took the caller out of the call, which was not carried out.
+			must(errno == ENOENT || errno == EINTR ? 0 : -1, "read the forbidden call");
+		} else if (events[0].revents) {
+			events[0].fd = -1;
+		}
+		if (events[1].revents) {
+			struct signalfd_siginfo signal;
+			must(read(SIGNAL_FD, &signal, sizeof signal), "read the signalfd");
+			for (pid_t pid; (pid = waitpid(-1, &report->wait_status, WNOHANG | __WALL)) > 0;)
+				if (pid == child)
+					return END_EXITED;
+		}
+		if (events[2].revents) {
+			struct stop stop;
+			if (read(CONTROL_FD, &stop, sizeof stop) != sizeof stop || stop.excess_cpu_ns > report->setup_cpu_ns)
+				return END_STOPPED;
+		}
+		if (left == 0)
+			return END_WALL;
+	}
+}
+
+static void run(char *message, size_t size, const struct fds *fds)
+{
+	static char *strings[MAX_STRINGS + 3];
+	const struct start *start = (const struct start *)message;
+	require(size >= sizeof *start + start->filter_bytes &&
+		(uint64_t)start->argc + start->envc + start->pathc <= MAX_STRINGS &&
+		start->rlimits <= MAX_RLIMITS && start->descriptors < (uint32_t)fds->count,
+		"read the request");
+	for (int i = 0; i < fds->count; i++)
+		require(fds->fd[i] == i, "number the descriptors");
+
+	struct report report = {0};
+	struct program program = {
+		.start = start, .fds = fds, .filter = message + sizeof *start,
+		.argv = strings, .report = &report, .listener = -1,
+	};
+	char *next = message + sizeof *start + start->filter_bytes, *end = message + size;
+	program.envp = take_strings(program.argv, start->argc, &next, end);
+	program.paths = take_strings(program.envp, start->envc, &next, end);
+	take_strings(program.paths, start->pathc, &next, end);
+
+	pid_t child = must(sbx_spawn(&program), "clone3");
+	// Whoever reads the program's output must see EOF when the program closes it.
+	must(syscall(SYS_close_range, 0, fds->count - 1, 0), "close_range");
+	report.end = watch(child, program.listener, report.started_ns + start->wall_ns, &report);
+	report.ended_ns = sbx_now(CLOCK_MONOTONIC);
+
+	kill(-1, SIGKILL);
+	int status;
+	for (pid_t pid; (pid = TEMP_FAILURE_RETRY(waitpid(-1, &status, __WALL))) > 0;)
+		if (pid == child)
+			report.wait_status = status;
+	sbx_send(CONTROL_FD, &report, NULL, 0);
+}
+
+_Noreturn void sbx_init(const struct build *build, const struct fds *build_fds)
+{
+	// One byte more than any message, so that its last string always ends.
+	static _Alignas(8) char message[MAX_MESSAGE + 1];
+	build_box(build, build_fds);
+
+	// Init outlives the run, so that tearing the box down waits for the reply.
+	for (int used = 0;;) {
+		struct fds fds;
+		ssize_t size = must(sbx_receive(CONTROL_FD, message, MAX_MESSAGE, &fds), "receive a request");
+		if (size == 0)
+			_exit(0);
+		message[size] = '\0';
+		uint32_t kind = ((const struct attach *)message)->kind;
+		if (used || kind == MSG_STOP)
+			continue;
+		if (kind == MSG_START) {
+			used = 1;
+			run(message, size, &fds);
+			continue;
+		}
+		require(kind == MSG_ATTACH && fds.count == 1, "read the request");
+		must(syscall(SYS_move_mount, fds.fd[0], "", AT_FDCWD, message + sizeof(struct attach),
+			     MOVE_FROM_EMPTY_PATH), "mount a shared file");
+		close(fds.fd[0]);
+	}
+}

@@ -1,0 +1,136 @@
+package isolate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/cgroups"
+	"github.com/sandboxd/sandboxd/rootfs"
+)
+
+// Run runs the program and returns after all of its processes have ended.
+// Ending ctx gives the status Cancelled. An error is a mistake in spec or a fault
+// of the sandbox or its host, and says nothing about the program.
+func (b *Box) Run(ctx context.Context, spec Spec) (Result, error) {
+	if b.used {
+		return Result{}, errors.New("a box runs one program only")
+	}
+	b.used = true
+	if err := spec.check(); err != nil {
+		return Result{}, err
+	}
+	if ctx.Err() != nil {
+		b.ended = true
+		return Result{Status: Cancelled, Message: cancelledMessage, ExitCode: -1}, nil
+	}
+	if err := b.prepare(&spec); err != nil {
+		return Result{}, err
+	}
+	if err := b.start(&spec); err != nil {
+		return Result{}, err
+	}
+	o, err := b.supervise(ctx, &spec)
+	if err != nil {
+		b.stop()
+		return Result{}, err
+	}
+	b.ended = true
+	return o.result(&spec)
+}
+
+func (b *Box) prepare(spec *Spec) error {
+	user := spec.User
+	if user == nil {
+		var err error
+		if user, err = b.pool.cfg.UIDs.Lease(); err != nil {
+			return err
+		}
+		defer user.Release()
+	}
+	if err := user.enterBox(); err != nil {
+		return err
+	}
+	b.user = user
+	b.usedNetwork = spec.Filter.UsesNetwork()
+	b.stdout.to, b.stderr.to = spec.Stdout, spec.Stderr
+
+	if err := b.place(spec.Files); err != nil {
+		return err
+	}
+	capacity, err := rootfs.CapDisk(b.dir, spec.Limits.DiskBytes)
+	if err != nil {
+		return err
+	}
+	b.collectable += capacity
+	return b.group.Limit(cgroups.Limits{
+		MemoryBytes: spec.Limits.MemoryBytes,
+		Processes:   spec.Limits.Processes,
+		CPUs:        spec.CPUs,
+	})
+}
+
+func (b *Box) start(spec *Spec) error {
+	defer runtime.KeepAlive(spec)
+	// The box's own: the host's has times that a program can set, and an open file
+	// shared between runs has flags.
+	null, err := unix.Openat(b.dir, "../dev/null", unix.O_RDWR|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return fmt.Errorf("open the box's /dev/null: %w", err)
+	}
+	defer closeAll(null)
+	fds := b.descriptors(spec, null)
+	entry := b.group.Entry()
+	message, err := (&start{
+		uid:         b.user.uid,
+		descriptors: len(fds),
+		cgroupIsDir: entry.Dir >= 0,
+		wall:        spec.Limits.Wall,
+		cpus:        spec.CPUs,
+		rlimits:     append(slices.Clip(b.pool.rlimits), rlimit{unix.RLIMIT_STACK, uint64(spec.Limits.StackBytes)}),
+		filter:      spec.Filter.BPF(),
+		argv:        spec.Argv,
+		env:         spec.Env,
+		paths:       searchPaths(spec.Argv[0], spec.Env),
+	}).encode()
+	if err != nil {
+		return err
+	}
+	if entry.Dir >= 0 {
+		return b.send(message, append(fds, entry.Dir)...)
+	}
+	return b.send(message, append(fds, entry.Tasks...)...)
+}
+
+// descriptors lists what the program starts with, by number.
+func (b *Box) descriptors(spec *Spec, null int) []int {
+	fds := append(make([]int, 0, 8), null, b.stdout.write, b.stderr.write)
+	if spec.Stdin != nil {
+		fds[0] = int(spec.Stdin.Fd())
+	}
+	for _, d := range spec.Direct {
+		for len(fds) <= d.Number {
+			fds = append(fds, null)
+		}
+		fds[d.Number] = int(d.File.Fd())
+	}
+	return fds
+}
+
+// send passes a request to init. If init has given up, the error is init's own.
+func (b *Box) send(message []byte, fds ...int) error {
+	err := b.control.send(message, fds...)
+	if err == nil {
+		return nil
+	}
+	if b.control.readable() {
+		if _, _, reason := b.control.receive(0); reason != nil {
+			err = reason
+		}
+	}
+	return fmt.Errorf("the box's init: %w", err)
+}

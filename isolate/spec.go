@@ -1,0 +1,111 @@
+package isolate
+
+import (
+	"io"
+	"os"
+	"time"
+
+	"github.com/sandboxd/sandboxd/seccomp"
+)
+
+// Spec describes one run. The caller keeps ownership of every file in it, and
+// may close them once Run has returned.
+type Spec struct {
+	// Argv is the program and its arguments. A name without a slash is looked up
+	// in the PATH of Env.
+	Argv []string
+	// Env is the whole environment, as "KEY=value". See DefaultEnv.
+	Env []string
+	// Files are placed in /box, the working directory.
+	Files []File
+	// Stdin is the standard input, /dev/null when nil. For the program to reopen
+	// it as /dev/stdin it must be readable by everyone; see MemoryFile.
+	Stdin *os.File
+	// Stdout and Stderr receive the program's output, which counts towards
+	// Limits.OutputBytes. Output is counted and dropped where one is nil.
+	Stdout, Stderr io.Writer
+	// Direct hands files to the program under descriptor numbers of the caller's
+	// choice, in place of the above for 0 to 2. What is written to them is not
+	// counted. See Pipe.
+	Direct []Descriptor
+	Limits Limits
+	// CPUs lists the cores that the program may use; none means any.
+	CPUs []int
+	// Filter is the system call policy. It is required.
+	Filter *seccomp.Filter
+	// User is who the program runs as. When nil, one is leased for this run alone.
+	User *User
+}
+
+// Descriptor is a file that a program finds open. Numbers that are skipped get /dev/null.
+type Descriptor struct {
+	Number int
+	File   *os.File
+}
+
+// File is one file in /box. Exactly one of Content and Shared is set.
+type File struct {
+	// Name is relative to /box. Missing parent directories are made.
+	Name string
+	// Content is copied into a file that the program owns.
+	Content io.Reader
+	// Shared is a regular file or a directory, readable by everyone, that is
+	// mounted read-only instead of being copied. It must be executable by everyone
+	// for Executable to have effect.
+	Shared     *os.File
+	Executable bool
+}
+
+// Limits bounds a run. Every field must be positive.
+type Limits struct {
+	// CPU is user plus system time, summed over all threads and processes.
+	CPU time.Duration
+	// Wall is real time from exec to exit.
+	Wall        time.Duration
+	MemoryBytes int64
+	// Processes counts threads too.
+	Processes int
+	// OutputBytes covers Stdout and Stderr together.
+	OutputBytes int64
+	// DiskBytes covers what the program adds to /box, /tmp and /dev/shm together.
+	DiskBytes  int64
+	StackBytes int64
+}
+
+// Status says how a run ended. A fault of the sandbox is an error, not a Status.
+type Status string
+
+// The statuses. When several apply, the one listed first wins.
+const (
+	Cancelled        Status = "cancelled"
+	ForbiddenSyscall Status = "forbidden_syscall"
+	MemoryLimit      Status = "memory_limit"
+	OutputLimit      Status = "output_limit"
+	TimeLimit        Status = "time_limit"
+	WallLimit        Status = "wall_limit"
+	RuntimeError     Status = "runtime_error"
+	OK               Status = "ok"
+)
+
+// Result is the outcome of a run.
+type Result struct {
+	Status Status
+	// Message explains any Status but OK to a person.
+	Message string
+	// ExitCode is -1 when a signal ended the program, and 127 when ExecFailed.
+	ExitCode int
+	// Signal is the one that ended the program, or 0.
+	Signal int
+	// ExecFailed says that the program never started.
+	ExecFailed      bool
+	CPU, Wall       time.Duration
+	PeakMemoryBytes int64
+	// Ended is the host's CLOCK_MONOTONIC when the program ended. It orders runs.
+	Ended time.Duration
+	// StdoutCut and StderrCut say that the output limit cost that stream bytes.
+	StdoutCut, StderrCut bool
+	// ProcessLimitHit says that a fork or a thread was refused.
+	ProcessLimitHit bool
+	// DiskFull says that the box had no space or no inodes left at the end.
+	DiskFull bool
+}

@@ -1,0 +1,110 @@
+package isolate
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	defaultPipeBytes = 64 << 10
+	// largePipeBytes saves a program that writes much most of its waits. What is
+	// in a pipe counts as the writer's memory, so it is not larger.
+	largePipeBytes = 256 << 10
+)
+
+type outputBuffer [largePipeBytes]byte
+
+// stream carries standard output or standard error from the program.
+type stream struct {
+	// We keep the write end open too: init's report says when to stop reading, and
+	// an EOF just before it would only cost a wake-up.
+	read, write int
+	to          io.Writer
+	enlarged    bool
+	cut         bool
+}
+
+func (s *stream) open(p *poller) (err error) {
+	if s.read, s.write, err = newPipe(); err != nil {
+		return err
+	}
+	if _, err := unix.FcntlInt(uintptr(s.read), unix.F_SETFL, unix.O_NONBLOCK); err != nil {
+		return os.NewSyscallError("fcntl", err)
+	}
+	return p.add(s.read)
+}
+
+// pump moves one buffer's worth, taking it from budget. It reports whether there
+// may be more.
+func (s *stream) pump(buffer *outputBuffer, budget *int64) (more bool, err error) {
+	n, err := unix.Read(s.read, buffer[:])
+	if err == unix.EAGAIN {
+		return false, nil
+	} else if err != nil {
+		return false, os.NewSyscallError("read the program's output", err)
+	}
+	if n >= defaultPipeBytes/2 && !s.enlarged {
+		s.enlarged = true
+		_, _ = unix.FcntlInt(uintptr(s.read), unix.F_SETPIPE_SZ, largePipeBytes) // only a matter of speed
+	}
+	keep := min(int64(n), *budget)
+	*budget -= keep
+	s.cut = s.cut || keep < int64(n)
+	if s.to != nil && keep > 0 {
+		if _, err := s.to.Write(buffer[:keep]); err != nil {
+			return false, fmt.Errorf("keep the program's output: %w", err)
+		}
+	}
+	return n == len(buffer), nil
+}
+
+func (s *stream) unwatch(p *poller) error { return p.remove(s.read) }
+
+func (s *stream) close() { closeAll(s.read, s.write) }
+
+func newPipe() (read, write int, err error) {
+	var ends [2]int
+	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+		return -1, -1, os.NewSyscallError("pipe2", err)
+	}
+	// Opening /dev/stdin or /dev/stdout checks the pipe's own mode.
+	if err := unix.Fchmod(ends[0], 0o666); err != nil {
+		closeAll(ends[:]...)
+		return -1, -1, os.NewSyscallError("fchmod", err)
+	}
+	return ends[0], ends[1], nil
+}
+
+// Pipe returns a blocking pipe for Spec.Stdin and Spec.Direct, which a program
+// can also reopen by name.
+func Pipe() (r, w *os.File, err error) {
+	read, write, err := newPipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	return os.NewFile(uintptr(read), "pipe"), os.NewFile(uintptr(write), "pipe"), nil
+}
+
+// MemoryFile returns content as a file for Spec.Stdin that nobody can change.
+func MemoryFile(content []byte) (*os.File, error) {
+	fd, err := unix.MemfdCreate("stdin", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
+	if err != nil {
+		return nil, os.NewSyscallError("memfd_create", err)
+	}
+	f := os.NewFile(uintptr(fd), "stdin")
+	if _, err = f.WriteAt(content, 0); err == nil {
+		const seals = unix.F_SEAL_WRITE | unix.F_SEAL_GROW | unix.F_SEAL_SHRINK | unix.F_SEAL_SEAL
+		_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, seals)
+	}
+	if err == nil {
+		err = f.Chmod(0o444)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("hold the input in memory: %w", err), f.Close())
+	}
+	return f, nil
+}

@@ -1,0 +1,145 @@
+package isolate
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/sandboxd/sandboxd/cgroups"
+	"github.com/sandboxd/sandboxd/rootfs"
+)
+
+const (
+	// The kernel books CPU time at its ticks, so looking more often shows nothing new.
+	minCheckInterval = 500 * time.Microsecond
+	// On v1 the kernel kills only one process for lack of memory, and we end the rest.
+	maxCheckInterval = 50 * time.Millisecond
+)
+
+// outcome is all that is known of a run that has ended.
+type outcome struct {
+	report
+	usage                cgroups.Usage
+	cancelled            bool
+	stdoutCut, stderrCut bool
+	diskFull             bool
+}
+
+// supervisor watches a run for the limits that init does not: CPU time, memory
+// and output.
+type supervisor struct {
+	box    *Box
+	limits Limits
+	cores  int
+	buffer *outputBuffer
+	// output is how many more bytes the program may write.
+	output  int64
+	stopped bool
+	// giveUp is when init's report is overdue.
+	giveUp time.Time
+}
+
+func (b *Box) supervise(ctx context.Context, spec *Spec) (outcome, error) {
+	s := supervisor{
+		box:    b,
+		limits: spec.Limits,
+		cores:  len(spec.CPUs),
+		buffer: b.pool.buffers.Get().(*outputBuffer),
+		output: spec.Limits.OutputBytes,
+		giveUp: time.Now().Add(spec.Limits.Wall + patience),
+	}
+	defer b.pool.buffers.Put(s.buffer)
+	if s.cores == 0 {
+		s.cores = runtime.NumCPU()
+	}
+	notCancelled := context.AfterFunc(ctx, b.stop)
+	r, err := s.awaitReport()
+	// A run that ended by itself keeps its result, however soon ctx ended after it.
+	cancelled := !notCancelled() && r.end == endStopped
+	if err != nil {
+		return outcome{}, err
+	}
+	for _, stream := range []*stream{&b.stdout, &b.stderr} {
+		for more := true; more; {
+			if more, err = stream.pump(s.buffer, &s.output); err != nil {
+				return outcome{}, err
+			}
+		}
+	}
+	o := outcome{report: r, cancelled: cancelled, stdoutCut: b.stdout.cut, stderrCut: b.stderr.cut}
+	if o.usage, err = b.group.Usage(); err != nil {
+		return outcome{}, err
+	}
+	o.diskFull, err = rootfs.DiskFull(b.dir)
+	return o, err
+}
+
+func (s *supervisor) awaitReport() (report, error) {
+	b := s.box
+	nextCheck := time.Now().Add(s.interval(0))
+	for {
+		ready, err := b.poller.wait(nextCheck)
+		if err != nil {
+			return report{}, err
+		}
+		for _, event := range ready {
+			stream := &b.stdout
+			switch int(event.Fd) {
+			case int(b.control):
+				r, _, err := b.control.receive(0)
+				if err != nil {
+					return report{}, fmt.Errorf("the box's init: %w", err)
+				}
+				return r, nil
+			case b.stderr.read:
+				stream = &b.stderr
+			}
+			if _, err := stream.pump(s.buffer, &s.output); err != nil {
+				return report{}, err
+			}
+			if stream.cut {
+				s.stop()
+			}
+		}
+		if now := time.Now(); now.After(s.giveUp) {
+			return report{}, fmt.Errorf("the box's processes did not end within %v of their limit", patience)
+		} else if !now.Before(nextCheck) {
+			wait, err := s.check()
+			if err != nil {
+				return report{}, err
+			}
+			nextCheck = now.Add(wait)
+		}
+	}
+}
+
+// check ends a run that is over a limit, and says when to look again.
+func (s *supervisor) check() (time.Duration, error) {
+	if s.stopped {
+		return maxCheckInterval, nil
+	}
+	usage, err := s.box.group.Usage()
+	if err != nil {
+		return 0, err
+	}
+	if usage.OOMKilled {
+		s.stop()
+	} else if usage.CPU > s.limits.CPU {
+		s.box.stopForCPU(usage.CPU - s.limits.CPU)
+	}
+	return s.interval(usage.CPU), nil
+}
+
+// interval is the shortest time in which the program could use up its CPU time.
+func (s *supervisor) interval(used time.Duration) time.Duration {
+	left := s.limits.CPU - used
+	return min(max(left/time.Duration(s.cores), minCheckInterval), maxCheckInterval)
+}
+
+func (s *supervisor) stop() {
+	if !s.stopped {
+		s.stopped = true
+		s.box.stop()
+	}
+}

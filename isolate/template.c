@@ -1,0 +1,102 @@
+// The template: the importing binary, executed again and taken over before the
+// Go runtime starts. It resets all that a process inherits, once, and then
+// clones an init for each request.
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "box.h"
+
+static void must(long result, const char *operation)
+{
+	if (result >= 0)
+		return;
+	sbx_send_error(TEMPLATE_CONTROL_FD, operation);
+	_exit(1);
+}
+
+static void reset_signals(void)
+{
+	// Through the kernel, because libc refuses to touch the signals that it uses.
+	const uint64_t default_action[4] = {0};
+	for (int number = 1; number < NSIG; number++)
+		syscall(SYS_rt_sigaction, number, default_action, NULL, sizeof(uint64_t));
+	signal(SIGCHLD, SIG_IGN); // the kernel reaps the inits
+}
+
+static void drop_privilege_sources(void)
+{
+	must(setgroups(0, NULL), "clear the supplementary groups");
+	if (prctl(PR_GET_SECUREBITS) != 0)
+		must(prctl(PR_SET_SECUREBITS, 0), "clear the securebits");
+	for (int cap = 0; prctl(PR_CAPBSET_READ, cap) >= 0; cap++)
+		must(prctl(PR_CAPBSET_DROP, cap), "empty the capability bounding set");
+	must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "set no_new_privs");
+}
+
+static void reset_scheduling(void)
+{
+	const struct sched_param none = {0};
+	must(sched_setscheduler(0, SCHED_OTHER, &none), "reset the scheduling policy");
+	// Init should win against the program that it has to stop. It works without.
+	setpriority(PRIO_PROCESS, 0, -10);
+
+	// If the host runs out of memory, boxes go before the daemon. Lowering the
+	// value can be refused, and then it is high enough already.
+	int score = open("/proc/self/oom_score_adj", O_WRONLY);
+	must(score, "open oom_score_adj");
+	if (write(score, "500", 3) < 0 && errno != EACCES)
+		must(-1, "write oom_score_adj");
+	close(score);
+}
+
+static _Noreturn void serve(void)
+{
+	for (;;) {
+		struct build build;
+		struct fds fds;
+		ssize_t got = sbx_receive(TEMPLATE_CONTROL_FD, &build, sizeof build, &fds);
+		if (got != sizeof build || fds.count < 2)
+			_exit(got != 0);
+		// The mount namespace follows in init, as a copy of the root's.
+		long flags = CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | (fds.count == 2 ? CLONE_NEWNET : 0);
+		long pid = syscall(SYS_clone, flags | SIGCHLD, 0, 0, 0, 0);
+		if (pid == 0)
+			sbx_init(&build, &fds);
+		if (pid < 0)
+			sbx_send_error(fds.fd[0], "clone into new namespaces");
+		for (int i = 0; i < fds.count; i++)
+			close(fds.fd[i]);
+	}
+}
+
+__attribute__((constructor)) static void become_template(void)
+{
+	const char *hostname = secure_getenv(TEMPLATE_ENV);
+	if (!hostname)
+		return;
+	prctl(PR_SET_NAME, "sandboxd-box");
+	must(syscall(SYS_close_range, TEMPLATE_LEASE_FD + 1, ~0U, 0), "close inherited descriptors");
+	must(chdir("/"), "chdir /");
+	must(unshare(CLONE_NEWUTS), "make a UTS namespace");
+	must(sethostname(hostname, strlen(hostname)), "set the host name");
+	must(setdomainname("", 0), "clear the domain name");
+	must(personality(PER_LINUX), "reset the personality");
+	umask(0);
+	reset_signals();
+	reset_scheduling();
+	drop_privilege_sources();
+	sbx_send(TEMPLATE_CONTROL_FD, &(struct report){0}, NULL, 0);
+	serve();
+}

@@ -1,0 +1,161 @@
+package isolate
+
+// Binding every symbol at start spares each init the lazy lookups.
+
+// #cgo CFLAGS: -std=gnu11 -Wall -Wextra -Wno-unused-parameter
+// #cgo LDFLAGS: -Wl,-z,now
+// #include "wire.h"
+import "C"
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"github.com/sandboxd/sandboxd/rootfs"
+)
+
+const (
+	templateEnv = C.TEMPLATE_ENV
+	reportBytes = C.sizeof_struct_report
+
+	// MaxDescriptors bounds the numbers of the descriptors that a program starts with.
+	MaxDescriptors = C.MAX_DESCRIPTORS
+)
+
+// ending is why init ended a run.
+type ending int
+
+const (
+	endExited    ending = C.END_EXITED
+	endStopped   ending = C.END_STOPPED
+	endWall      ending = C.END_WALL
+	endForbidden ending = C.END_FORBIDDEN
+)
+
+// report is what init saw of a run.
+type report struct {
+	end         ending
+	status      syscall.WaitStatus
+	execError   syscall.Errno
+	syscallNr   int32
+	syscallArch uint32
+	// started and ended are readings of CLOCK_MONOTONIC.
+	started, ended time.Duration
+	setupCPU       time.Duration
+}
+
+// start is what init needs to start a program.
+type start struct {
+	uid              uint32
+	descriptors      int
+	cgroupIsDir      bool
+	wall             time.Duration
+	cpus             []int
+	rlimits          []rlimit
+	filter           []byte
+	argv, env, paths []string
+}
+
+func bytesOf[T any](v *T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(v)), unsafe.Sizeof(*v)) }
+
+func flag(b bool) C.uint32_t {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func encodeBuild(steps []rootfs.Step) ([]byte, error) {
+	var m C.struct_build
+	if len(steps) > len(m.step) {
+		return nil, fmt.Errorf("%d mount steps are more than %d", len(steps), len(m.step))
+	}
+	var err error
+	set := func(field []byte, s string) {
+		if copy(field, s) == len(field) {
+			err = fmt.Errorf("mount step field %q is too long", s)
+		}
+	}
+	m.steps = C.uint32_t(len(steps))
+	set(bytesOf(&m.workdir), rootfs.WorkDir)
+	for i, s := range steps {
+		to := &m.step[i]
+		set(bytesOf(&to.source), s.Source)
+		set(bytesOf(&to.target), s.Target)
+		set(bytesOf(&to.fstype), s.Type)
+		set(bytesOf(&to.data), s.Data)
+		to.flags = C.uint32_t(s.Flags)
+	}
+	return bytesOf(&m), err
+}
+
+func encodeAttach(name string) []byte {
+	return append(bytesOf(&C.struct_attach{kind: C.MSG_ATTACH}), name...)
+}
+
+func encodeStop(excessCPU time.Duration) []byte {
+	return bytesOf(&C.struct_stop{kind: C.MSG_STOP, excess_cpu_ns: C.int64_t(excessCPU)})
+}
+
+func (s *start) encode() ([]byte, error) {
+	m := C.struct_start{
+		kind:          C.MSG_START,
+		uid:           C.uint32_t(s.uid),
+		descriptors:   C.uint32_t(s.descriptors),
+		cgroup_is_dir: flag(s.cgroupIsDir),
+		filter_bytes:  C.uint32_t(len(s.filter)),
+		argc:          C.uint32_t(len(s.argv)),
+		envc:          C.uint32_t(len(s.env)),
+		pathc:         C.uint32_t(len(s.paths)),
+		pinned:        flag(len(s.cpus) > 0),
+		rlimits:       C.uint32_t(len(s.rlimits)),
+		wall_ns:       C.int64_t(s.wall),
+	}
+	for _, cpu := range s.cpus {
+		if cpu < 0 || cpu >= C.MAX_CPUS {
+			return nil, fmt.Errorf("core %d is not between 0 and %d", cpu, C.MAX_CPUS-1)
+		}
+		m.cpus[cpu/64] |= 1 << (cpu % 64)
+	}
+	for i, r := range s.rlimits {
+		m.rlimit[i] = C.struct_limit{resource: C.uint64_t(r.resource), value: C.uint64_t(r.value)}
+	}
+	message := make([]byte, 0, C.sizeof_struct_start+len(s.filter)+512)
+	message = append(append(message, bytesOf(&m)...), s.filter...)
+	for _, list := range [][]string{s.argv, s.env, s.paths} {
+		for _, text := range list {
+			message = append(append(message, text...), 0)
+		}
+	}
+	if len(message) > C.MAX_MESSAGE || m.argc+m.envc+m.pathc > C.MAX_STRINGS {
+		return nil, errors.New("the arguments and the environment are too large")
+	}
+	return message, nil
+}
+
+// decodeReport turns a failure that the C side reports into an error.
+func decodeReport(message []byte) (report, error) {
+	var m C.struct_report
+	if len(message) != reportBytes {
+		return report{}, fmt.Errorf("a report of %d bytes is malformed", len(message))
+	}
+	copy(bytesOf(&m), message)
+	if m.error != 0 {
+		operation, _, _ := bytes.Cut(bytesOf(&m.operation), []byte{0})
+		return report{}, fmt.Errorf("%s: %w", operation, syscall.Errno(m.error))
+	}
+	return report{
+		end:         ending(m.end),
+		status:      syscall.WaitStatus(m.wait_status),
+		execError:   syscall.Errno(m.exec_error),
+		syscallNr:   int32(m.syscall_nr),
+		syscallArch: uint32(m.syscall_arch),
+		started:     time.Duration(m.started_ns),
+		ended:       time.Duration(m.ended_ns),
+		setupCPU:    time.Duration(m.setup_cpu_ns),
+	}, nil
+}

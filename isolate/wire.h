@@ -1,0 +1,88 @@
+// What the Go side and the C side say to each other, over SOCK_SEQPACKET.
+#ifndef SANDBOXD_WIRE_H
+#define SANDBOXD_WIRE_H
+
+#include <stdint.h>
+
+// Set to the boxes' host name, this variable makes the binary a template.
+#define TEMPLATE_ENV "SANDBOXD_BOX_TEMPLATE"
+
+enum {
+	TEMPLATE_CONTROL_FD = 3,
+	TEMPLATE_LEASE_FD = 4,
+
+	MAX_STEPS = 12,
+	MAX_DESCRIPTORS = 48, // that a program starts with
+	MAX_CGROUP_FDS = 4,
+	MAX_RLIMITS = 16,
+	MAX_CPUS = 1024,
+	MAX_STRINGS = 12288, // arguments, variables and paths to try, together
+	MAX_MESSAGE = 200 * 1024,
+};
+
+// A mount, or a mkdir when source is empty.
+struct step {
+	char source[24], target[24], fstype[8], data[64];
+	uint32_t flags;
+};
+
+// To the template, with the new box's control socket, the root's mount
+// namespace and, unless a new one is wanted, a network namespace.
+struct build {
+	uint32_t steps;
+	struct step step[MAX_STEPS];
+	char workdir[24];
+};
+
+// The first field of each message to init.
+enum { MSG_ATTACH = 1, MSG_START, MSG_STOP };
+
+// With a detached mount, and followed by its place below the working directory.
+struct attach {
+	uint32_t kind;
+};
+
+// Ends the run, unless the CPU time that the cgroup counted before exec, which
+// only init knows, explains the excess over the limit.
+struct stop {
+	uint32_t kind;
+	int64_t excess_cpu_ns;
+};
+
+struct limit {
+	uint64_t resource, value;
+};
+
+// With the program's descriptors in order, then those of the cgroup. Followed
+// by the filter, then by argv, envp and the paths to try, each ending in NUL.
+struct start {
+	uint32_t kind;
+	uint32_t uid;
+	uint32_t descriptors;
+	uint32_t cgroup_is_dir; // v2's directory, as opposed to v1's tasks files
+	uint32_t filter_bytes, argc, envc, pathc;
+	uint32_t pinned, rlimits;
+	int64_t wall_ns;
+	uint64_t cpus[MAX_CPUS / 64];
+	struct limit rlimit[MAX_RLIMITS];
+};
+
+enum { END_EXITED = 1, END_STOPPED, END_WALL, END_FORBIDDEN };
+
+// From init: once when the box is ready, with its working directory, init's
+// pidfd and the network namespace; once more when every process has ended.
+struct report {
+	// A failure of the sandbox itself. Init exits after sending one.
+	int32_t error;
+	char operation[60];
+
+	int32_t end;
+	int32_t wait_status;
+	int32_t exec_error;
+	int32_t syscall_nr;
+	uint32_t syscall_arch;
+	int64_t started_ns, ended_ns; // CLOCK_MONOTONIC
+	int64_t setup_cpu_ns;         // spent inside the cgroup before exec
+};
+
+#endif

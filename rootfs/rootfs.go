@@ -1,0 +1,95 @@
+// Package rootfs builds the file system that a box sees.
+//
+//	root, err := rootfs.New(rootfs.Config{Paths: rootfs.DefaultPaths()})
+//	...
+//	defer root.Close()
+//
+// A Root is a mount namespace that holds the listed host paths, read-only, a
+// minimal /dev and /etc, and nothing else. Every box starts from a copy of it
+// and adds BoxSteps. The host's own mounts are never changed. New needs root.
+package rootfs
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"golang.org/x/sys/unix"
+)
+
+// Hostname is the name that every box has for its host.
+const Hostname = "sandbox"
+
+// Config says what of the host a box sees.
+type Config struct {
+	// Paths are absolute host paths, or patterns as in filepath.Match. Each
+	// appears under its own name. A path must exist; a pattern may match nothing.
+	Paths []string
+	// Hide lists host paths that stay out of sight even below one of Paths.
+	Hide []string
+}
+
+// DefaultPaths lists what this host has of the paths that a distribution's
+// compilers and runtimes need.
+func DefaultPaths() []string {
+	var paths []string
+	for _, pattern := range []string{
+		"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32",
+		"/etc/alternatives", "/etc/ld.so.cache",
+		"/etc/java", "/etc/java-*", "/etc/mono", "/etc/fpc*.cfg", "/var/lib/ghc",
+		"/etc/php", "/etc/R", "/etc/racket", "/etc/ldc2.conf",
+	} {
+		matches, _ := filepath.Glob(pattern) // fails only on a malformed pattern
+		for _, path := range matches {
+			if _, err := os.Stat(path); err == nil {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}
+
+// Root is a finished read-only root.
+type Root struct {
+	namespace *os.File
+}
+
+// New builds a root.
+func New(cfg Config) (*Root, error) {
+	p, err := newPlan(cfg)
+	if err != nil {
+		return nil, fmt.Errorf("plan the boxes' root: %w", err)
+	}
+	var root Root
+	onDisposableThread(func() { root.namespace, err = p.build() })
+	if err != nil {
+		return nil, fmt.Errorf("build the boxes' root: %w", err)
+	}
+	return &root, nil
+}
+
+// Namespace is the mount namespace, for setns. The Root keeps ownership.
+func (r *Root) Namespace() *os.File { return r.namespace }
+
+// Close releases the root. Boxes that were made from it are not affected.
+func (r *Root) Close() error { return r.namespace.Close() }
+
+// onDisposableThread runs f on a thread that ends with it, so that f may change
+// the thread's namespaces.
+func onDisposableThread(f func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread()
+		if unix.Gettid() != unix.Getpid() {
+			f()
+			return
+		}
+		// The main thread never ends, and /proc/self shows its namespaces. While
+		// it is locked here, the second attempt cannot land on it.
+		defer runtime.UnlockOSThread()
+		onDisposableThread(f)
+	}()
+	<-done
+}
