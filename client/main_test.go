@@ -1,0 +1,48 @@
+package client_test
+
+import (
+	"context"
+	"go/build"
+	"log"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/sandboxd/sandboxd/client"
+	"github.com/sandboxd/sandboxd/client/private"
+	"github.com/sandboxd/sandboxd/client/private/privatetest"
+)
+
+// TestMain starts the daemon that client.New("") finds in tests and examples.
+func TestMain(m *testing.M) {
+	daemon, err := privatetest.Start(context.Background(), private.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := os.Setenv(client.SocketEnv, daemon.Socket()); err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+	if err := daemon.Stop(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func TestPublicPackagesNeedOnlyTheStandardLibrary(t *testing.T) {
+	const self = "github.com/sandboxd/sandboxd/client"
+	allowed := map[string]string{self: ".", self + "/api": "api", self + "/private": "private"}
+	everyFile := build.Default
+	everyFile.UseAllFiles, everyFile.CgoEnabled = true, true
+	for _, dir := range allowed {
+		pkg, err := everyFile.ImportDir(dir, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, path := range pkg.Imports {
+			host, _, _ := strings.Cut(path, "/")
+			if path == "C" || (strings.Contains(host, ".") && allowed[path] == "") {
+				t.Errorf("package %s imports %s", pkg.Name, path)
+			}
+		}
+	}
+}
