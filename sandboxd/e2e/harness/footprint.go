@@ -10,7 +10,12 @@ import (
 	"time"
 )
 
-// Footprint counts what a daemon and the processes below it hold.
+// maxIdleNetworks is how many empty network namespaces a daemon keeps to lend.
+const maxIdleNetworks = 64
+
+// Footprint counts what a daemon and the processes below it hold. Descriptors
+// leaves out network namespaces up to the number that the daemon may keep,
+// since that stock grows with the largest burst so far.
 type Footprint struct {
 	Descriptors, Mounts, Cgroups, Processes int
 	LeasedUIDs, ActiveBoxes, BusyCores      int
@@ -61,10 +66,17 @@ func (d *Daemon) measure(t testing.TB, trees []string) Footprint {
 	d.Client.Close()
 	time.Sleep(Margin(5 * time.Millisecond))
 	f := Footprint{LeasedUIDs: status.Boxes.LeasedUIDs, ActiveBoxes: status.Boxes.Active, BusyCores: status.Cores.Busy}
+	spare := maxIdleNetworks + status.Boxes.Ready
 	for _, process := range append(d.Descendants(), d.Process()) {
 		descriptors, _ := os.ReadDir(process.Path("fd"))
+		for _, entry := range descriptors {
+			if target, _ := os.Readlink(process.Path("fd/" + entry.Name())); strings.HasPrefix(target, "net:") && spare > 0 {
+				spare--
+			} else {
+				f.Descriptors++
+			}
+		}
 		f.Processes++
-		f.Descriptors += len(descriptors)
 		f.Mounts += strings.Count(process.Read("mountinfo"), "\n")
 	}
 	for _, tree := range trees {
