@@ -83,7 +83,7 @@ func TestUploadIsStreamed(t *testing.T) {
 	}
 	before := peak()
 	d.Upload(t, io.LimitReader(letters('s'), int64(bulk())))
-	if grown := peak() - before; grown > 32*api.MiB {
+	if grown := peak() - before; grown > bulkMemory() {
 		t.Errorf("an upload of %d bytes grew the daemon by %d", bulk(), grown)
 	}
 }

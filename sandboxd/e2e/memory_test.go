@@ -26,14 +26,16 @@ func (l letters) Read(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// bulk is a size far above the memory bounds that go with it, and one that an
-// emulated CPU can still hash in good time.
+// bulk is a size to stream, and one that an emulated CPU can still hash in good time.
 func bulk() api.Size {
 	if harness.Guest() {
-		return 64 * api.MiB
+		return 20 * api.MiB
 	}
 	return 200 * api.MiB
 }
+
+// bulkMemory is too little memory to hold bulk.
+func bulkMemory() api.Size { return min(32*api.MiB, bulk()/2) }
 
 func TestRunawayAllocationIsAMemoryLimit(t *testing.T) {
 	r := expect(t, "touch 128", api.Limits{Memory: 64 * api.MiB}, api.StatusMemoryLimit)
@@ -63,7 +65,7 @@ func TestRunInheritsNoUsageFromAnEarlierOne(t *testing.T) {
 
 func TestInputAndOutputAreNotTheProgramsMemory(t *testing.T) {
 	input := shared.Upload(t, io.LimitReader(letters('i'), int64(bulk())))
-	run := shared.Load(t, "copy", api.Limits{Memory: 32 * api.MiB, Output: bulk()})
+	run := shared.Load(t, "copy", api.Limits{Memory: bulkMemory(), Output: bulk()})
 	run.Stdin = api.Stored(input)
 	r := shared.Run(t, run)
 	harness.WantStatus(t, r, api.StatusOK)

@@ -21,8 +21,10 @@ static long clock_us(clockid_t clock) {
 	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
+// The clock has run since before exec, and that part is not the program's.
 static void *burn(void *ms) {
-	while (clock_us(CLOCK_THREAD_CPUTIME_ID) < number(ms) * 1000)
+	const long until = clock_us(CLOCK_THREAD_CPUTIME_ID) + number(ms) * 1000;
+	while (clock_us(CLOCK_THREAD_CPUTIME_ID) < until)
 		for (volatile int i = 0; i < 5000; i++) {}
 	return NULL;
 }
@@ -80,7 +82,6 @@ STEP(array) { touch(big_array, number(args[0])); }
 STEP(reserve) { map(number(args[0]), PROT_NONE, MAP_NORESERVE); }
 STEP(recurse) { descend(number(args[0]) * (MIB / PAGE)); }
 STEP(print) { put(number(args[0]), number(args[1])); }
-STEP(now) { printf("%ld\n", clock_us(CLOCK_MONOTONIC)); }
 
 // threads COUNT MS: each thread uses that much CPU time.
 STEP(threads) {
@@ -176,7 +177,7 @@ int main(int argc, char **argv) {
 		ENTRY(ignore, 1),   ENTRY(close, 1),    ENTRY(say, 1),      ENTRY(pause, 0),
 		ENTRY(sleep, 1),    ENTRY(spin, 0),     ENTRY(burn, 1),     ENTRY(touch, 1),
 		ENTRY(array, 1),    ENTRY(reserve, 1),  ENTRY(recurse, 1),  ENTRY(print, 2),
-		ENTRY(now, 0),      ENTRY(threads, 2),  ENTRY(children, 1), ENTRY(orphan, 0),
+		ENTRY(threads, 2),  ENTRY(children, 1), ENTRY(orphan, 0),
 		ENTRY(maxforks, 0), ENTRY(maxthreads, 0), ENTRY(forkloop, 0), ENTRY(copy, 0),
 		ENTRY(fill, 2),     ENTRY(inodes, 1),   ENTRY(cores, 0),    {0},
 	};
