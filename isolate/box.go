@@ -21,6 +21,7 @@ const patience = 30 * time.Second
 // for the files to keep, then Close. Only Threads may be called concurrently.
 type Box struct {
 	pool    *Pool
+	kind    Kind
 	group   cgroups.Group
 	poller  *poller
 	control channel
@@ -39,15 +40,19 @@ type Box struct {
 	closed bool
 }
 
-func (p *Pool) newBox() (*Box, error) {
+func (p *Pool) newBox(kind Kind) (*Box, error) {
+	if err := p.admit(kind); err != nil {
+		return nil, err
+	}
 	b := &Box{
-		pool: p, control: -1, dir: -1, init: -1, network: -1,
+		pool: p, kind: kind, control: -1, dir: -1, init: -1, network: -1,
 		stdout: stream{read: -1, write: -1}, stderr: stream{read: -1, write: -1},
 	}
 	if err := b.build(); err != nil {
+		defer p.boxes.Done()
 		return nil, fmt.Errorf("build a box: %w", errors.Join(err, b.tearDown()))
 	}
-	p.work.Add(1)
+	p.active.Add(1)
 	return b, nil
 }
 
@@ -55,11 +60,10 @@ func (b *Box) build() (err error) {
 	if b.poller, err = newPoller(); err != nil {
 		return err
 	}
-	if err := b.requestInit(); err != nil {
+	if b.group, err = b.pool.cfg.Cgroups.New(); err != nil {
 		return err
 	}
-	// Init builds its side meanwhile.
-	if b.group, err = b.pool.cfg.Cgroups.New(); err != nil {
+	if err := b.requestInit(); err != nil {
 		return err
 	}
 	if err := errors.Join(b.poller.add(int(b.control)), b.stdout.open(b.poller), b.stderr.open(b.poller)); err != nil {
@@ -79,6 +83,16 @@ func (b *Box) build() (err error) {
 }
 
 func (b *Box) requestInit() error {
+	entry := b.group.Entry()
+	cgroup := entry.Tasks
+	if entry.Dir >= 0 {
+		cgroup = []int{entry.Dir}
+	}
+	plan := blueprint{steps: b.pool.steps, rlimits: b.pool.rlimits, filter: b.kind.Filter.BPF()}
+	message, err := plan.encode(len(cgroup), entry.Dir >= 0)
+	if err != nil {
+		return err
+	}
 	ours, theirs, err := newChannel()
 	if err != nil {
 		return err
@@ -86,15 +100,15 @@ func (b *Box) requestInit() error {
 	b.control = ours
 	network := b.pool.networks.borrow() // init hands it back with its report
 	defer closeAll(theirs, network)
-	fds := []int{theirs, int(b.pool.cfg.Root.Namespace().Fd())}
+	fds := append([]int{theirs, int(b.kind.Root.Namespace().Fd())}, cgroup...)
 	if network >= 0 {
 		fds = append(fds, network)
 	}
-	return b.pool.template.request(b.pool.build, fds...)
+	return b.pool.template.request(message, fds...)
 }
 
-// Threads lists the program's live threads by their ids on the host. It returns
-// none before the program starts and after it ends.
+// Threads lists the program's live threads by their ids on the host. Before the
+// program starts there is one, asleep; after it ends there are none.
 func (b *Box) Threads() ([]int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -129,7 +143,7 @@ func (b *Box) Close() {
 	p := b.pool
 	p.teardowns <- struct{}{}
 	go func() {
-		defer p.work.Done()
+		defer p.boxes.Done()
 		if err := b.tearDown(); err != nil {
 			p.cfg.Log.Error("tear down a box", "error", err)
 		}

@@ -2,6 +2,7 @@
 #ifndef SANDBOXD_BOX_H
 #define SANDBOXD_BOX_H
 
+#include <stdatomic.h>
 #include <stddef.h>
 #include <sys/types.h>
 #include <time.h>
@@ -10,27 +11,25 @@
 
 // Init keeps its own descriptors above those that it receives, so that the
 // program's arrive under the numbers that the program expects.
-enum {
-	MAX_RECEIVED = MAX_DESCRIPTORS + MAX_CGROUP_FDS,
-	CONTROL_FD = 61,
-	LEASE_FD = 62,
-	SIGNAL_FD = 63,
-};
+enum { CONTROL_FD = 60, LEASE_FD, SIGNAL_FD, LISTENER_FD };
 
 struct fds {
 	int count;
-	int fd[MAX_RECEIVED];
+	int fd[MAX_DESCRIPTORS];
 };
 
-// A program to start. The child shares init's memory until exec, and answers
-// through report and listener.
-struct program {
-	const struct start *start;
-	const struct fds *fds;
-	void *filter;
-	char **argv, **envp, **paths;
-	struct report *report;
+// What init and its child share until exec.
+struct child {
+	_Alignas(16) char stack[16 * 1024];
+	_Atomic int turn;
+	const struct build *build;
+	const int *cgroup;
+	pid_t pid;
 	int listener;
+	// Set by init once the request is there.
+	uint32_t uid;
+	char **argv, **envp, **paths;
+	struct report report;
 };
 
 // message.c
@@ -44,6 +43,9 @@ int64_t sbx_now(clockid_t clock);
 _Noreturn void sbx_init(const struct build *build, const struct fds *fds);
 
 // child.c
-pid_t sbx_spawn(struct program *program);
+// Returns 0 once the child waits for its program.
+int sbx_make_child(struct child *child);
+// Returns once the child has executed the program or has given up.
+void sbx_release_child(struct child *child);
 
 #endif

@@ -19,8 +19,6 @@ func (s *Spec) check() error {
 		return errors.New("spec: Argv is empty")
 	case slices.ContainsFunc(s.Argv, hasNUL) || slices.ContainsFunc(s.Env, hasNUL):
 		return errors.New("spec: Argv or Env contains a NUL byte")
-	case s.Filter == nil:
-		return errors.New("spec: Filter is missing")
 	case min(int64(l.CPU), int64(l.Wall), l.MemoryBytes, int64(l.Processes), l.OutputBytes, l.DiskBytes, l.StackBytes) <= 0:
 		return fmt.Errorf("spec: every limit must be positive, but they are %+v", l)
 	case max(l.CPU, l.Wall) > maxDuration:

@@ -1,10 +1,12 @@
 // Package isolate runs one untrusted program in a box that was built ahead and
 // is used once. It needs root and cgo, but no daemon.
 //
-//	pool, err := isolate.NewPool(isolate.Config{Root: root, Cgroups: tree, UIDs: uids})
-//	box, err := pool.Take(ctx)
+//	pool, err := isolate.NewPool(isolate.Config{Cgroups: tree, UIDs: uids})
+//	kind := isolate.Kind{Root: root, Filter: filter}
+//	err = pool.Keep(kind) // optional: build boxes of this kind ahead
+//	box, err := pool.Take(ctx, kind)
 //	defer box.Close()
-//	result, err := box.Run(ctx, isolate.Spec{Argv: argv, Limits: limits, Filter: filter})
+//	result, err := box.Run(ctx, isolate.Spec{Argv: argv, Limits: limits})
 //
 // These processes take part:
 //
@@ -17,7 +19,8 @@
 //	  |       outside the box's cgroup and is hidden in the box's /proc. It keeps
 //	  |       the wall clock and holds the seccomp listener.
 //	program   A leased UID with no capabilities, under no_new_privs and seccomp,
-//	          in the box's cgroup and a cgroup namespace rooted there.
+//	          in the box's cgroup and a cgroup namespace rooted there. Its
+//	          process is made ahead too, and sleeps until Run.
 //
 // The template and each init have a SOCK_SEQPACKET pair with the caller and exit
 // when it closes, so a caller that dies leaves no process or mount behind.

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -36,19 +37,19 @@ static void require(int condition, const char *operation)
 	must(condition ? 0 : -1, operation);
 }
 
+static void keep(int fd, int as, const char *operation)
+{
+	must(dup3(must(fd, operation), as, O_CLOEXEC), operation);
+}
+
 static void close_all_but_own(void)
 {
 	must(syscall(SYS_close_range, 0, CONTROL_FD - 1, 0), "close_range");
 }
 
-static void build_box(const struct build *build, const struct fds *fds)
+static void build_file_system(const struct build *build, int root)
 {
-	if (dup2(fds->fd[0], CONTROL_FD) < 0)
-		_exit(1);
-	must(dup2(TEMPLATE_LEASE_FD, LEASE_FD), "keep the UID lease");
-	if (fds->count > 2)
-		must(setns(fds->fd[2], CLONE_NEWNET), "enter the network namespace");
-	must(setns(fds->fd[1], CLONE_NEWNS), "enter the root");
+	must(setns(root, CLONE_NEWNS), "enter the root");
 	must(unshare(CLONE_NEWNS), "copy the root");
 	for (uint32_t i = 0; i < build->steps; i++) {
 		const struct step *s = &build->step[i];
@@ -57,20 +58,40 @@ static void build_box(const struct build *build, const struct fds *fds)
 	}
 	must(chdir(build->workdir), build->workdir);
 	umask(022);
+}
 
-	sigset_t child;
-	sigemptyset(&child);
-	sigaddset(&child, SIGCHLD);
+static void build_box(struct child *child, const struct fds *fds)
+{
+	if (dup3(fds->fd[0], CONTROL_FD, O_CLOEXEC) < 0)
+		_exit(1);
+	keep(TEMPLATE_LEASE_FD, LEASE_FD, "keep the UID lease");
+	int lent = 2 + child->build->cgroup_fds;
+	if (fds->count > lent)
+		must(setns(fds->fd[lent], CLONE_NEWNET), "enter the network namespace");
+	build_file_system(child->build, fds->fd[1]);
+
+	sigset_t signals;
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
 	signal(SIGCHLD, SIG_DFL);
-	must(sigprocmask(SIG_SETMASK, &child, NULL), "block SIGCHLD");
-	must(dup2(must(signalfd(-1, &child, 0), "signalfd"), SIGNAL_FD), "keep the signalfd");
+	must(sigprocmask(SIG_SETMASK, &signals, NULL), "block SIGCHLD");
+	keep(signalfd(-1, &signals, 0), SIGNAL_FD, "signalfd");
+
+	child->cgroup = &fds->fd[2];
+	int made = sbx_make_child(child);
+	if (child->report.error) {
+		sbx_send(CONTROL_FD, &child->report, NULL, 0);
+		_exit(1);
+	}
+	must(made, "make the program's process");
+	keep(child->listener, LISTENER_FD, "keep the seccomp listener");
 
 	int handles[] = {
-		must(open(".", O_RDONLY | O_DIRECTORY), build->workdir),
+		must(open(".", O_RDONLY | O_DIRECTORY), "open the working directory"),
 		must(syscall(SYS_pidfd_open, 1, 0), "pidfd_open"),
-		fds->count > 2 ? fds->fd[2] : must(open("/proc/self/ns/net", O_RDONLY), "/proc/self/ns/net"),
+		fds->count > lent ? fds->fd[lent] : must(open("/proc/self/ns/net", O_RDONLY), "/proc/self/ns/net"),
 	};
-	sbx_send(CONTROL_FD, &(struct report){0}, handles, 3);
+	sbx_send(CONTROL_FD, &child->report, handles, 3);
 	close_all_but_own();
 }
 
@@ -88,9 +109,9 @@ static char **take_strings(char **list, uint32_t count, char **next, const char 
 }
 
 // Waits for the first reason to end the run.
-static int watch(pid_t child, int listener, int64_t deadline, struct report *report)
+static int watch(pid_t child, int64_t deadline, struct report *report)
 {
-	struct pollfd events[] = {{listener, POLLIN, 0}, {SIGNAL_FD, POLLIN, 0}, {CONTROL_FD, POLLIN, 0}};
+	struct pollfd events[] = {{LISTENER_FD, POLLIN, 0}, {SIGNAL_FD, POLLIN, 0}, {CONTROL_FD, POLLIN, 0}};
 	for (;;) {
 		int64_t left = deadline - sbx_now(CLOCK_MONOTONIC);
 		left = left < 0 ? 0 : left;
@@ -99,7 +120,7 @@ static int watch(pid_t child, int listener, int64_t deadline, struct report *rep
 
 		if (events[0].revents & POLLIN) {
 			struct seccomp_notif call = {0};
-			if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call) == 0) {
+			if (ioctl(LISTENER_FD, SECCOMP_IOCTL_NOTIF_RECV, &call) == 0) {
 				report->syscall_nr = call.data.nr;
 				report->syscall_arch = call.data.arch;
 				return END_FORBIDDEN;
@@ -126,46 +147,54 @@ static int watch(pid_t child, int listener, int64_t deadline, struct report *rep
 	}
 }
 
-static void run(char *message, size_t size, const struct fds *fds)
+static void start(struct child *child, char *message, size_t size, const struct fds *fds)
 {
 	static char *strings[MAX_STRINGS + 3];
-	const struct start *start = (const struct start *)message;
-	require(size >= sizeof *start + start->filter_bytes &&
-		(uint64_t)start->argc + start->envc + start->pathc <= MAX_STRINGS &&
-		start->rlimits <= MAX_RLIMITS && start->descriptors < (uint32_t)fds->count,
-		"read the request");
+	const struct start *s = (const struct start *)message;
+	require(size >= sizeof *s && (uint64_t)s->argc + s->envc + s->pathc <= MAX_STRINGS, "read the request");
 	for (int i = 0; i < fds->count; i++)
 		require(fds->fd[i] == i, "number the descriptors");
+	char *next = message + sizeof *s, *end = message + size;
+	child->uid = s->uid;
+	child->argv = strings;
+	child->envp = take_strings(child->argv, s->argc, &next, end);
+	child->paths = take_strings(child->envp, s->envc, &next, end);
+	take_strings(child->paths, s->pathc, &next, end);
 
-	struct report report = {0};
-	struct program program = {
-		.start = start, .fds = fds, .filter = message + sizeof *start,
-		.argv = strings, .report = &report, .listener = -1,
-	};
-	char *next = message + sizeof *start + start->filter_bytes, *end = message + size;
-	program.envp = take_strings(program.argv, start->argc, &next, end);
-	program.paths = take_strings(program.envp, start->envc, &next, end);
-	take_strings(program.paths, start->pathc, &next, end);
-
-	pid_t child = must(sbx_spawn(&program), "clone3");
+	// The child's filter no longer lets it do these for itself.
+	if (s->pinned)
+		must(sched_setaffinity(child->pid, sizeof s->cpus, (const cpu_set_t *)s->cpus), "pin to the leased cores");
+	must(prlimit(child->pid, RLIMIT_STACK, &(struct rlimit){s->stack_bytes, s->stack_bytes}, NULL),
+	     "set the stack limit");
+	// Init should win against the program that it has to stop. It works without.
+	setpriority(PRIO_PROCESS, 0, -10);
+	sbx_release_child(child);
 	// Whoever reads the program's output must see EOF when the program closes it.
-	must(syscall(SYS_close_range, 0, fds->count - 1, 0), "close_range");
-	report.end = watch(child, program.listener, report.started_ns + start->wall_ns, &report);
-	report.ended_ns = sbx_now(CLOCK_MONOTONIC);
+	close_all_but_own();
+}
+
+static void finish(struct child *child, int64_t wall_ns)
+{
+	struct report *report = &child->report;
+	report->end = watch(child->pid, report->started_ns + wall_ns, report);
+	report->ended_ns = sbx_now(CLOCK_MONOTONIC);
 
 	kill(-1, SIGKILL);
 	int status;
 	for (pid_t pid; (pid = TEMP_FAILURE_RETRY(waitpid(-1, &status, __WALL))) > 0;)
-		if (pid == child)
-			report.wait_status = status;
-	sbx_send(CONTROL_FD, &report, NULL, 0);
+		if (pid == child->pid)
+			report->wait_status = status;
+	sbx_send(CONTROL_FD, report, NULL, 0);
+	setpriority(PRIO_PROCESS, 0, 0);
 }
 
 _Noreturn void sbx_init(const struct build *build, const struct fds *build_fds)
 {
 	// One byte more than any message, so that its last string always ends.
 	static _Alignas(8) char message[MAX_MESSAGE + 1];
-	build_box(build, build_fds);
+	static struct child child;
+	child.build = build;
+	build_box(&child, build_fds);
 
 	// Init outlives the run, so that tearing the box down waits for the reply.
 	for (int used = 0;;) {
@@ -179,7 +208,8 @@ _Noreturn void sbx_init(const struct build *build, const struct fds *build_fds)
 			continue;
 		if (kind == MSG_START) {
 			used = 1;
-			run(message, size, &fds);
+			start(&child, message, size, &fds);
+			finish(&child, ((const struct start *)message)->wall_ns);
 			continue;
 		}
 		require(kind == MSG_ATTACH && fds.count == 1, "read the request");

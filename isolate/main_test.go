@@ -18,8 +18,8 @@ import (
 // host is a pool with all that it is made of.
 type host struct {
 	*isolate.Pool
-	uids   *isolate.UIDs
-	filter *seccomp.Filter
+	uids *isolate.UIDs
+	kind isolate.Kind
 }
 
 func must[T any](value T, err error) T {
@@ -42,7 +42,11 @@ func newHost(t testing.TB) *host {
 	root := must(rootfs.New(rootfs.Config{Paths: rootfs.DefaultPaths()}))
 	tree := must(cgroups.Open(context.Background()))
 	uids := must(isolate.OpenUIDs(isolate.UIDConfig{}))
-	pool := must(isolate.NewPool(isolate.Config{Root: root, Cgroups: tree, UIDs: uids, Stock: 2}))
+	pool := must(isolate.NewPool(isolate.Config{Cgroups: tree, UIDs: uids, Stock: 2}))
+	kind := isolate.Kind{Root: root, Filter: must(seccomp.Builtin(seccomp.Default))}
+	if err := pool.Keep(kind); err != nil {
+		t.Fatal(err)
+	}
 	t.Cleanup(func() {
 		err := pool.Close()
 		if n := uids.Leased(); n != 0 {
@@ -52,14 +56,13 @@ func newHost(t testing.TB) *host {
 			t.Error(err)
 		}
 	})
-	return &host{pool, uids, must(seccomp.Builtin(seccomp.Default))}
+	return &host{pool, uids, kind}
 }
 
 func (h *host) shell(script string) isolate.Spec {
 	return isolate.Spec{
-		Argv:   []string{"sh", "-c", script},
-		Env:    isolate.DefaultEnv(),
-		Filter: h.filter,
+		Argv: []string{"sh", "-c", script},
+		Env:  isolate.DefaultEnv(),
 		Limits: isolate.Limits{
 			CPU: 20 * time.Second, Wall: time.Minute, MemoryBytes: 64 << 20, Processes: 16,
 			OutputBytes: 1 << 20, DiskBytes: 1 << 20, StackBytes: 8 << 20,
@@ -69,7 +72,7 @@ func (h *host) shell(script string) isolate.Spec {
 
 func (h *host) take(t testing.TB) *isolate.Box {
 	t.Helper()
-	box := must(h.Take(t.Context()))
+	box := must(h.Take(t.Context(), h.kind))
 	t.Cleanup(box.Close)
 	return box
 }
@@ -79,7 +82,7 @@ func (h *host) run(t testing.TB, spec isolate.Spec) (isolate.Result, string) {
 	t.Helper()
 	var output strings.Builder
 	spec.Stdout, spec.Stderr = &output, &output
-	box := must(h.Take(t.Context()))
+	box := must(h.Take(t.Context(), h.kind))
 	defer box.Close()
 	result, err := box.Run(t.Context(), spec)
 	if err != nil {

@@ -9,7 +9,7 @@
 
 union control {
 	struct cmsghdr align;
-	char bytes[CMSG_SPACE(MAX_RECEIVED * sizeof(int))];
+	char bytes[CMSG_SPACE(MAX_DESCRIPTORS * sizeof(int))];
 };
 
 // Returns 0 once the other side is gone. A message that did not fit is an error.

@@ -8,31 +8,32 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/sandboxd/sandboxd/cgroups"
 	"github.com/sandboxd/sandboxd/rootfs"
+	"github.com/sandboxd/sandboxd/seccomp"
 )
 
-const (
-	// maxTeardowns makes Box.Close wait when the kernel falls behind.
-	maxTeardowns = 32
-	// retryBuild is how long a failed build is offered to callers before the next try.
-	retryBuild = 200 * time.Millisecond
-)
+// maxTeardowns makes Box.Close wait when the kernel falls behind.
+const maxTeardowns = 32
 
-// ErrClosed is what Take returns from a closed Pool.
+// ErrClosed is what a closed Pool returns.
 var ErrClosed = errors.New("the pool of boxes is closed")
 
-// Config is what boxes are made of. The caller closes these after the Pool.
+// Config is what all of a pool's boxes share. The caller closes these after the Pool.
 type Config struct {
-	Root    *rootfs.Root
 	Cgroups cgroups.Tree
 	UIDs    *UIDs
-	// Stock is how many boxes are kept ready. Zero means two for each core, from 4 to 32.
+	// Stock is how many boxes Keep holds ready. Zero means two for each core, from 4 to 32.
 	Stock int
 	// Log hears of failures that no caller does. Nil means slog.Default.
 	Log *slog.Logger
+}
+
+// Kind is what must be known to build a box ahead. Both fields are required.
+type Kind struct {
+	Root   *rootfs.Root
+	Filter *seccomp.Filter
 }
 
 // Stats counts a pool's boxes.
@@ -41,34 +42,29 @@ type Stats struct {
 	Ready, Active int
 }
 
-// Pool builds boxes ahead of demand. It is safe for concurrent use.
+// Pool builds boxes. It is safe for concurrent use.
 type Pool struct {
 	cfg      Config
 	template template
-	build    []byte // the request for one box
+	steps    []rootfs.Step
 	rlimits  []rlimit
 	networks networks
 	buffers  sync.Pool
 
-	offers        chan offer
-	closing       chan struct{}
 	teardowns     chan struct{}
 	ready, active atomic.Int64
-	// work counts the builders and the boxes that exist.
-	work      sync.WaitGroup
-	closeOnce sync.Once
+	// boxes counts those that exist or are being built.
+	boxes sync.WaitGroup
+
+	mu     sync.Mutex
+	stocks map[Kind]*stock
+	closed bool
 }
 
-type offer struct {
-	box *Box
-	err error
-}
-
-// NewPool builds one box, so that a host that cannot do so is found out at once,
-// and the rest of the stock in the background.
+// NewPool returns a pool with no stock yet.
 func NewPool(cfg Config) (*Pool, error) {
-	if cfg.Root == nil || cfg.Cgroups == nil || cfg.UIDs == nil || cfg.Stock < 0 {
-		return nil, errors.New("a pool needs a root, cgroups, UIDs and a stock that is not negative")
+	if cfg.Cgroups == nil || cfg.UIDs == nil || cfg.Stock < 0 {
+		return nil, errors.New("a pool needs cgroups, UIDs and a stock that is not negative")
 	}
 	if cfg.Stock == 0 {
 		cfg.Stock = min(max(2*runtime.NumCPU(), 4), 32)
@@ -76,86 +72,86 @@ func NewPool(cfg Config) (*Pool, error) {
 	if cfg.Log == nil {
 		cfg.Log = slog.Default()
 	}
-	p := &Pool{
+	rlimits, err := fixedRlimits()
+	if err != nil {
+		return nil, err
+	}
+	return &Pool{
 		cfg:       cfg,
 		template:  template{lease: cfg.UIDs.file},
+		steps:     rootfs.BoxSteps(),
+		rlimits:   rlimits,
 		buffers:   sync.Pool{New: func() any { return new(outputBuffer) }},
-		offers:    make(chan offer),
-		closing:   make(chan struct{}),
 		teardowns: make(chan struct{}, maxTeardowns),
-	}
-	var err error
-	if p.build, err = encodeBuild(rootfs.BoxSteps()); err != nil {
-		return nil, err
-	}
-	if p.rlimits, err = fixedRlimits(); err != nil {
-		return nil, err
-	}
-	first, err := p.newBox()
+		stocks:    map[Kind]*stock{},
+	}, nil
+}
+
+// Keep holds boxes of a kind ready from now on. It builds the first at once, so
+// that a host that cannot do so is found out, and the rest in the background.
+func (p *Pool) Keep(kind Kind) error {
+	first, err := p.newBox(kind)
 	if err != nil {
-		return nil, errors.Join(err, p.Close())
+		return err
 	}
-	p.work.Go(func() { p.supply(offer{box: first}) })
-	for range cfg.Stock - 1 {
-		p.work.Go(func() { p.supply(p.nextOffer()) })
+	p.mu.Lock()
+	wanted := !p.closed && p.stocks[kind] == nil
+	if wanted {
+		p.stocks[kind] = newStock(p, first)
 	}
-	return p, nil
+	p.mu.Unlock()
+	if !wanted {
+		first.Close()
+	}
+	return nil
 }
 
-func (p *Pool) nextOffer() offer {
-	box, err := p.newBox()
-	return offer{box, err}
-}
-
-// supply keeps one place in the stock filled.
-func (p *Pool) supply(o offer) {
-	for ; ; o = p.nextOffer() {
-		var retry <-chan time.Time
-		if o.err != nil {
-			retry = time.After(retryBuild)
-		} else {
-			p.ready.Add(1)
-		}
-		select {
-		case p.offers <- o:
-		case <-retry:
-		case <-p.closing:
-			if o.box != nil {
-				p.claim(o.box).Close()
-			}
-			return
-		}
+// Drop undoes Keep. Once it and every Take of the kind have returned, the kind's
+// Root may be closed.
+func (p *Pool) Drop(kind Kind) {
+	p.mu.Lock()
+	s := p.stocks[kind]
+	delete(p.stocks, kind)
+	p.mu.Unlock()
+	if s != nil {
+		s.close()
 	}
 }
 
-func (p *Pool) claim(box *Box) *Box {
-	p.active.Add(1)
-	p.ready.Add(-1)
-	return box
-}
-
-// Take returns a box that nothing has used. The caller must close it.
-func (p *Pool) Take(ctx context.Context) (*Box, error) {
+// Take returns a box that nothing has used, from the stock if the kind is kept.
+// The caller must close it.
+func (p *Pool) Take(ctx context.Context, kind Kind) (*Box, error) {
+	p.mu.Lock()
+	s := p.stocks[kind]
+	p.mu.Unlock()
 	// Something may have killed the stock, or the template in the middle of its work.
 	for range 2*p.cfg.Stock + 1 {
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-p.closing:
-			return nil, ErrClosed
-		case o := <-p.offers:
-			if errors.Is(o.err, errPeerGone) {
-				continue
-			} else if o.err != nil {
-				return nil, o.err
-			}
-			if box := p.claim(o.box); !box.control.readable() {
-				return box, nil
-			}
-			o.box.Close()
+		box, err := s.take(ctx)
+		if box == nil && err == nil {
+			box, err = p.newBox(kind)
 		}
+		if errors.Is(err, errPeerGone) {
+			continue
+		} else if err != nil || !box.control.readable() {
+			return box, err
+		}
+		box.Close()
 	}
 	return nil, fmt.Errorf("take a box: init: %w", errPeerGone)
+}
+
+// admit counts a box that is about to be built.
+func (p *Pool) admit(kind Kind) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return ErrClosed
+	}
+	if kind.Root == nil || kind.Filter == nil {
+		return errors.New("a box needs a root and a seccomp filter")
+	}
+	p.boxes.Add(1)
+	return nil
 }
 
 // Stats returns the current counts.
@@ -163,11 +159,15 @@ func (p *Pool) Stats() Stats { return Stats{Ready: int(p.ready.Load()), Active: 
 
 // Close waits until every box that was taken has been closed and torn down.
 func (p *Pool) Close() error {
-	p.closeOnce.Do(func() {
-		close(p.closing)
-		p.work.Wait()
-		p.template.close()
-		p.networks.close()
-	})
+	p.mu.Lock()
+	stocks := p.stocks
+	p.stocks, p.closed = nil, true
+	p.mu.Unlock()
+	for _, s := range stocks {
+		s.close()
+	}
+	p.boxes.Wait()
+	p.template.close()
+	p.networks.close()
 	return nil
 }

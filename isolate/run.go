@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -56,7 +55,7 @@ func (b *Box) prepare(spec *Spec) error {
 		return err
 	}
 	b.user = user
-	b.usedNetwork = spec.Filter.UsesNetwork()
+	b.usedNetwork = b.kind.Filter.UsesNetwork()
 	b.stdout.to, b.stderr.to = spec.Stdout, spec.Stderr
 
 	if err := b.place(spec.Files); err != nil {
@@ -83,27 +82,19 @@ func (b *Box) start(spec *Spec) error {
 		return fmt.Errorf("open the box's /dev/null: %w", err)
 	}
 	defer closeAll(null)
-	fds := b.descriptors(spec, null)
-	entry := b.group.Entry()
 	message, err := (&start{
-		uid:         b.user.uid,
-		descriptors: len(fds),
-		cgroupIsDir: entry.Dir >= 0,
-		wall:        spec.Limits.Wall,
-		cpus:        spec.CPUs,
-		rlimits:     append(slices.Clip(b.pool.rlimits), rlimit{unix.RLIMIT_STACK, uint64(spec.Limits.StackBytes)}),
-		filter:      spec.Filter.BPF(),
-		argv:        spec.Argv,
-		env:         spec.Env,
-		paths:       searchPaths(spec.Argv[0], spec.Env),
+		uid:        b.user.uid,
+		wall:       spec.Limits.Wall,
+		stackBytes: spec.Limits.StackBytes,
+		cpus:       spec.CPUs,
+		argv:       spec.Argv,
+		env:        spec.Env,
+		paths:      searchPaths(spec.Argv[0], spec.Env),
 	}).encode()
 	if err != nil {
 		return err
 	}
-	if entry.Dir >= 0 {
-		return b.send(message, append(fds, entry.Dir)...)
-	}
-	return b.send(message, append(fds, entry.Tasks...)...)
+	return b.send(message, b.descriptors(spec, null)...)
 }
 
 // descriptors lists what the program starts with, by number.

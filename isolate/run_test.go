@@ -191,6 +191,14 @@ func TestHoldersOfOneRangeNeverShareAUID(t *testing.T) {
 	}
 }
 
+func TestADroppedKindIsBuiltOnDemand(t *testing.T) {
+	h := newHost(t)
+	h.Drop(h.kind)
+	if r, _ := h.run(t, h.shell("true")); r.Status != isolate.OK || h.Stats().Ready != 0 {
+		t.Errorf("%+v with %+v", r, h.Stats())
+	}
+}
+
 func BenchmarkBox(b *testing.B) {
 	h := newHost(b)
 	spec := h.shell("")

@@ -4,8 +4,6 @@ import (
 	"io"
 	"os"
 	"time"
-
-	"github.com/sandboxd/sandboxd/seccomp"
 )
 
 // Spec describes one run. The caller keeps ownership of every file in it, and
@@ -31,8 +29,6 @@ type Spec struct {
 	Limits Limits
 	// CPUs lists the cores that the program may use; none means any.
 	CPUs []int
-	// Filter is the system call policy. It is required.
-	Filter *seccomp.Filter
 	// User is who the program runs as. When nil, one is leased for this run alone.
 	User *User
 }

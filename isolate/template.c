@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <linux/capability.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -42,6 +43,12 @@ static void drop_privilege_sources(void)
 		must(prctl(PR_SET_SECUREBITS, 0), "clear the securebits");
 	for (int cap = 0; prctl(PR_CAPBSET_READ, cap) >= 0; cap++)
 		must(prctl(PR_CAPBSET_DROP, cap), "empty the capability bounding set");
+	// The one set that a change of UID leaves alone. The ambient set goes with it.
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+	must(syscall(SYS_capget, &header, sets), "read the capabilities");
+	sets[0].inheritable = sets[1].inheritable = 0;
+	must(syscall(SYS_capset, &header, sets), "clear the inheritable capabilities");
 	must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "set no_new_privs");
 }
 
@@ -49,8 +56,7 @@ static void reset_scheduling(void)
 {
 	const struct sched_param none = {0};
 	must(sched_setscheduler(0, SCHED_OTHER, &none), "reset the scheduling policy");
-	// Init should win against the program that it has to stop. It works without.
-	setpriority(PRIO_PROCESS, 0, -10);
+	must(setpriority(PRIO_PROCESS, 0, 0), "reset the priority");
 
 	// If the host runs out of memory, boxes go before the daemon. Lowering the
 	// value can be refused, and then it is high enough already.
@@ -63,17 +69,22 @@ static void reset_scheduling(void)
 
 static _Noreturn void serve(void)
 {
-	for (;;) {
+	static struct {
 		struct build build;
+		char filter[MAX_FILTER];
+	} request;
+	for (;;) {
+		const struct build *build = &request.build;
 		struct fds fds;
-		ssize_t got = sbx_receive(TEMPLATE_CONTROL_FD, &build, sizeof build, &fds);
-		if (got != sizeof build || fds.count < 2)
+		ssize_t got = sbx_receive(TEMPLATE_CONTROL_FD, &request, sizeof request, &fds);
+		int networks = fds.count - 2 - (int)build->cgroup_fds;
+		if (got != (ssize_t)(sizeof *build + build->filter_bytes) || networks < 0)
 			_exit(got != 0);
 		// The mount namespace follows in init, as a copy of the root's.
-		long flags = CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | (fds.count == 2 ? CLONE_NEWNET : 0);
+		long flags = CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | (networks ? 0 : CLONE_NEWNET);
 		long pid = syscall(SYS_clone, flags | SIGCHLD, 0, 0, 0, 0);
 		if (pid == 0)
-			sbx_init(&build, &fds);
+			sbx_init(build, &fds);
 		if (pid < 0)
 			sbx_send_error(fds.fd[0], "clone into new namespaces");
 		for (int i = 0; i < fds.count; i++)

@@ -48,15 +48,19 @@ type report struct {
 	setupCPU       time.Duration
 }
 
+// blueprint is what the template needs to build a box.
+type blueprint struct {
+	steps   []rootfs.Step
+	rlimits []rlimit
+	filter  []byte
+}
+
 // start is what init needs to start a program.
 type start struct {
 	uid              uint32
-	descriptors      int
-	cgroupIsDir      bool
 	wall             time.Duration
+	stackBytes       int64
 	cpus             []int
-	rlimits          []rlimit
-	filter           []byte
 	argv, env, paths []string
 }
 
@@ -69,10 +73,19 @@ func flag(b bool) C.uint32_t {
 	return 0
 }
 
-func encodeBuild(steps []rootfs.Step) ([]byte, error) {
-	var m C.struct_build
-	if len(steps) > len(m.step) {
-		return nil, fmt.Errorf("%d mount steps are more than %d", len(steps), len(m.step))
+func (b *blueprint) encode(cgroupFDs int, cgroupIsDir bool) ([]byte, error) {
+	m := C.struct_build{
+		steps:         C.uint32_t(len(b.steps)),
+		rlimits:       C.uint32_t(len(b.rlimits)),
+		filter_bytes:  C.uint32_t(len(b.filter)),
+		cgroup_fds:    C.uint32_t(cgroupFDs),
+		cgroup_is_dir: flag(cgroupIsDir),
+	}
+	if len(b.steps) > len(m.step) || len(b.rlimits) > len(m.rlimit) || len(b.filter) > C.MAX_FILTER {
+		return nil, errors.New("too many mount steps, resource limits or filter instructions")
+	}
+	for i, r := range b.rlimits {
+		m.rlimit[i] = C.struct_limit{resource: C.uint64_t(r.resource), value: C.uint64_t(r.value)}
 	}
 	var err error
 	set := func(field []byte, s string) {
@@ -80,9 +93,8 @@ func encodeBuild(steps []rootfs.Step) ([]byte, error) {
 			err = fmt.Errorf("mount step field %q is too long", s)
 		}
 	}
-	m.steps = C.uint32_t(len(steps))
 	set(bytesOf(&m.workdir), rootfs.WorkDir)
-	for i, s := range steps {
+	for i, s := range b.steps {
 		to := &m.step[i]
 		set(bytesOf(&to.source), s.Source)
 		set(bytesOf(&to.target), s.Target)
@@ -90,7 +102,7 @@ func encodeBuild(steps []rootfs.Step) ([]byte, error) {
 		set(bytesOf(&to.data), s.Data)
 		to.flags = C.uint32_t(s.Flags)
 	}
-	return bytesOf(&m), err
+	return append(bytesOf(&m), b.filter...), err
 }
 
 func encodeAttach(name string) []byte {
@@ -103,17 +115,14 @@ func encodeStop(excessCPU time.Duration) []byte {
 
 func (s *start) encode() ([]byte, error) {
 	m := C.struct_start{
-		kind:          C.MSG_START,
-		uid:           C.uint32_t(s.uid),
-		descriptors:   C.uint32_t(s.descriptors),
-		cgroup_is_dir: flag(s.cgroupIsDir),
-		filter_bytes:  C.uint32_t(len(s.filter)),
-		argc:          C.uint32_t(len(s.argv)),
-		envc:          C.uint32_t(len(s.env)),
-		pathc:         C.uint32_t(len(s.paths)),
-		pinned:        flag(len(s.cpus) > 0),
-		rlimits:       C.uint32_t(len(s.rlimits)),
-		wall_ns:       C.int64_t(s.wall),
+		kind:        C.MSG_START,
+		uid:         C.uint32_t(s.uid),
+		argc:        C.uint32_t(len(s.argv)),
+		envc:        C.uint32_t(len(s.env)),
+		pathc:       C.uint32_t(len(s.paths)),
+		pinned:      flag(len(s.cpus) > 0),
+		stack_bytes: C.uint64_t(s.stackBytes),
+		wall_ns:     C.int64_t(s.wall),
 	}
 	for _, cpu := range s.cpus {
 		if cpu < 0 || cpu >= C.MAX_CPUS {
@@ -121,11 +130,7 @@ func (s *start) encode() ([]byte, error) {
 		}
 		m.cpus[cpu/64] |= 1 << (cpu % 64)
 	}
-	for i, r := range s.rlimits {
-		m.rlimit[i] = C.struct_limit{resource: C.uint64_t(r.resource), value: C.uint64_t(r.value)}
-	}
-	message := make([]byte, 0, C.sizeof_struct_start+len(s.filter)+512)
-	message = append(append(message, bytesOf(&m)...), s.filter...)
+	message := append(make([]byte, 0, 512), bytesOf(&m)...)
 	for _, list := range [][]string{s.argv, s.env, s.paths} {
 		for _, text := range list {
 			message = append(append(message, text...), 0)

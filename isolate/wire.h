@@ -13,7 +13,7 @@ enum {
 
 	MAX_STEPS = 12,
 	MAX_DESCRIPTORS = 48, // that a program starts with
-	MAX_CGROUP_FDS = 4,
+	MAX_FILTER = 4096 * 8,
 	MAX_RLIMITS = 16,
 	MAX_CPUS = 1024,
 	MAX_STRINGS = 12288, // arguments, variables and paths to try, together
@@ -26,12 +26,20 @@ struct step {
 	uint32_t flags;
 };
 
+struct limit {
+	uint64_t resource, value;
+};
+
 // To the template, with the new box's control socket, the root's mount
-// namespace and, unless a new one is wanted, a network namespace.
+// namespace, the cgroup's descriptors and, unless a new one is wanted, a network
+// namespace. Followed by the filter.
 struct build {
-	uint32_t steps;
-	struct step step[MAX_STEPS];
+	uint32_t steps, rlimits, filter_bytes;
+	uint32_t cgroup_fds;
+	uint32_t cgroup_is_dir; // v2's directory, as opposed to v1's tasks files
 	char workdir[24];
+	struct step step[MAX_STEPS];
+	struct limit rlimit[MAX_RLIMITS];
 };
 
 // The first field of each message to init.
@@ -49,22 +57,16 @@ struct stop {
 	int64_t excess_cpu_ns;
 };
 
-struct limit {
-	uint64_t resource, value;
-};
-
-// With the program's descriptors in order, then those of the cgroup. Followed
-// by the filter, then by argv, envp and the paths to try, each ending in NUL.
+// With the program's descriptors, in order. Followed by argv, envp and the paths
+// to try, each string ending in NUL.
 struct start {
 	uint32_t kind;
 	uint32_t uid;
-	uint32_t descriptors;
-	uint32_t cgroup_is_dir; // v2's directory, as opposed to v1's tasks files
-	uint32_t filter_bytes, argc, envc, pathc;
-	uint32_t pinned, rlimits;
+	uint32_t argc, envc, pathc;
+	uint32_t pinned;
 	int64_t wall_ns;
+	uint64_t stack_bytes;
 	uint64_t cpus[MAX_CPUS / 64];
-	struct limit rlimit[MAX_RLIMITS];
 };
 
 enum { END_EXITED = 1, END_STOPPED, END_WALL, END_FORBIDDEN };

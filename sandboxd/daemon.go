@@ -38,6 +38,7 @@ type daemon struct {
 	policies *seccomp.Set
 	cgroups  cgroups.Tree
 	uids     *isolate.UIDs
+	root     *rootfs.Root
 	pool     *isolate.Pool
 	enforced []string
 }
@@ -72,7 +73,7 @@ func (d *daemon) open(ctx context.Context) error {
 		return err
 	}
 	filter, _ := d.policies.Get(seccomp.Default) // It is built in.
-	d.enforced, err = selftest.Run(ctx, d.pool, d.store, filter)
+	d.enforced, err = selftest.Run(ctx, d.pool, d.store, isolate.Kind{Root: d.root, Filter: filter})
 	return err
 }
 
@@ -109,16 +110,22 @@ func (d *daemon) openBoxes(ctx context.Context) error {
 	if _, err := os.Stat(d.configPath); err == nil {
 		hide = append(hide, d.configPath)
 	}
-	root, err := rootfs.New(rootfs.Config{Paths: slices.Concat(paths, d.cfg.Rootfs.ExtraPaths), Hide: hide})
+	d.root, err = rootfs.New(rootfs.Config{Paths: slices.Concat(paths, d.cfg.Rootfs.ExtraPaths), Hide: hide})
 	if err != nil {
 		return err
 	}
-	d.closers = append(d.closers, root.Close)
-	d.pool, err = isolate.NewPool(isolate.Config{Root: root, Cgroups: d.cgroups, UIDs: d.uids, Stock: d.cfg.Boxes.Ready, Log: d.log})
+	d.closers = append(d.closers, d.root.Close)
+	d.pool, err = isolate.NewPool(isolate.Config{Cgroups: d.cgroups, UIDs: d.uids, Stock: d.cfg.Boxes.Ready, Log: d.log})
 	if err != nil {
 		return err
 	}
 	d.closers = append(d.closers, d.pool.Close)
+	for _, name := range d.policies.Names() {
+		filter, _ := d.policies.Get(name)
+		if err := d.pool.Keep(isolate.Kind{Root: d.root, Filter: filter}); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -138,7 +145,7 @@ func (d *daemon) serve(ctx context.Context) error {
 		MaxFile:  d.cfg.Files.MaxSize,
 	}
 	srv := server.New(server.Config{
-		Runner:  &runner.Runner{Pool: d.pool, Store: d.store, Queue: d.queue, Policies: d.policies, Limits: d.cfg.Limits, Log: d.log},
+		Runner:  &runner.Runner{Pool: d.pool, Root: d.root, Store: d.store, Queue: d.queue, Policies: d.policies, Limits: d.cfg.Limits, Log: d.log},
 		Store:   d.store,
 		MaxFile: d.cfg.Files.MaxSize,
 		Status:  func() api.HostStatus { return d.status(fixed, ctx.Err() == nil) },

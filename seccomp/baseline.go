@@ -10,8 +10,13 @@ const namespaceFlags = unix.CLONE_NEWNS | unix.CLONE_NEWCGROUP | unix.CLONE_NEWU
 	unix.CLONE_NEWIPC | unix.CLONE_NEWUSER | unix.CLONE_NEWPID | unix.CLONE_NEWNET
 
 // baseline comes before the rules of every policy, an operator's included,
-// because a box's promises rest on it. It only ever refuses.
-func baseline() []rule { return slices.Concat(dangerous(), probes()) }
+// because a box's promises rest on it.
+func baseline() []rule { return slices.Concat(dangerous(), probes(), startUp()) }
+
+// startUp lists what a box's process calls between loading the filter and exec:
+// it waits for its request, then takes its UID. Without capabilities a program
+// can only set the ids that it has.
+func startUp() []rule { return []rule{{calls: "futex setresuid setresgid", then: allow}} }
 
 // dangerous lists calls that no solution or toolchain makes by accident.
 func dangerous() []rule {

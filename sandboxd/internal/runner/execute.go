@@ -72,7 +72,7 @@ func (j *Job) Execute(ctx context.Context, at Placement) Outcome {
 		spec.Stderr = stderr
 	}
 
-	box, err := j.runner.Pool.Take(ctx)
+	box, err := j.runner.Pool.Take(ctx, isolate.Kind{Root: j.runner.Root, Filter: j.filter})
 	if err != nil {
 		return j.unfinished(ctx, fmt.Errorf("take a box: %w", err))
 	}

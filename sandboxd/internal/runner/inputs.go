@@ -40,9 +40,8 @@ func (j *Job) spec(at Placement, open *inputs) (isolate.Spec, error) {
 			DiskBytes:   int64(j.limits.Disk),
 			StackBytes:  int64(j.limits.Stack),
 		},
-		CPUs:   at.CPUs,
-		Filter: j.filter,
-		User:   at.User,
+		CPUs: at.CPUs,
+		User: at.User,
 	}
 	var err error
 	if spec.Stdin == nil {

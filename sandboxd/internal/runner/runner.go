@@ -18,6 +18,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
@@ -27,6 +28,7 @@ import (
 // Runner runs programs, and is safe for concurrent use. Every field is required.
 type Runner struct {
 	Pool     *isolate.Pool
+	Root     *rootfs.Root
 	Store    *store.Store
 	Queue    *queue.Queue
 	Policies *seccomp.Set

@@ -18,7 +18,6 @@ import (
 
 	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
-	"github.com/sandboxd/sandboxd/seccomp"
 )
 
 const (
@@ -38,10 +37,10 @@ type check struct {
 }
 
 // Run returns the names of the limits and protections that it saw at work, or an
-// error that names the first that it did not, and the fix. filter must be the
+// error that names the first that it did not, and the fix. kind must have the
 // default policy.
-func Run(ctx context.Context, pool *isolate.Pool, files *store.Store, filter *seccomp.Filter) ([]string, error) {
-	p := &prober{ctx: ctx, pool: pool, files: files, filter: filter}
+func Run(ctx context.Context, pool *isolate.Pool, files *store.Store, kind isolate.Kind) ([]string, error) {
+	p := &prober{ctx: ctx, pool: pool, files: files, kind: kind}
 	var enforced []string
 	for _, c := range checks() {
 		if err := c.run(p); err != nil {
@@ -59,10 +58,10 @@ func Run(ctx context.Context, pool *isolate.Pool, files *store.Store, filter *se
 
 // prober runs probes for the length of one self-test.
 type prober struct {
-	ctx    context.Context
-	pool   *isolate.Pool
-	files  *store.Store
-	filter *seccomp.Filter
+	ctx   context.Context
+	pool  *isolate.Pool
+	files *store.Store
+	kind  isolate.Kind
 }
 
 // probe is what one program in a box did.
@@ -81,7 +80,6 @@ func (p *prober) expect(want isolate.Status, adjust func(*isolate.Spec), argv ..
 		Env:    []string{"PATH=/usr/bin:/bin:/usr/sbin:/sbin", "LC_ALL=C"},
 		Stdout: &stdout,
 		Stderr: &stderr,
-		Filter: p.filter,
 		Limits: isolate.Limits{
 			CPU: patience, Wall: patience, MemoryBytes: 128 * mib, Processes: 16,
 			OutputBytes: mib, DiskBytes: mib, StackBytes: 8 * mib,
@@ -90,7 +88,7 @@ func (p *prober) expect(want isolate.Status, adjust func(*isolate.Spec), argv ..
 	if adjust != nil {
 		adjust(&spec)
 	}
-	box, err := p.pool.Take(p.ctx)
+	box, err := p.pool.Take(p.ctx, p.kind)
 	if err != nil {
 		return probe{}, fmt.Errorf("build a box: %w", err)
 	}

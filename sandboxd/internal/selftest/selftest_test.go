@@ -39,12 +39,12 @@ func runOn(t *testing.T, paths []string) ([]string, error) {
 	files, err := store.Open(t.TempDir(), store.Options{})
 	must(t, err)
 	closeLater(files.Close)
-	pool, err := isolate.NewPool(isolate.Config{Root: root, Cgroups: tree, UIDs: uids, Log: slog.Default()})
+	pool, err := isolate.NewPool(isolate.Config{Cgroups: tree, UIDs: uids, Log: slog.Default()})
 	must(t, err)
 	closeLater(pool.Close)
 	filter, err := seccomp.Builtin(seccomp.Default)
 	must(t, err)
-	return Run(t.Context(), pool, files, filter)
+	return Run(t.Context(), pool, files, isolate.Kind{Root: root, Filter: filter})
 }
 
 func TestThisHostEnforcesEverything(t *testing.T) {
