@@ -63,6 +63,12 @@ func TestFilesGoInAndComeOut(t *testing.T) {
 	if got := must(io.ReadAll(must(box.Open("a/out")))); string(got) != "one two" {
 		t.Errorf("collected %q", got)
 	}
+	if got := strings.Join(must(box.List(".", 7)), " "); got != "a/b/in a/out sparse tool" {
+		t.Errorf("listed %q", got)
+	}
+	if names, err := box.List(".", 6); err == nil {
+		t.Errorf("listed %q of 7 entries under a limit of 6", names)
+	}
 	for _, name := range []string{"link", "sparse", "a", "missing"} {
 		var refusal *isolate.FileError
 		if _, err := box.Open(name); !errors.As(err, &refusal) {

@@ -19,3 +19,22 @@ const (
 	// InlineOutputBytes is how much of each output stream a result carries.
 	InlineOutputBytes = 64 * KiB
 )
+
+// Fixed bounds on submissions and pipelines.
+const (
+	// MaxTests and MaxGroups bound a problem.
+	MaxTests  = 10000
+	MaxGroups = 1000
+	// MaxPasses bounds Problem.MaxPasses.
+	MaxPasses = 100
+	// MaxSourceBytes bounds the files of one program together.
+	MaxSourceBytes = 64 * MiB
+	// TestOutputBytes is how much of each stream a failed, visible test shows.
+	TestOutputBytes = 1 * KiB
+	// MaxTranscriptBytes bounds the transcript of one test.
+	MaxTranscriptBytes = 64 * KiB
+	// MaxPipelineRuns and MaxPipes bound a pipeline, and MaxFD an Endpoint.
+	MaxPipelineRuns = 16
+	MaxPipes        = 64
+	MaxFD           = 47
+)

@@ -27,6 +27,11 @@ type Placement struct {
 	Stdout, Stderr io.Writer
 	// Direct is as in isolate.Spec, for pipes between programs.
 	Direct []isolate.Descriptor
+	// Files are placed beside the request's. The caller closes them.
+	Files []isolate.File
+	// Harvest is given the box after a run that was not cancelled, to take files
+	// that need not be stored. Its error makes the run an internal_error.
+	Harvest func(*isolate.Box) error
 	// Watch is given the box just before it runs, so that another goroutine can
 	// ask for its Threads. The box stays the job's.
 	Watch func(*isolate.Box)
@@ -101,6 +106,11 @@ func (j *Job) Execute(ctx context.Context, at Placement) Outcome {
 	}
 	if out.Files, err = j.collect(ctx, box); err != nil {
 		return j.unfinished(ctx, err)
+	}
+	if at.Harvest != nil {
+		if err := at.Harvest(box); err != nil {
+			return j.unfinished(ctx, err)
+		}
 	}
 	return out
 }

@@ -54,6 +54,7 @@ func (j *Job) spec(at Placement, open *inputs) (isolate.Spec, error) {
 			return isolate.Spec{}, fmt.Errorf("open the content of %q: %w", name, err)
 		}
 	}
+	spec.Files = append(spec.Files, at.Files...)
 	return spec, nil
 }
 

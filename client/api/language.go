@@ -1,0 +1,27 @@
+package api
+
+// LanguageList is the reply of GET /v1/languages.
+type LanguageList struct {
+	Languages []Language `json:"languages"`
+}
+
+// Language is one that the daemon knows, whether or not the host has it.
+type Language struct {
+	ID      string   `json:"id"`
+	Name    string   `json:"name"`
+	Aliases []string `json:"aliases,omitempty"`
+	// Extensions begin with a dot. Where languages share one, the first in the
+	// list is the one to choose.
+	Extensions []string `json:"extensions"`
+	Available  bool     `json:"available"`
+	// Version is the toolchain's own, such as "12.2.0".
+	Version string `json:"version,omitempty"`
+	// Reason says why the language is not available, and Install how to get it.
+	Reason  string `json:"reason,omitempty"`
+	Install string `json:"install,omitempty"`
+	// A problem's CPU limit is multiplied by TimeFactor, and ExtraTime and
+	// ExtraMemory are added to its limits, unless it asks for exact ones.
+	TimeFactor  float64  `json:"time_factor"`
+	ExtraTime   Duration `json:"extra_time_ms,omitzero"`
+	ExtraMemory Size     `json:"extra_memory_bytes,omitzero"`
+}

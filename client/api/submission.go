@@ -1,0 +1,173 @@
+package api
+
+import "time"
+
+// Submission asks for sources to be built once and judged on a problem's tests.
+type Submission struct {
+	// Language is the id or an alias of one of the daemon's languages.
+	Language string `json:"language"`
+	// Files are the contestant's sources, by relative name.
+	Files map[string]Source `json:"files"`
+	// Main names the file to start from, where the language cannot tell.
+	Main     string   `json:"main,omitempty"`
+	Problem  Problem  `json:"problem"`
+	Tenant   string   `json:"tenant,omitempty"`
+	Priority Priority `json:"priority,omitempty"`
+}
+
+// State says how far a submission has come.
+type State string
+
+// The states, in order.
+const (
+	StateQueued  State = "queued"
+	StateRunning State = "running"
+	StateDone    State = "done"
+)
+
+// Verdict is the outcome of a test, a group or a submission.
+type Verdict string
+
+// The verdicts. Those from VerdictRuntimeError on are the failing statuses of a run.
+const (
+	VerdictAccepted     Verdict = "accepted"
+	VerdictWrongAnswer  Verdict = "wrong_answer"
+	VerdictCompileError Verdict = "compile_error"
+	// VerdictJudgeError is a fault of the problem's checker or interactor.
+	VerdictJudgeError Verdict = "judge_error"
+	VerdictSkipped    Verdict = "skipped"
+
+	VerdictRuntimeError     = Verdict(StatusRuntimeError)
+	VerdictTimeLimit        = Verdict(StatusTimeLimit)
+	VerdictWallLimit        = Verdict(StatusWallLimit)
+	VerdictMemoryLimit      = Verdict(StatusMemoryLimit)
+	VerdictOutputLimit      = Verdict(StatusOutputLimit)
+	VerdictForbiddenSyscall = Verdict(StatusForbiddenSyscall)
+	VerdictCancelled        = Verdict(StatusCancelled)
+	VerdictInternalError    = Verdict(StatusInternalError)
+)
+
+// Report is what is known of a submission. Verdict and Score are final only
+// when State is StateDone.
+type Report struct {
+	ID    string `json:"id"`
+	State State  `json:"state"`
+	// Queue is set while State is StateQueued.
+	Queue *QueuePlace `json:"queue,omitempty"`
+	// Verdict is that of the first test, in order, that is neither accepted nor
+	// skipped; but a fault of the daemon or of the problem anywhere comes first.
+	Verdict Verdict `json:"verdict,omitempty"`
+	// Message explains a verdict that no single test does.
+	Message  string  `json:"message,omitempty"`
+	Score    float64 `json:"score"`
+	MaxScore float64 `json:"max_score"`
+	// Passed counts the accepted tests, of Total.
+	Passed int `json:"passed"`
+	Total  int `json:"total"`
+	// Language is the language's id, also where an alias was given.
+	Language string `json:"language"`
+	// Limits are what each test ran under, with the language's allowances added.
+	Limits Limits `json:"limits,omitzero"`
+	// Compile is the build or the syntax check; its output holds the diagnostics.
+	Compile *Result `json:"compile,omitempty"`
+	// CompileCached says that Compile comes from an earlier, identical build.
+	CompileCached bool `json:"compile_cached,omitzero"`
+	// Tests are in the problem's order. Until the end it holds only those that are decided.
+	Tests  []TestResult  `json:"tests"`
+	Groups []GroupResult `json:"groups,omitempty"`
+	Notes  []Note        `json:"notes,omitempty"`
+
+	SubmittedAt time.Time `json:"submitted_at"`
+	FinishedAt  time.Time `json:"finished_at,omitzero"`
+}
+
+// QueuePlace is where a submission waits.
+type QueuePlace struct {
+	// Position is 1 for the submission that starts next.
+	Position int `json:"position"`
+	// ETA estimates the wait until it starts.
+	ETA Duration `json:"eta_ms"`
+}
+
+// TestResult is the outcome of one test. Of a hidden test it has only Name,
+// Group, Verdict, Credit and Usage.
+type TestResult struct {
+	Name    string  `json:"name"`
+	Group   string  `json:"group,omitempty"`
+	Verdict Verdict `json:"verdict"`
+	// Credit is the share of the test's worth that was earned, from 0 to 1. A
+	// checker's partial score is VerdictAccepted with a Credit under 1.
+	Credit  float64 `json:"credit"`
+	Usage   Usage   `json:"usage"`
+	Message string  `json:"message"`
+
+	ExitCode int `json:"exit_code,omitzero"`
+	Signal   int `json:"signal,omitzero"`
+	// Difference is set when a built-in checker rejects the output.
+	Difference *Difference `json:"difference,omitempty"`
+	// Stdout and Stderr hold the first TestOutputBytes of a test that failed.
+	Stdout *Output `json:"stdout,omitempty"`
+	Stderr *Output `json:"stderr,omitempty"`
+	// Transcript is the start of an interaction, if the problem asked for one.
+	Transcript *Transcript `json:"transcript,omitempty"`
+}
+
+// Difference is the first place where the output is not the answer.
+type Difference struct {
+	// Line and Token count from 1, in the output; Token counts within the line.
+	Line  int `json:"line"`
+	Token int `json:"token"`
+	// Expected and Got are shortened, and empty where that side has ended.
+	Expected string `json:"expected"`
+	Got      string `json:"got"`
+}
+
+// GroupResult is the outcome of one group of tests.
+type GroupResult struct {
+	Name     string  `json:"name"`
+	Verdict  Verdict `json:"verdict"`
+	Score    float64 `json:"score"`
+	MaxScore float64 `json:"max_score"`
+}
+
+// NoteKind says what a Note is about.
+type NoteKind string
+
+// The kinds of note.
+const (
+	// NoteComplexity says that CPU time grows faster than the reference complexity.
+	NoteComplexity NoteKind = "complexity"
+	// NoteHardcoded says that the source contains every expected output.
+	NoteHardcoded NoteKind = "hardcoded"
+)
+
+// Note is advice for a person. It never changes a verdict.
+type Note struct {
+	Kind    NoteKind `json:"kind"`
+	Message string   `json:"message"`
+}
+
+// EventKind says what an Event reports.
+type EventKind string
+
+// The kinds of event. Ignore those that you do not know.
+const (
+	EventQueued   EventKind = "queued"
+	EventRunning  EventKind = "running"
+	EventCompiled EventKind = "compiled"
+	EventTest     EventKind = "test"
+	EventDone     EventKind = "done"
+)
+
+// Event is one line of a submission's progress. A stream begins with what has
+// happened so far, and ends with EventDone.
+type Event struct {
+	Kind EventKind `json:"kind"`
+	// Queue comes with EventQueued, and Compile with EventCompiled.
+	Queue   *QueuePlace `json:"queue,omitempty"`
+	Compile *Result     `json:"compile,omitempty"`
+	// Test comes with EventTest, once for each test and in the problem's order.
+	Test *TestResult `json:"test,omitempty"`
+	// Report comes with EventDone.
+	Report *Report `json:"report,omitempty"`
+}
