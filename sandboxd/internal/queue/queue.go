@@ -41,6 +41,9 @@ type Demand struct {
 	// Cores is how many are needed at once. Zero means one.
 	Cores  int
 	Memory api.Size
+	// Admitted marks a step of work that was accepted earlier. It waits however
+	// full the queue is, so whoever accepted that work must bound it.
+	Admitted bool
 }
 
 // Stats counts cores, and the demands that wait for them.
@@ -91,7 +94,7 @@ func (q *Queue) Acquire(ctx context.Context, d Demand) (*Lease, error) {
 		defer q.mu.Unlock()
 		return q.take(cores), nil
 	}
-	if q.waiting.Len() >= q.maxWaiting {
+	if !d.Admitted && q.waiting.Len() >= q.maxWaiting {
 		q.mu.Unlock()
 		return nil, fmt.Errorf("%w: at most %d may wait", ErrFull, q.maxWaiting)
 	}
