@@ -1,0 +1,2 @@
+max_score: 40
+score_aggregation: min

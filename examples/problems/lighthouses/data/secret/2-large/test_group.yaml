@@ -1,0 +1,3 @@
+max_score: 60
+score_aggregation: min
+require_pass: secret/1-small

@@ -1,0 +1,3 @@
+partially_accepted/binary.py:
+  permitted: [AC]
+  score: 50
