@@ -93,7 +93,12 @@ func (j *Job) Execute(ctx context.Context, at Placement) Outcome {
 
 	out := outcome(ran)
 	out.Stdout, out.Stderr = stdout.inline(ran.StdoutCut), stderr.inline(ran.StderrCut)
-	if ran.Status == isolate.Cancelled {
+	if verdict, ok := errors.AsType[*Verdict](context.Cause(ctx)); ok {
+		ctx = context.WithoutCancel(ctx)
+		if ran.Status == isolate.Cancelled {
+			out.Status, out.Message = verdict.Status, verdict.Message
+		}
+	} else if ran.Status == isolate.Cancelled {
 		// Nobody may be left to learn the ids, so nothing is stored.
 		out.Message, out.Files = cancelMessage(ctx), j.uncollected()
 		return out
