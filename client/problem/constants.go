@@ -1,0 +1,31 @@
+package problem
+
+import (
+	"fmt"
+	"regexp"
+)
+
+// constants holds what replaces {{name}} and {{name.variant}}.
+type constants map[string]string
+
+var constantUse = regexp.MustCompile(`\{\{[a-zA-Z_][a-zA-Z0-9_.]*\}\}`)
+
+// replace fills in the constants, unless that makes data larger than limit.
+func (c constants) replace(data []byte, limit int) ([]byte, error) {
+	if len(c) == 0 {
+		return data, nil
+	}
+	size := len(data)
+	data = constantUse.ReplaceAllFunc(data, func(use []byte) []byte {
+		value, ok := c[string(use[2:len(use)-2])]
+		if !ok || size > limit {
+			return use
+		}
+		size += len(value) - len(use)
+		return []byte(value)
+	})
+	if size > limit {
+		return nil, fmt.Errorf("larger than %d bytes with its constants filled in", limit)
+	}
+	return data, nil
+}

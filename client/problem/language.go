@@ -1,0 +1,145 @@
+package problem
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// findLanguage looks up an id, an alias or a code of the Kattis format.
+func findLanguage(known []api.Language, name string) (api.Language, bool) {
+	name = strings.ToLower(name)
+	for _, l := range known {
+		if l.ID == name || slices.Contains(l.Aliases, name) {
+			return l, true
+		}
+	}
+	switch name {
+	case "python3", "python3numpy":
+		return findLanguage(known, "python")
+	case "lisp":
+		return findLanguage(known, "commonlisp")
+	}
+	return api.Language{}, false
+}
+
+// speaks reports whether l is what a package means by code. A variant with the
+// same sources counts: another standard of C++, or PyPy for Python 3.
+func speaks(known []api.Language, l api.Language, code string) bool {
+	meant, ok := findLanguage(known, code)
+	if !ok || meant.ID == l.ID {
+		return ok
+	}
+	first := func(l api.Language) string { return strings.Join(l.Extensions[:min(1, len(l.Extensions))], "") }
+	return first(l) == first(meant) && first(l) != ".pl" && meant.ID != "python2" && l.ID != "python2"
+}
+
+func shebang(data []byte) string {
+	if !bytes.HasPrefix(data, []byte("#!")) {
+		return ""
+	}
+	line, _, _ := bytes.Cut(data, []byte("\n"))
+	return string(line)
+}
+
+// extension returns the usual spelling of a file's extension.
+func extension(name string) string {
+	ext := path.Ext(name)
+	if ext == ".C" { // C++, to GCC and to the Kattis format
+		return ".cpp"
+	}
+	switch ext = strings.ToLower(ext); ext {
+	case ".c++", ".cxx":
+		return ".cpp"
+	case ".py2", ".py3":
+		return ".py"
+	case ".cl":
+		return ".lisp"
+	}
+	return ext
+}
+
+// sourceName respells an extension of l's that its toolchain would not know.
+func sourceName(l api.Language, name string) string {
+	if slices.Contains(l.Extensions, path.Ext(name)) {
+		return name
+	}
+	for _, ext := range []string{extension(name), strings.ToLower(path.Ext(name))} {
+		for _, known := range l.Extensions {
+			if strings.EqualFold(known, ext) {
+				return strings.TrimSuffix(name, path.Ext(name)) + known
+			}
+		}
+	}
+	return name
+}
+
+// language returns the language of s, if the daemon has it.
+func (s Solution) language(known []api.Language) (api.Language, error) {
+	name := s.Language
+	if name == "" {
+		var err error
+		if name, err = s.detect(known); err != nil {
+			return api.Language{}, err
+		}
+	}
+	l, ok := findLanguage(known, name)
+	switch {
+	case !ok:
+		return l, fmt.Errorf("%w: the daemon does not know %q", ErrLanguageUnavailable, name)
+	case !l.Available && l.Install != "":
+		return l, fmt.Errorf("%w: %s is not installed (%s)", ErrLanguageUnavailable, l.Name, l.Install)
+	case !l.Available:
+		return l, fmt.Errorf("%w: %s: %s", ErrLanguageUnavailable, l.Name, l.Reason)
+	}
+	return l, nil
+}
+
+func (s Solution) detect(known []api.Language) (string, error) {
+	names := slices.Sorted(maps.Keys(s.Files))
+	var found []string
+	for _, name := range names {
+		if id := detectFile(known, name, s.Files[name]); id != "" && !slices.Contains(found, id) {
+			found = append(found, id)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return "", fmt.Errorf("%w: the daemon has none for the extension of %q", ErrLanguageUnavailable, strings.Join(names, ", "))
+	case 1:
+		return found[0], nil
+	}
+	return "", invalid(fmt.Errorf("the files %q are in several languages (%s): name one", strings.Join(names, ", "), strings.Join(found, ", ")))
+}
+
+func detectFile(known []api.Language, name string, data []byte) string {
+	ext := extension(name)
+	switch {
+	case ext == ".h": // shared by C and C++
+		return ""
+	case strings.EqualFold(path.Ext(name), ".py2"), ext == ".py" && strings.Contains(shebang(data), "python2"):
+		return "python2"
+	}
+	for _, l := range known {
+		if slices.ContainsFunc(l.Extensions, func(e string) bool { return e != ".C" && strings.EqualFold(e, ext) }) {
+			return l.ID
+		}
+	}
+	return ""
+}
+
+// entryPoint returns the file that the Kattis format starts a program from, if
+// it is among names.
+func entryPoint(l api.Language, files map[string]api.Source) string {
+	for _, name := range []string{"__main__.py", "main.py", "Main.java", "Main.kt", "main.kt", "main.js", "main.lisp", "main.php"} {
+		if _, ok := files[name]; ok && slices.Contains(l.Extensions, path.Ext(name)) {
+			return name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,142 @@
+package problem
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/problem/internal/text"
+	"github.com/sandboxd/sandboxd/client/problem/internal/tree"
+)
+
+// Solution is the source of one program.
+type Solution struct {
+	// Language is an id or alias of the daemon's, or a code of the Kattis format.
+	// If empty, it follows from the extensions.
+	Language string
+	// Main names the file to start from, where the language cannot tell.
+	Main string
+	// Files holds the content by relative name.
+	Files map[string][]byte
+
+	// everyTest and reveal are for a package's own submissions, whose expectations
+	// speak of all tests and of the validator's messages.
+	everyTest, reveal bool
+}
+
+// ReadSolution reads source files, and folders of them, as one program.
+func ReadSolution(paths ...string) (Solution, error) {
+	var files fileSet
+	for _, name := range paths {
+		if err := files.addPath(name); err != nil {
+			return Solution{}, invalid(fmt.Errorf("read solution %s: %w", name, err))
+		}
+	}
+	if len(files.content) == 0 {
+		return Solution{}, invalid(errors.New("read solution: no source files"))
+	}
+	return Solution{Files: files.content}, nil
+}
+
+// fileSet gathers the files of one program, within the daemon's bounds.
+type fileSet struct {
+	content map[string][]byte
+	size    int
+}
+
+func (s *fileSet) addPath(name string) error {
+	f, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Close() }()
+	if info, err := f.Stat(); err == nil && info.IsDir() {
+		t, err := tree.OpenFolder(name)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = t.Close() }()
+		return s.addNode(t.Root, nil)
+	}
+	data, err := io.ReadAll(io.LimitReader(f, int64(api.MaxSourceBytes)+1))
+	if err != nil {
+		return err
+	}
+	return s.add(tree.CleanName(filepath.Base(name)), data, nil)
+}
+
+func (s *fileSet) addNode(top *tree.Node, values constants) error {
+	for _, f := range top.Files() {
+		data, err := f.Read(int64(api.MaxSourceBytes))
+		if err != nil {
+			return err
+		}
+		if err := s.add(f.Rel(top), data, values); err != nil {
+			return fmt.Errorf("%s: %w", f.Path, err)
+		}
+	}
+	return nil
+}
+
+func (s *fileSet) add(name string, data []byte, values constants) error {
+	data, err := text.Clean(data)
+	if err != nil {
+		return err
+	}
+	if data, err = values.replace(data, int(api.MaxSourceBytes)); err != nil {
+		return err
+	}
+	if _, taken := s.content[name]; taken {
+		return fmt.Errorf("two files are called %q", name)
+	}
+	if s.size += len(data); s.size > int(api.MaxSourceBytes) || len(s.content) >= api.MaxFiles {
+		return fmt.Errorf("a program has at most %d files and %s", api.MaxFiles, api.MaxSourceBytes)
+	}
+	if s.content == nil {
+		s.content = map[string][]byte{}
+	}
+	s.content[name] = data
+	return nil
+}
+
+// maxProgramBytes bounds all programs of a package together, which are held in memory.
+const maxProgramBytes = 256 * api.MiB
+
+// readProgram reads a file or a folder of the package as one program.
+func (p *Package) readProgram(n *tree.Node) (Solution, error) {
+	var files fileSet
+	if err := files.addNode(n, p.config.constants); err != nil {
+		return Solution{}, err
+	}
+	if p.programBytes += api.Size(files.size); p.programBytes > maxProgramBytes {
+		return Solution{}, fmt.Errorf("%s: the package's programs are larger than %s together", n.Path, maxProgramBytes)
+	}
+	s := Solution{Files: files.content}
+	if p.Format != FormatPlain {
+		s.Language = kattisLanguage(s.Files)
+	}
+	return s, nil
+}
+
+// kattisLanguage knows the one extension to which the Kattis format gives
+// another meaning than most people do.
+func kattisLanguage(files map[string][]byte) string {
+	language := ""
+	for name, data := range files {
+		switch strings.ToLower(path.Ext(name)) {
+		case ".pm":
+			return "perl"
+		case ".pl":
+			if strings.Contains(shebang(data), "perl") {
+				return "perl"
+			}
+			language = "prolog"
+		}
+	}
+	return language
+}

@@ -1,0 +1,121 @@
+package problem
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/problem/internal/text"
+	"github.com/sandboxd/sandboxd/client/problem/internal/tree"
+)
+
+const (
+	// maxInlineFile is the size up to which a file rides in the request.
+	maxInlineFile = 16 << 10
+	// maxInlineTotal is for the problem, and again for the solution. JSON can
+	// spell a byte with six, which still leaves both under api.MaxRequestBytes.
+	maxInlineTotal = 2 << 20
+)
+
+// sender turns files into sources: small ones inline, others through the store.
+type sender struct {
+	daemon Daemon
+	inline int64
+}
+
+type opener func() (io.ReadCloser, error)
+
+// copyTo runs one pass over a file.
+func (open opener) copyTo(ctx context.Context, w io.Writer) (int64, error) {
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
+	r, err := open()
+	if err != nil {
+		return 0, invalid(err)
+	}
+	defer func() { _ = r.Close() }()
+	n, err := io.Copy(w, r)
+	if err != nil {
+		return n, invalid(err)
+	}
+	return n, nil
+}
+
+// cleaned opens a file in the one form that text has.
+func cleaned(n *tree.Node) (opener, error) {
+	r, err := n.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = r.Close() }()
+	form, err := text.Inspect(r)
+	return func() (io.ReadCloser, error) {
+		r, err := n.Open()
+		if err != nil {
+			return nil, err
+		}
+		return struct {
+			io.Reader
+			io.Closer
+		}{form.Clean(r), r}, nil
+	}, err
+}
+
+func (s *sender) node(ctx context.Context, n *tree.Node, verbatim bool) (source api.Source, err error) {
+	open := opener(n.Open)
+	if !verbatim {
+		if open, err = cleaned(n); err != nil {
+			return source, invalid(fmt.Errorf("%s: %w", n.Path, err))
+		}
+	}
+	if source, err = s.send(ctx, open, n.Size); err != nil {
+		return source, fmt.Errorf("%s: %w", n.Path, err)
+	}
+	return source, nil
+}
+
+// sources sends a program's files, with the extensions that l's toolchain knows.
+func (s *sender) sources(ctx context.Context, l api.Language, files map[string][]byte) (map[string]api.Source, error) {
+	sources := make(map[string]api.Source, len(files))
+	for name, data := range files {
+		open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+		source, err := s.send(ctx, open, int64(len(data)))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		name = sourceName(l, name)
+		if _, taken := sources[name]; taken {
+			return nil, invalid(fmt.Errorf("two files are called %q but for their extension's spelling", name))
+		}
+		sources[name] = source
+	}
+	return sources, nil
+}
+
+func (s *sender) send(ctx context.Context, open opener, size int64) (api.Source, error) {
+	if size <= maxInlineFile && s.inline+size <= maxInlineTotal {
+		var buf bytes.Buffer
+		n, err := open.copyTo(ctx, &buf)
+		s.inline += n
+		return api.Bytes(buf.Bytes()), err
+	}
+	hash := sha256.New()
+	if _, err := open.copyTo(ctx, hash); err != nil {
+		return api.Source{}, err
+	}
+	// Whatever makes Stat fail, other than absence, makes Upload fail too.
+	if f, err := s.daemon.Stat(ctx, api.FileID(fmt.Sprintf("sha256:%x", hash.Sum(nil)))); err == nil {
+		return api.Stored(f.ID), nil
+	}
+	r, err := open()
+	if err != nil {
+		return api.Source{}, invalid(err)
+	}
+	defer func() { _ = r.Close() }()
+	f, err := s.daemon.Upload(ctx, r)
+	return api.Stored(f.ID), err
+}
