@@ -25,6 +25,13 @@ const (
 	// MaxTests and MaxGroups bound a problem.
 	MaxTests  = 10000
 	MaxGroups = 1000
+	// MaxLabelBytes bounds the name of a test or a group.
+	MaxLabelBytes = 1024
+	// MaxPoints bounds the points of one group.
+	MaxPoints = 1e9
+	// MaxDetailBytes bounds the output and the transcripts in one report. Tests
+	// past it come without them.
+	MaxDetailBytes = 16 * MiB
 	// MaxPasses bounds Problem.MaxPasses.
 	MaxPasses = 100
 	// MaxSourceBytes bounds the files of one program together.

@@ -76,8 +76,8 @@ type Group struct {
 	Name   string  `json:"name"`
 	Points float64 `json:"points"`
 	Rule   Rule    `json:"rule,omitempty"`
-	// DependsOn names earlier groups. Unless all their tests are accepted, this
-	// group's tests are skipped.
+	// DependsOn names earlier groups, whose tests come before this one's. Unless
+	// all their tests are accepted, this group's tests are skipped.
 	DependsOn []string `json:"depends_on,omitempty"`
 	// StopOnFailure skips the group's tests after the first that fails.
 	StopOnFailure bool `json:"stop_on_failure,omitzero"`

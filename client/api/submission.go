@@ -78,7 +78,9 @@ type Report struct {
 	Notes  []Note        `json:"notes,omitempty"`
 
 	SubmittedAt time.Time `json:"submitted_at"`
-	FinishedAt  time.Time `json:"finished_at,omitzero"`
+	// StartedAt is when it left StateQueued for StateRunning, if it has.
+	StartedAt  time.Time `json:"started_at,omitzero"`
+	FinishedAt time.Time `json:"finished_at,omitzero"`
 }
 
 // QueuePlace is where a submission waits.
@@ -110,6 +112,23 @@ type TestResult struct {
 	Stderr *Output `json:"stderr,omitempty"`
 	// Transcript is the start of an interaction, if the problem asked for one.
 	Transcript *Transcript `json:"transcript,omitempty"`
+}
+
+// DetailSize is what the result counts towards MaxDetailBytes: its output and its
+// transcript, with 32 bytes more for each entry.
+func (r *TestResult) DetailSize() Size {
+	size := 0
+	for _, stream := range [...]*Output{r.Stdout, r.Stderr} {
+		if stream != nil {
+			size += len(stream.Bytes())
+		}
+	}
+	if r.Transcript != nil {
+		for _, entry := range r.Transcript.Entries {
+			size += 32 + len(entry.Text)
+		}
+	}
+	return Size(size)
 }
 
 // Difference is the first place where the output is not the answer.
