@@ -27,7 +27,7 @@ type Mismatch struct {
 // mismatch describes a difference at the output's position.
 func (p *pair) mismatch(got, want string) *Mismatch {
 	at := p.out.place.after(p.out.buf[:p.out.pos])
-	if !p.out.inToken() {
+	if got == "" || !p.out.inToken() {
 		at.token++
 	}
 	m := &Mismatch{Difference: api.Difference{Line: at.line, Token: at.token, Expected: want, Got: got}}
@@ -49,6 +49,9 @@ func (m *Mismatch) explain(what string) {
 func (p *pair) tokenMismatch() *Mismatch {
 	return p.mismatch(p.out.around(isSpace).String(), p.ans.around(isSpace).String())
 }
+
+// endMismatch is for when one side has ended and the other begins a token.
+func (p *pair) endMismatch() *Mismatch { return p.mismatch(p.out.next(), p.ans.next()) }
 
 func (p *pair) spaceMismatch(got, want int) *Mismatch {
 	m := p.mismatch(p.out.next(), p.ans.next())

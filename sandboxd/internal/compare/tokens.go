@@ -19,6 +19,10 @@ func Tokens(output, answer io.Reader, options api.TokenOptions) (*Mismatch, erro
 		return nil, err
 	}
 	p := open(output, answer)
+	return p.finish(p.tokens(options))
+}
+
+func (p *pair) tokens(options api.TokenOptions) *Mismatch {
 	c := tokenComparer{
 		pair:        p,
 		tolerance:   tolerance{options.FloatAbsoluteTolerance, options.FloatRelativeTolerance},
@@ -26,7 +30,7 @@ func Tokens(output, answer io.Reader, options api.TokenOptions) (*Mismatch, erro
 		foldsSpaces: !options.SpaceChangeSensitive,
 	}
 	p.out.tracksNumber, p.ans.tracksNumber = c.tolerance.set(), c.tolerance.set()
-	return p.finish(c.run())
+	return c.run()
 }
 
 // tokenComparer walks both sides in step and looks for token boundaries only
@@ -56,12 +60,12 @@ func (c *tokenComparer) run() *Mismatch {
 			c.out.skipSpace()
 			c.ans.skipSpace()
 			if (c.out.peek() == eof) != (c.ans.peek() == eof) {
-				return c.tokenMismatch()
+				return c.endMismatch()
 			}
 		case endsToken(got) && got != eof, endsToken(want) && want != eof:
 			return c.spaceMismatch(got, want)
 		default:
-			return c.tokenMismatch()
+			return c.endMismatch()
 		}
 	}
 }
