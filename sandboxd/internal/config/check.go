@@ -40,6 +40,7 @@ func (c Config) check(r *report) {
 		checkPath(r, "rootfs.extra_paths", path)
 	}
 	c.Seccomp.check(r)
+	checkPath(r, "languages.dir", c.Languages.Dir)
 }
 
 func checkPath(r *report, key, path string) {
@@ -49,6 +50,11 @@ func checkPath(r *report, key, path string) {
 }
 
 func (l Limits) check(r *report) {
+	for _, d := range dimensions(l.Compile) {
+		if fault := d.fault(d.most); fault != "" {
+			r.add("limits.compile."+d.key, "%s", fault)
+		}
+	}
 	defaults := dimensions(l.Default)
 	for i, most := range dimensions(l.Max) {
 		if fault := most.fault(most.most); fault != "" {

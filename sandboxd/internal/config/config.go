@@ -22,14 +22,21 @@ type Config struct {
 	Socket   string
 	StateDir string
 	// Group owns the socket; its members may use the daemon.
-	Group    string
-	LogLevel slog.Level
-	Limits   Limits
-	Files    Files
-	Queue    Queue
-	Boxes    Boxes
-	Rootfs   Rootfs
-	Seccomp  Seccomp
+	Group     string
+	LogLevel  slog.Level
+	Limits    Limits
+	Files     Files
+	Queue     Queue
+	Boxes     Boxes
+	Rootfs    Rootfs
+	Seccomp   Seccomp
+	Languages Languages
+}
+
+// Languages says where the operator's language definitions are.
+type Languages struct {
+	// Dir holds one TOML file for each language. It need not exist.
+	Dir string `toml:"dir"`
 }
 
 // Files configures the file store.
@@ -93,8 +100,19 @@ func Default() Config {
 				Stack:     16 * api.GiB,
 				CPUs:      64,
 			},
+			Compile: api.Limits{
+				CPU:       api.Duration(30 * time.Second),
+				Wall:      api.Duration(2 * time.Minute),
+				Memory:    2 * api.GiB,
+				Processes: 256,
+				Output:    api.GiB,
+				Disk:      512 * api.MiB,
+				Stack:     64 * api.MiB,
+				CPUs:      1,
+			},
 		},
-		Files: Files{MaxSize: 4 * api.GiB},
-		Queue: Queue{MaxWaiting: 10000},
+		Files:     Files{MaxSize: 4 * api.GiB},
+		Queue:     Queue{MaxWaiting: 10000},
+		Languages: Languages{Dir: "/etc/sandboxd/languages.d"},
 	}
 }

@@ -15,14 +15,16 @@ type document struct {
 	Limits   struct {
 		Default limitsTable `toml:"default"`
 		Max     limitsTable `toml:"max"`
+		Compile limitsTable `toml:"compile"`
 	} `toml:"limits"`
 	Files struct {
 		MaxSize text `toml:"max_size"`
 	} `toml:"files"`
-	Queue   Queue   `toml:"queue"`
-	Boxes   Boxes   `toml:"boxes"`
-	Rootfs  Rootfs  `toml:"rootfs"`
-	Seccomp Seccomp `toml:"seccomp"`
+	Queue     Queue     `toml:"queue"`
+	Boxes     Boxes     `toml:"boxes"`
+	Rootfs    Rootfs    `toml:"rootfs"`
+	Seccomp   Seccomp   `toml:"seccomp"`
+	Languages Languages `toml:"languages"`
 }
 
 type limitsTable struct {
@@ -54,7 +56,7 @@ const derived = "auto"
 func newDocument(c Config) document {
 	return document{
 		Socket: c.Socket, StateDir: c.StateDir, Group: c.Group,
-		Queue: c.Queue, Boxes: c.Boxes, Rootfs: c.Rootfs, Seccomp: c.Seccomp,
+		Queue: c.Queue, Boxes: c.Boxes, Rootfs: c.Rootfs, Seccomp: c.Seccomp, Languages: c.Languages,
 	}
 }
 
@@ -69,6 +71,9 @@ func (d document) config(r *report) Config {
 		c.Seccomp = d.Seccomp
 	}
 
+	c.Languages = d.Languages
+
+	c.Limits.Compile = d.Limits.Compile.limits(r, "limits.compile.", c.Limits.Compile)
 	c.Limits.Max = d.Limits.Max.limits(r, "limits.max.", c.Limits.Max)
 	defaults := d.Limits.Default
 	for _, t := range []*text{&defaults.Wall, &defaults.Stack} {

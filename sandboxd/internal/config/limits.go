@@ -15,6 +15,8 @@ type Limits struct {
 	// derived from the request's CPU or Memory.
 	Default api.Limits
 	Max     api.Limits
+	// Compile applies to builds. Max does not bound it, since no client sets it.
+	Compile api.Limits
 }
 
 // dimension is one field of api.Limits.

@@ -45,25 +45,41 @@ func reasonOf(err *toml.DecodeError) string {
 	return reason
 }
 
-func parse(path string, data []byte) (Config, error) {
+// Faults collects what is wrong with one TOML file, as "path:line: key: reason".
+type Faults struct{ report *report }
+
+// Add records a fault at the line of key, which is dotted.
+func (f Faults) Add(key, format string, args ...any) { f.report.add(key, format, args...) }
+
+// Err joins the faults, and is nil if there are none.
+func (f Faults) Err() error { return f.report.err() }
+
+// Decode reads TOML into target and refuses unknown keys. The caller adds the
+// faults that it finds in the values to the result.
+func Decode(path string, data []byte, target any) (Faults, error) {
 	r := newReport(path, data)
-	doc := newDocument(Default())
-	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&doc)
+	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(target)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		for _, e := range unknown.Errors {
 			line, _ := e.Position()
 			r.addAt(line, strings.Join(e.Key(), "."), "unknown key")
 		}
-		return Config{}, r.err()
-	}
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+	} else if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := bad.Position()
 		r.addAt(line, r.keyAt(line, column), reasonOf(bad))
-		return Config{}, r.err()
+	} else if err != nil {
+		return Faults{r}, fmt.Errorf("%s: %w", path, err)
 	}
+	return Faults{r}, r.err()
+}
+
+func parse(path string, data []byte) (Config, error) {
+	doc := newDocument(Default())
+	faults, err := Decode(path, data, &doc)
 	if err != nil {
-		return Config{}, fmt.Errorf("%s: %w", path, err)
+		return Config{}, err
 	}
+	r := faults.report
 	cfg := doc.config(r)
 	// A value that did not parse would be reported again as out of range.
 	if r.err() == nil {

@@ -97,6 +97,10 @@ func (r *report) addAt(line int, key, reason string) {
 	if strings.ContainsFunc(reason, func(c rune) bool { return !strconv.IsPrint(c) }) {
 		reason = strconv.Quote(reason)
 	}
+	if line == 0 { // The key is missing.
+		r.faults = append(r.faults, fmt.Errorf("%s: %s", r.path, reason))
+		return
+	}
 	r.faults = append(r.faults, fmt.Errorf("%s:%d: %s", r.path, line, reason))
 }
 

@@ -1,0 +1,153 @@
+// Package build turns sources into programs, in boxes, and remembers the results.
+//
+//	builder, err := build.New(build.Config{Catalog: catalog, Runner: runs, Dir: dir, Log: log})
+//	program, err := builder.Build(ctx, build.Request{Language: "cpp", Files: files})
+//	defer program.Close()
+//	run, refusal := program.Run(limits, false, nil) // if program.OK
+//
+// Dir holds caches only. Any entry may be removed while no build is using it:
+//
+//	builds/KEY     one build's result and its files' ids; modified when last used, to the hour
+//	versions/TOOL  a toolchain's version
+//	warm/TOOL/     what a language's warm step made
+//	tmp/           being written; emptied by New
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
+)
+
+// MaxFiles bounds the files of a program, as submitted and as built. Each costs
+// every test a mount.
+const MaxFiles = 512
+
+// Config holds what a Builder works with. Builds get Runner.Limits.Compile.
+type Config struct {
+	Catalog *language.Catalog
+	Runner  *runner.Runner
+	// Dir is the builder's alone, and is made if need be.
+	Dir string
+	Log *slog.Logger
+}
+
+// Request asks for one program.
+type Request struct {
+	// Language is an id or an alias.
+	Language string
+	Files    map[string]api.Source
+	// Main names the file to start from, where the language cannot tell.
+	Main     string
+	Tenant   string
+	Priority api.Priority
+	// User is who the compiler runs as. When nil, one is leased.
+	User *isolate.User
+	// Started, if set, is called when the compiler gets a core, so not on a cache hit.
+	Started func()
+}
+
+// Builder is safe for concurrent use.
+type Builder struct {
+	cfg    Config
+	limits api.Limits
+	locks  keyLocks
+	// life ends with Close, and bounds the work that outlives a request.
+	life    context.Context
+	end     context.CancelFunc
+	workers sync.WaitGroup
+
+	mu     sync.Mutex
+	probes map[string]probe // by language id
+}
+
+// New returns a builder. It runs no toolchain.
+func New(cfg Config) (*Builder, error) {
+	if cfg.Log == nil {
+		cfg.Log = slog.Default()
+	}
+	b := &Builder{cfg: cfg, limits: cfg.Runner.Limits.Compile, probes: map[string]probe{}}
+	if b.limits == (api.Limits{}) {
+		b.limits = config.Default().Limits.Compile
+	}
+	if cores := cfg.Runner.Queue.Stats().Total; b.limits.CPUs > cores {
+		return nil, fmt.Errorf("limits.compile.cpus is %d, but the daemon has %d", b.limits.CPUs, cores)
+	}
+	for _, l := range cfg.Catalog.All() {
+		for _, step := range []language.Step{l.Version.Step, l.Warm, l.Compile.Step, l.Run.Step} {
+			if _, ok := cfg.Runner.Policies.Get(step.Seccomp); !ok && step.Seccomp != "" {
+				return nil, fmt.Errorf("language %s: there is no seccomp policy %q", l.ID, step.Seccomp)
+			}
+		}
+	}
+	err := os.RemoveAll(b.path("tmp"))
+	for _, dir := range []string{"builds", "versions", "warm", "tmp"} {
+		err = errors.Join(err, os.MkdirAll(b.path(dir), 0o700))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the build cache: %w", err)
+	}
+	b.life, b.end = context.WithCancel(context.Background())
+	return b, nil
+}
+
+// Close stops background work. Call it after the last Build has returned.
+func (b *Builder) Close() {
+	b.end()
+	b.workers.Wait()
+}
+
+func (b *Builder) path(parts ...string) string {
+	return filepath.Join(b.cfg.Dir, filepath.Join(parts...))
+}
+
+// Build returns the program, from the cache or by leasing a core and compiling.
+// A compile error is a Program that is not OK. An error is ours, ctx's, or an
+// *api.Error as from Check. The caller closes the program.
+func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
+	p, refusal := b.plan("", r)
+	if refusal != nil {
+		return nil, refusal
+	}
+	found, err := b.probe(ctx, p.lang)
+	if err != nil {
+		return nil, err
+	}
+	if found.failure != "" {
+		return nil, unavailable("", p.lang, found.failure)
+	}
+	p.toolchain = found
+	key := p.key(b.limits)
+	if program := b.recall(key, p); program != nil {
+		return program, nil
+	}
+	// Equal builds take turns. The first fills the cache for the others, and if it
+	// is cancelled the next takes over, under its own user.
+	unlock, err := b.locks.lock(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if program := b.recall(key, p); program != nil {
+		return program, nil
+	}
+	made, repeatable, err := b.compile(ctx, p)
+	if err != nil {
+		return nil, fmt.Errorf("build in %s: %w", p.lang.ID, err)
+	}
+	program, err := b.open(made, p)
+	if err == nil && repeatable {
+		b.remember(key, made)
+	}
+	return program, err
+}

@@ -1,0 +1,151 @@
+package build
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
+)
+
+// maxScanBytes is how much of a source is searched for its class or main function.
+const maxScanBytes = 1 << 20
+
+// plan is a valid request.
+type plan struct {
+	request Request
+	lang    *language.Language
+	layout  language.Layout
+	// files has the submitted files, under their names in the box.
+	files     map[string]api.Source
+	toolchain probe
+}
+
+// Check refuses what Build would, without a box, and returns the language's id.
+// Errors name places below field, which may be empty.
+func (b *Builder) Check(field string, r Request) (languageID string, _ *api.Error) {
+	p, refusal := b.plan(field, r)
+	if refusal != nil {
+		return "", refusal
+	}
+	if found, ok := b.knownProbe(p.lang, p.lang.Identity()); ok && found.failure != "" {
+		return "", unavailable(field, p.lang, found.failure)
+	}
+	return p.lang.ID, nil
+}
+
+func (b *Builder) plan(field string, r Request) (*plan, *api.Error) {
+	lang, ok := b.cfg.Catalog.Find(r.Language)
+	if !ok {
+		var ids []string
+		for _, l := range b.cfg.Catalog.All() {
+			ids = append(ids, l.ID)
+		}
+		return nil, refuse(api.CodeInvalidRequest, below(field, "language"),
+			"there is no language %.40q; choose from %s", r.Language, strings.Join(ids, ", "))
+	}
+	if lang.Missing != "" {
+		return nil, unavailable(field, lang, lang.Missing)
+	}
+	filesField := below(field, "files")
+	if refusal := b.checkFiles(filesField, r.Files); refusal != nil {
+		return nil, refusal
+	}
+	layout, err := lang.Arrange(slices.Collect(maps.Keys(r.Files)), r.Main, func(name string) []byte { return b.head(r.Files[name], maxScanBytes) })
+	if errors.Is(err, language.ErrMain) {
+		return nil, refuse(api.CodeInvalidRequest, below(field, "main"), "%v", err)
+	} else if err != nil {
+		return nil, refuse(api.CodeInvalidRequest, filesField, "%v", err)
+	}
+	p := &plan{request: r, lang: lang, layout: layout, files: make(map[string]api.Source, len(layout.Files))}
+	var nameBytes api.Size
+	for placed, name := range layout.Files {
+		p.files[placed] = r.Files[name]
+		nameBytes += api.Size(len(placed))
+	}
+	if most := api.MaxArgBytes / 2; nameBytes > most {
+		return nil, refuse(api.CodeTooLarge, filesField, "the names have %d bytes together; the most is %d", nameBytes, most)
+	}
+	// A new name can be too long, or clash with a directory.
+	return p, runner.CheckFiles(filesField, p.files)
+}
+
+func (b *Builder) checkFiles(field string, files map[string]api.Source) *api.Error {
+	if len(files) == 0 || len(files) > MaxFiles {
+		return refuse(api.CodeInvalidRequest, field, "has %d files; a program has 1 to %d", len(files), MaxFiles)
+	}
+	if refusal := runner.CheckFiles(field, files); refusal != nil {
+		return refusal
+	}
+	var total api.Size
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		source := files[name]
+		switch {
+		case source.Text != nil:
+			total += api.Size(len(*source.Text))
+		case source.ID == "":
+			total += api.Size(len(source.Base64))
+		default:
+			file, err := b.cfg.Runner.Store.Stat(source.ID)
+			if err != nil {
+				return refuse(api.CodeNotFound, fmt.Sprintf("%s[%.80q].id", field, name), "%s is not in the store", source.ID)
+			}
+			total += file.Size
+		}
+	}
+	if total > api.MaxSourceBytes {
+		return refuse(api.CodeTooLarge, field, "have %d bytes together; the most is %d", total, api.MaxSourceBytes)
+	}
+	return nil
+}
+
+// head returns the start of a file. A stored one that cannot be read seems
+// empty here, and fails the build later.
+func (b *Builder) head(source api.Source, limit int) []byte {
+	if source.ID == "" {
+		content := source.Inline()
+		return content[:min(len(content), limit)]
+	}
+	handle, err := b.cfg.Runner.Store.Get(source.ID)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = handle.Close() }()
+	content, _ := io.ReadAll(io.LimitReader(handle.File(), int64(limit)))
+	return content
+}
+
+// key covers all that decides a build's result. Inline content counts as the id
+// that it would have in the store.
+func (p *plan) key(limits api.Limits) string {
+	sum := sha256.New()
+	_, _ = fmt.Fprintf(sum, "1 %q %q %q %d\n", p.toolchain.identity, p.toolchain.version, p.layout.Main, limits)
+	for _, name := range slices.Sorted(maps.Keys(p.files)) {
+		source := p.files[name]
+		id := source.ID
+		if id == "" {
+			id = api.FileID(fmt.Sprintf("sha256:%x", sha256.Sum256(source.Inline())))
+		}
+		_, _ = fmt.Fprintf(sum, "%q %s %t\n", name, id, source.Executable)
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+func unavailable(field string, l *language.Language, reason string) *api.Error {
+	if l.Install != "" {
+		reason += "; to install it: " + l.Install
+	}
+	return refuse(api.CodeInvalidRequest, below(field, "language"), "%s is not available: %s", l.ID, reason)
+}
+
+func below(field, name string) string { return strings.TrimPrefix(field+"."+name, ".") }
+
+func refuse(code api.ErrorCode, field, format string, args ...any) *api.Error {
+	return &api.Error{Code: code, Field: field, Message: field + ": " + fmt.Sprintf(format, args...)}
+}

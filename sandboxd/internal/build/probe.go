@@ -1,0 +1,128 @@
+package build
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
+)
+
+const (
+	// probeRetry is how long a failed probe stands. The host may have been mended.
+	probeRetry      = time.Minute
+	maxVersionBytes = 64
+	// parallelProbes keeps one listing from filling the queue.
+	parallelProbes = 4
+)
+
+// probe is what a toolchain said when it was asked for its version.
+type probe struct {
+	identity, version, failure string
+	at                         time.Time
+}
+
+func (p probe) describe(l *language.Language) api.Language {
+	described := l.Describe()
+	described.Version, described.Available, described.Reason = p.version, p.failure == "", p.failure
+	return described
+}
+
+// Languages lists every language. The first call runs the toolchains whose
+// versions are not cached yet.
+func (b *Builder) Languages(ctx context.Context) []api.Language {
+	all := b.cfg.Catalog.All()
+	list := make([]api.Language, len(all))
+	slots := make(chan struct{}, parallelProbes)
+	var wg sync.WaitGroup
+	for i, l := range all {
+		if l.Missing != "" {
+			list[i] = l.Describe()
+			continue
+		}
+		slots <- struct{}{}
+		wg.Go(func() {
+			defer func() { <-slots }()
+			found, err := b.probe(ctx, l)
+			if err != nil {
+				found.failure = err.Error()
+			}
+			list[i] = found.describe(l)
+		})
+	}
+	wg.Wait()
+	return list
+}
+
+func (b *Builder) knownProbe(l *language.Language, identity string) (probe, bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	p := b.probes[l.ID]
+	return p, p.identity == identity && (p.failure == "" || time.Since(p.at) < probeRetry)
+}
+
+// probe returns the toolchain's version, from memory, from the disk or from a box.
+func (b *Builder) probe(ctx context.Context, l *language.Language) (probe, error) {
+	identity := l.Identity()
+	if p, ok := b.knownProbe(l, identity); ok {
+		return p, nil
+	}
+	path := b.path("versions", identity)
+	unlock, err := b.locks.lock(ctx, path)
+	if err != nil {
+		return probe{}, err
+	}
+	defer unlock()
+	if p, ok := b.knownProbe(l, identity); ok {
+		return p, nil
+	}
+	p := probe{identity: identity}
+	if saved, err := os.ReadFile(path); err == nil && validVersion(string(saved)) {
+		p.version = string(saved)
+	} else if p.version, p.failure, err = b.askVersion(ctx, l); err != nil {
+		return probe{}, fmt.Errorf("read the version of %s: %w", l.ID, err)
+	} else if p.failure == "" {
+		b.save(path, []byte(p.version))
+	}
+	p.at = time.Now()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.probes[l.ID] = p
+	return p, nil
+}
+
+func (b *Builder) askVersion(ctx context.Context, l *language.Language) (version, failure string, err error) {
+	out, err := b.execute(ctx, toolRun(l, l.Version.Step, language.Values{}, b.ownLimits()), runner.Placement{}, nil)
+	if err != nil {
+		return "", "", err
+	}
+	if out.Status != api.StatusOK {
+		return "", "its version command failed in a box: " + summary(out), nil
+	}
+	said := out.Stdout.String() + "\n" + out.Stderr.String()
+	match := l.Version.Pattern.FindStringSubmatch(said)
+	if match == nil || !validVersion(match[1]) {
+		return "", fmt.Sprintf("its version command printed no version: %.300q", strings.TrimSpace(said)), nil
+	}
+	return match[1], "", nil
+}
+
+func validVersion(s string) bool {
+	return s != "" && len(s) <= maxVersionBytes && !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' })
+}
+
+// ownLimits are for the steps that take no submitted input. Tight limits on
+// compilers must not make a toolchain seem broken.
+func (b *Builder) ownLimits() api.Limits {
+	limits := b.limits
+	limits.CPU = max(limits.CPU, api.Duration(30*time.Second))
+	limits.Wall = max(limits.Wall, api.Duration(2*time.Minute))
+	limits.Memory = max(limits.Memory, 2*api.GiB)
+	limits.Disk = max(limits.Disk, api.GiB)
+	return limits
+}

@@ -1,0 +1,99 @@
+package build
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
+)
+
+// Program is the outcome of a build. Run and Explain may be called concurrently.
+type Program struct {
+	// OK is false after a compile error.
+	OK bool
+	// Cached says that Compile is that of an earlier build.
+	Cached bool
+	// Compile is nil only where the language has neither compiler nor syntax check.
+	Compile  *api.Result
+	Language api.Language
+
+	lang   *language.Language
+	values language.Values
+	files  map[string]api.Source
+	policy config.Limits
+	unpin  []func()
+}
+
+// open pins the files of a build.
+func (b *Builder) open(e entry, p *plan) (*Program, error) {
+	program := &Program{
+		OK: e.OK, Compile: e.Compile, Language: p.toolchain.describe(p.lang),
+		lang: p.lang, files: e.Files, policy: b.cfg.Runner.Limits,
+		values: language.Values{Sources: p.layout.Sources, Main: p.layout.Main, Class: e.Class},
+	}
+	for name, source := range e.Files {
+		release, _, err := b.cfg.Runner.Store.Pin(source.ID)
+		if err != nil {
+			program.Close()
+			return nil, fmt.Errorf("keep the built file %.80q: %w", name, err)
+		}
+		program.unpin = append(program.unpin, release)
+	}
+	return program, nil
+}
+
+// Close unpins the program's files. Further calls do nothing, as does one on nil.
+func (p *Program) Close() {
+	if p == nil {
+		return
+	}
+	for _, release := range p.unpin {
+		release()
+	}
+}
+
+// Run describes a run of the program, with every limit filled in. Unless exact
+// is set, the language's allowances are added, up to the daemon's maximums.
+func (p *Program) Run(limits api.Limits, exact bool, args []string) (api.Run, *api.Error) {
+	if !p.OK {
+		return api.Run{}, &api.Error{Code: api.CodeInternal, Message: "a program that did not compile cannot be run"}
+	}
+	limits, refusal := p.policy.Resolve(limits)
+	if refusal != nil {
+		return api.Run{}, refusal
+	}
+	rules, most := p.lang.Run, p.policy.Max
+	// The heap gets the problem's limit. The allowance is for the runtime around it.
+	values := p.values
+	values.Memory, values.Stack = limits.Memory, limits.Stack
+	if rules.MaxStack.Value > 0 {
+		values.Stack = min(values.Stack, rules.MaxStack.Value)
+	}
+	limits.Processes = min(max(limits.Processes, rules.Processes), most.Processes)
+	if !exact {
+		stretch := func(d api.Duration) api.Duration {
+			return max(api.Duration(float64(d)*rules.TimeFactor)+rules.ExtraTime.Value, min(d, api.Duration(1e6)))
+		}
+		limits.CPU, limits.Wall = min(stretch(limits.CPU), most.CPU), min(stretch(limits.Wall), most.Wall)
+		limits.Memory = min(limits.Memory+rules.ExtraMemory.Value, most.Memory)
+	}
+	run := api.Run{Limits: limits, Seccomp: rules.Seccomp, Files: make(map[string]api.Source, len(p.files))}
+	maps.Copy(run.Files, p.files)
+	run.Argv, run.Env = p.lang.Command(rules.Step, values)
+	run.Argv = slices.Concat(run.Argv, args)
+	return run, nil
+}
+
+// Explain turns a runtime's own out-of-memory exit into memory_limit.
+func (p *Program) Explain(result *api.Result) {
+	if result.Status != api.StatusRuntimeError {
+		return
+	}
+	stderr := result.Stderr.Bytes()
+	if slices.ContainsFunc(p.lang.Run.OutOfMemory, func(pattern language.Pattern) bool { return pattern.Match(stderr) }) {
+		result.Status, result.Message = api.StatusMemoryLimit, "the "+p.lang.Name+" runtime ran out of memory"
+	}
+}

@@ -1,0 +1,129 @@
+package language
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// placeholder also matches ${name} and {{name}, which are left as they are, so
+// that scripts and templates can keep their own syntax.
+var placeholder = regexp.MustCompile(`[${]?\{[a-z][a-z0-9_.]*\}`)
+
+// Values are what placeholders stand for. Names are relative to /box.
+type Values struct {
+	Sources []string
+	Main    string
+	// Class is the JVM class that has the main method.
+	Class         string
+	Memory, Stack api.Size
+}
+
+// fileKeys lists the placeholders that are made of submitted names.
+func fileKeys() []string { return []string{"sources", "others", "main", "main_dir", "main_name"} }
+
+func isList(name string) bool { return name == "sources" || name == "others" }
+
+func placeholders(text string) []string {
+	var names []string
+	for _, match := range placeholder.FindAllString(text, -1) {
+		if match[1] != '{' {
+			names = append(names, match[1:len(match)-1])
+		}
+	}
+	return names
+}
+
+// Uses reports whether the build or the run has one of these placeholders.
+func (l *Language) Uses(names ...string) bool {
+	for _, step := range []Step{l.Compile.Step, l.Run.Step} {
+		for _, text := range slices.AppendSeq(slices.Clone(step.Argv), maps.Values(step.Env)) {
+			for _, name := range names {
+				if strings.Contains(text, "{"+name+"}") && slices.Contains(placeholders(text), name) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// Command fills in a step's placeholders. What is put in is not scanned again.
+// Paths begin with "./", so that none can pass for an option.
+func (l *Language) Command(step Step, v Values) (argv []string, env map[string]string) {
+	for _, arg := range step.Argv {
+		if arg != "{sources}" && arg != "{others}" {
+			argv = append(argv, l.expand(arg, v))
+			continue
+		}
+		for _, name := range v.Sources {
+			if arg == "{sources}" || name != v.Main {
+				argv = append(argv, "./"+name)
+			}
+		}
+	}
+	env = make(map[string]string, len(l.Env)+len(step.Env))
+	for _, table := range []map[string]string{l.Env, step.Env} {
+		for name, value := range table {
+			env[name] = l.expand(value, v)
+		}
+	}
+	return argv, env
+}
+
+func (l *Language) expand(text string, v Values) string {
+	return placeholder.ReplaceAllStringFunc(text, func(match string) string {
+		if value, ok := l.lookup(match[1:len(match)-1], v); ok {
+			return value
+		}
+		return match
+	})
+}
+
+func (l *Language) lookup(name string, v Values) (string, bool) {
+	toolName, home := strings.CutSuffix(name, ".home")
+	if t, ok := l.tools[toolName]; ok {
+		if home {
+			return t.home, true
+		}
+		return t.path, true
+	}
+	return v.scalar(name)
+}
+
+func (v Values) scalar(name string) (string, bool) {
+	var size api.Size
+	switch name {
+	case "main":
+		return "./" + v.Main, true
+	case "main_dir":
+		return "./" + path.Dir(v.Main), true
+	case "main_name":
+		return stem(v.Main), true
+	case "class":
+		return v.Class, true
+	case "memory_bytes":
+		size = v.Memory
+	case "memory_kb":
+		size = v.Memory / api.KiB
+	case "memory_mb":
+		size = v.Memory / api.MiB
+	case "stack_bytes":
+		size = v.Stack
+	case "stack_kb":
+		size = v.Stack / api.KiB
+	case "stack_mb":
+		size = v.Stack / api.MiB
+	default:
+		return "", false
+	}
+	// To most runtimes, zero means no limit.
+	return strconv.FormatInt(int64(max(size, 1)), 10), true
+}
+
+func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }

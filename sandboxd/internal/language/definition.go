@@ -1,0 +1,105 @@
+package language
+
+import (
+	"regexp"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// WarmDir is where, in /box, a language's warm step leaves what builds then find.
+const WarmDir = ".warm"
+
+// Definition is one TOML file. docs/languages.md describes every key.
+type Definition struct {
+	Disabled   bool     `toml:"disabled"`
+	Name       string   `toml:"name"`
+	Aliases    []string `toml:"aliases"`
+	Extensions []string `toml:"extensions"`
+	// Rank orders languages, lowest first, which settles a shared extension.
+	Rank    int    `toml:"rank"`
+	Install string `toml:"install"`
+	// Paths are further host paths or patterns that boxes must see.
+	Paths []string `toml:"paths"`
+	// Tools lists the candidates for each program, best first.
+	Tools map[string][]string `toml:"tools"`
+	// Env applies to every step.
+	Env map[string]string `toml:"env"`
+	// Files are placed in /box for the build and for each run.
+	Files   map[string]string `toml:"files"`
+	Version Version           `toml:"version"`
+	Main    Main              `toml:"main"`
+	Warm    Step              `toml:"warm"`
+	Compile Compile           `toml:"compile"`
+	Run     Run               `toml:"run"`
+}
+
+// Step is one command in a box.
+type Step struct {
+	Argv    []string          `toml:"argv"`
+	Env     map[string]string `toml:"env"`
+	Seccomp string            `toml:"seccomp"`
+}
+
+// Version asks the toolchain for its version.
+type Version struct {
+	Step
+	// Pattern's first group is the version, on either output stream.
+	Pattern Pattern `toml:"pattern"`
+}
+
+// Main picks the file to start from among several sources.
+type Main struct {
+	Names   []string `toml:"names"`
+	Pattern Pattern  `toml:"pattern"`
+}
+
+// Compile builds a program, or only checks its syntax.
+type Compile struct {
+	Step
+	// Artifacts are the files, directories or patterns that make up the program.
+	// Without any, the submitted files do.
+	Artifacts   []string `toml:"artifacts"`
+	KeepSources bool     `toml:"keep_sources"`
+	// Rename's first group, in the outline of a source, is the name it must have.
+	Rename Pattern `toml:"rename"`
+}
+
+// Run starts a built program.
+type Run struct {
+	Step
+	// Processes is the least that the runtime needs.
+	Processes   int      `toml:"processes"`
+	TimeFactor  float64  `toml:"time_factor"`
+	ExtraTime   Duration `toml:"extra_time"`
+	ExtraMemory Size     `toml:"extra_memory"`
+	// MaxStack caps the stack placeholders, for a runtime that refuses more.
+	MaxStack    Size      `toml:"max_stack"`
+	OutOfMemory []Pattern `toml:"out_of_memory"`
+}
+
+// Pattern is a regular expression. It is nil when the key is absent.
+type Pattern struct{ *regexp.Regexp }
+
+// UnmarshalText compiles the expression.
+func (p *Pattern) UnmarshalText(text []byte) (err error) {
+	p.Regexp, err = regexp.Compile(string(text))
+	return err
+}
+
+// Duration is written with a unit. It is a struct, so that a bare number is refused.
+type Duration struct{ Value api.Duration }
+
+// UnmarshalText reads a value such as "500ms".
+func (d *Duration) UnmarshalText(text []byte) (err error) {
+	d.Value, err = api.ParseDuration(string(text))
+	return err
+}
+
+// Size is written with a unit, like Duration.
+type Size struct{ Value api.Size }
+
+// UnmarshalText reads a value such as "64MiB".
+func (s *Size) UnmarshalText(text []byte) (err error) {
+	s.Value, err = api.ParseSize(string(text))
+	return err
+}
