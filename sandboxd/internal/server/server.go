@@ -46,10 +46,11 @@ type Config struct {
 	Runner Runner
 	Store  *store.Store
 	// MaxFile is the store's bound on one file.
-	MaxFile api.Size
-	Status  func() api.HostStatus
-	Access  Access
-	Log     *slog.Logger
+	MaxFile   api.Size
+	Status    func() api.HostStatus
+	Languages func(context.Context) []api.Language
+	Access    Access
+	Log       *slog.Logger
 }
 
 // Server is the HTTP API.
@@ -69,6 +70,7 @@ func New(cfg Config) *Server {
 	s.statusRoutes()
 	s.fileRoutes()
 	s.runRoutes()
+	s.languageRoutes()
 	return s
 }
 

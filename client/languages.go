@@ -1,0 +1,19 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// Languages lists every language that the daemon knows, available or not. A
+// daemon's first answer waits for the toolchains to report their versions.
+func (c *Client) Languages(ctx context.Context) ([]api.Language, error) {
+	var list api.LanguageList
+	if err := c.call(ctx, request{method: http.MethodGet, path: "/v1/languages"}, &list); err != nil {
+		return nil, fmt.Errorf("list languages: %w", err)
+	}
+	return list.Languages, nil
+}

@@ -1,0 +1,20 @@
+package server
+
+import (
+	"net/http"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+func (s *Server) languageRoutes() {
+	s.route("/v1/languages", methods{http.MethodGet: s.getLanguages})
+}
+
+func (s *Server) getLanguages(w http.ResponseWriter, r *http.Request) error {
+	languages := s.cfg.Languages(r.Context())
+	if r.Context().Err() != nil {
+		// The list would call sound toolchains unavailable.
+		return refuse(api.CodeUnavailable, "the request was cancelled while versions were being read")
+	}
+	return s.reply(w, http.StatusOK, api.LanguageList{Languages: languages})
+}
