@@ -9,8 +9,11 @@ type Pipeline struct {
 	Priority Priority `json:"priority,omitempty"`
 }
 
-// Pipe carries what one run writes to another. A reader sees the end of it only
-// after the writer has ended, and a writer is never killed for lack of a reader.
+// Pipe carries what one run writes to another. A reader sees the end of it after
+// the writer has ended, or has closed it and been seen to live on; so a run that
+// ends because its writer did comes after it in PipelineResult.Order. A writer
+// never gets SIGPIPE: what it sends to a reader that is gone is dropped, up to
+// its output limit.
 type Pipe struct {
 	From Endpoint `json:"from"`
 	To   Endpoint `json:"to"`

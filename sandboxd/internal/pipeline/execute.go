@@ -26,6 +26,8 @@ type member struct {
 	// unread counts what it wrote to readers that were gone.
 	unread atomic.Int64
 	ended  bool
+	// asleep is its threads at the last look, if all were.
+	asleep []thread
 }
 
 type ending struct {
@@ -90,6 +92,8 @@ func (e *execution) connect() error {
 			return fmt.Errorf("make pipe %d: %w", i, err)
 		}
 		e.links = append(e.links, l)
+		l.writeEnd.end = end{pipe: l.source, fd: from.FD, access: unix.S_IWUSR}
+		l.readEnd.end = end{pipe: l.sink, fd: to.FD, access: unix.S_IRUSR}
 		l.writer.At.Direct = append(l.writer.At.Direct, isolate.Descriptor{Number: from.FD, File: l.source.w})
 		l.reader.At.Direct = append(l.reader.At.Direct, isolate.Descriptor{Number: to.FD, File: l.sink.r})
 	}
@@ -128,14 +132,23 @@ func (e *execution) start(ctx context.Context) <-chan ending {
 }
 
 func (e *execution) await(ctx context.Context, endings <-chan ending) {
+	timer := time.NewTimer(lookInterval)
+	defer timer.Stop()
 	for len(e.result.Order) < len(e.members) {
-		e.record(ctx, <-endings)
+		select {
+		case next := <-endings:
+			e.record(ctx, next)
+		case <-timer.C:
+			if len(e.links) > 0 && !e.stopping && ctx.Err() == nil {
+				timer.Reset(e.look())
+			}
+		}
 	}
 }
 
 // record notes a member's end, and only then lets the others see it.
-func (e *execution) record(ctx context.Context, end ending) {
-	m, outcome := e.members[end.member], end.outcome
+func (e *execution) record(ctx context.Context, next ending) {
+	m, outcome := e.members[next.member], next.outcome
 	m.ended = true
 	if e.fault != nil {
 		outcome, e.fault = m.Job.Unfinished(ctx, e.fault), nil
@@ -143,11 +156,11 @@ func (e *execution) record(ctx context.Context, end ending) {
 	if outcome.EndedAt == 0 {
 		outcome.EndedAt = monotonic()
 	}
-	e.result.Outcomes[end.member] = outcome
-	e.result.Order = append(e.result.Order, end.member)
-	e.result.Stopped[end.member] = e.stopping && outcome.Status == api.StatusCancelled
+	e.result.Outcomes[next.member] = outcome
+	e.result.Order = append(e.result.Order, next.member)
+	e.result.Stopped[next.member] = e.stopping && outcome.Status == api.StatusCancelled
 
-	stopOthers := e.plan.OnEnd != nil && e.plan.OnEnd(end.member, outcome)
+	stopOthers := e.plan.OnEnd != nil && e.plan.OnEnd(next.member, outcome)
 	if ctx.Err() != nil {
 		return
 	}

@@ -63,9 +63,10 @@ func (p *pipe) close() { _, _ = p.r.Close(), p.w.Close() }
 type link struct {
 	writer, reader *member
 	// The writer has source and the reader has sink. Without a relay they are one.
-	source, sink *pipe
-	relay        *relay
-	eofPassed    bool
+	source, sink      *pipe
+	relay             *relay
+	eofPassed         bool
+	writeEnd, readEnd watchedEnd
 	// drained is opened only when it is needed: while the runtime polls a pipe,
 	// every write to it wakes the daemon.
 	drained  *os.File

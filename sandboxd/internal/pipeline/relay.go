@@ -17,9 +17,9 @@ const flushPatience = 10 * time.Second
 // relay copies one pipe to another, past a tap.
 type relay struct {
 	in, out *os.File
-	// steps is odd from before bytes are taken until they have been passed on.
-	steps atomic.Uint64
-	done  chan struct{}
+	// busy is set from before bytes are taken until they have been passed on.
+	busy atomic.Bool
+	done chan struct{}
 }
 
 func startRelay(source, sink *pipe, tap io.Writer) (*relay, error) {
@@ -49,8 +49,8 @@ func (r *relay) copy(in syscall.RawConn, tap io.Writer) {
 	buffer := make([]byte, bufferBytes)
 	// The function returns false to wait for more.
 	_ = in.Read(func(fd uintptr) bool {
-		r.steps.Add(1)
-		defer r.steps.Add(1)
+		r.busy.Store(true)
+		defer r.busy.Store(false)
 		for {
 			n, err := unix.Read(int(fd), buffer)
 			if err == unix.EINTR {
