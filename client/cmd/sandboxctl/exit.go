@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/sandboxd/sandboxd/client"
+	"github.com/sandboxd/sandboxd/client/problem"
 )
 
 // exitStatus is the process's exit status. A command returns one as its error
@@ -40,6 +41,9 @@ func exitStatusOf(err error) exitStatus {
 	case errors.Is(err, context.Canceled):
 		return exitNotOK
 	case errors.As(err, new(inputError)),
+		errors.Is(err, problem.ErrInvalid),
+		errors.Is(err, problem.ErrUnsupported),
+		errors.Is(err, problem.ErrLanguageUnavailable),
 		errors.Is(err, client.ErrInvalidRequest),
 		errors.Is(err, client.ErrNotFound),
 		errors.Is(err, client.ErrTooLarge):

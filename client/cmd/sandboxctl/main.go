@@ -1,6 +1,7 @@
 // Command sandboxctl is the command line of sandboxd.
 //
 //	sandboxctl run --cpu 1.5s --memory 256MiB -- ./a.out < input.txt
+//	sandboxctl judge problems/leak solution.cpp
 //	sandboxctl status
 //
 // Each command has a file with a function that builds it from the shared app,
@@ -74,6 +75,9 @@ daemon or its host.`,
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the API's own objects")
 	root.AddCommand(
 		newRunCommand(a),
+		newJudgeCommand(a),
+		newVerifyCommand(a),
+		newLanguagesCommand(a),
 		newStatusCommand(a),
 	)
 	return root

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/internal/term"
+	"github.com/sandboxd/sandboxd/client/internal/view"
 )
 
 // printResult passes on both of the program's streams, and sums the run up.
@@ -62,12 +62,5 @@ func summary(style term.Style, result *api.Result) string {
 	}
 	usage := result.Usage
 	return line + " " + style.Dim(fmt.Sprintf("(cpu %s, wall %s, memory %v)",
-		formatDuration(usage.CPU), formatDuration(usage.Wall), usage.Memory))
-}
-
-func formatDuration(d api.Duration) string {
-	if d.Std() < time.Second {
-		return fmt.Sprintf("%.1fms", d.Std().Seconds()*1e3)
-	}
-	return fmt.Sprintf("%.3fs", d.Std().Seconds())
+		view.Duration(usage.CPU), view.Duration(usage.Wall), usage.Memory))
 }

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/view"
+	"github.com/sandboxd/sandboxd/client/problem"
+)
+
+type judgeOptions struct {
+	problemOptions
+	language, main            string
+	stopOnFailure, transcript bool
+}
+
+func newJudgeCommand(a *app) *cobra.Command {
+	var opts judgeOptions
+	cmd := &cobra.Command{
+		Use:   "judge [flags] PROBLEM SOURCE...",
+		Short: "Judge a solution on a problem's tests",
+		Long: `Judge a solution on a problem's tests.
+
+PROBLEM is a Kattis or DOMjudge package, as a folder or a zip, or a folder of
+N.in with N.ans or N.out. All SOURCEs together are one submission.`,
+		Example: `  sandboxctl judge problems/leak solution.cpp
+  sandboxctl judge --cpu 2s --main app.py tests/ app.py graph.py`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) < 2 {
+				return errors.New("name a problem and a solution, as in: sandboxctl judge PROBLEM main.cpp")
+			}
+			return nil
+		},
+		Run: a.action(func(ctx context.Context, args []string) error { return a.judge(ctx, opts, args[0], args[1:]) }),
+	}
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.StringVar(&opts.language, "language", "", "the language's `id` (default: by the files' extensions)")
+	f.StringVar(&opts.main, "main", "", "the `file` to start from, where the language cannot tell")
+	f.BoolVar(&opts.stopOnFailure, "stop-on-failure", false, "skip every test after the first that fails")
+	f.BoolVar(&opts.showSecret, "show-secret", false, "show the details of secret tests too")
+	f.BoolVar(&opts.transcript, "transcript", false, "show what the solution and the interactor said to each other")
+	opts.addFlags(cmd)
+	return cmd
+}
+
+func (a *app) judge(ctx context.Context, opts judgeOptions, path string, sources []string) error {
+	pkg, err := a.openPackage(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = pkg.Close() }()
+	solution, err := problem.ReadSolution(sources...)
+	if err != nil {
+		return inputError{err}
+	}
+	solution.Language, solution.Main = opts.language, opts.main
+	c, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	submission, err := a.prepare(ctx, c, opts, pkg, solution)
+	if err != nil {
+		return err
+	}
+	report, err := a.follow(ctx, c, "", submission)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		err = a.printJSON(report)
+	} else {
+		err = a.print(view.For(a.stdout).Report(report))
+	}
+	switch {
+	case err != nil:
+		return err
+	case faultOf(report) != exitOK:
+		return faultOf(report)
+	case report.Verdict != api.VerdictAccepted:
+		return exitNotOK
+	}
+	return nil
+}
+
+func (a *app) prepare(ctx context.Context, b backend, opts judgeOptions, pkg *problem.Package, solution problem.Solution) (api.Submission, error) {
+	p, err := a.loadProblem(ctx, b, pkg, opts.problemOptions)
+	if err != nil {
+		return api.Submission{}, err
+	}
+	p.StopOnFailure = p.StopOnFailure || opts.stopOnFailure
+	if opts.transcript {
+		if p.Interactor == nil {
+			return api.Submission{}, inputErrorf("--transcript: %s is not an interactive problem", pkg.Name)
+		}
+		interactor := *p.Interactor
+		interactor.Transcript = api.MaxTranscriptBytes
+		p.Interactor = &interactor
+	}
+	return opts.submission(ctx, b, pkg, p, solution)
+}

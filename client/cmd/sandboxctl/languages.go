@@ -1,0 +1,34 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/view"
+)
+
+func newLanguagesCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "languages",
+		Short: "List the languages that were found, and how to install the rest",
+		Args:  cobra.NoArgs,
+		Run:   a.action(func(ctx context.Context, _ []string) error { return a.showLanguages(ctx) }),
+	}
+}
+
+func (a *app) showLanguages(ctx context.Context) error {
+	c, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	languages, err := c.Languages(ctx)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.printJSON(api.LanguageList{Languages: languages})
+	}
+	return a.print(view.For(a.stdout).Languages(languages))
+}

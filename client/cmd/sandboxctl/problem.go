@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/term"
+	"github.com/sandboxd/sandboxd/client/problem"
+)
+
+// problemOptions holds the flags that judge and verify share.
+type problemOptions struct {
+	cpu        api.Duration
+	memory     api.Size
+	showSecret bool
+	tenant     string
+	priority   api.Priority
+}
+
+func (o *problemOptions) addFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.Var(limitFlag(&o.cpu, "duration", api.ParseDuration), "cpu", "CPU time for each test, in place of the problem's")
+	f.Var(limitFlag(&o.memory, "size", api.ParseSize), "memory", "memory for each test, in place of the problem's")
+	addQueueFlags(cmd, &o.tenant, &o.priority)
+}
+
+// openPackage reads a problem, and passes its warnings on.
+func (a *app) openPackage(path string) (*problem.Package, error) {
+	pkg, err := problem.Open(path)
+	if err != nil {
+		return nil, inputError{err}
+	}
+	for _, warning := range pkg.Warnings {
+		a.notef("warning: %s", term.Escape(warning))
+	}
+	return pkg, nil
+}
+
+// loadProblem sends the package's data, and settles the limits.
+func (a *app) loadProblem(ctx context.Context, b backend, pkg *problem.Package, opts problemOptions) (api.Problem, error) {
+	live := term.NewLive(a.stderr)
+	defer live.Clear()
+	live.Show("sending the problem")
+	p, err := pkg.Problem(ctx, b)
+	if err != nil {
+		return p, err
+	}
+	if opts.memory != 0 {
+		p.Limits.Memory = opts.memory
+	}
+	if opts.showSecret {
+		for i := range p.Tests {
+			p.Tests[i].Hidden = false
+		}
+	}
+	if opts.cpu != 0 {
+		p.Limits.CPU = opts.cpu
+	} else if pkg.TimeLimit == 0 {
+		live.Clear()
+		limit, err := pkg.DeriveTimeLimit(ctx, timing{b, a, opts}, p)
+		if errors.Is(err, problem.ErrInvalid) {
+			return p, fmt.Errorf("%w; give one with --cpu", err)
+		} else if err != nil {
+			return p, err
+		}
+		a.notef("the problem has no time limit; derived %v from its submissions", limit)
+		p.Limits.CPU = api.Duration(limit)
+	}
+	return p, nil
+}
+
+// timing judges the submissions that a time limit is derived from like the
+// user's own: with progress, and in the same place in the queue.
+type timing struct {
+	backend
+	app  *app
+	opts problemOptions
+}
+
+func (t timing) Judge(ctx context.Context, s api.Submission) (*api.Report, error) {
+	s.Tenant, s.Priority = t.opts.tenant, t.opts.priority
+	return t.app.follow(ctx, t.backend, "deriving the time limit  ", s)
+}
+
+// submission joins a solution to the problem.
+func (o problemOptions) submission(ctx context.Context, b backend, pkg *problem.Package, p api.Problem, s problem.Solution) (api.Submission, error) {
+	submission, err := pkg.Submission(ctx, b, p, s)
+	submission.Tenant, submission.Priority = o.tenant, o.priority
+	return submission, err
+}
