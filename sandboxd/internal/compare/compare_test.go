@@ -115,7 +115,8 @@ func TestHugeNumberNeedsNoMemory(t *testing.T) {
 func BenchmarkTokens(b *testing.B) {
 	lines := func(line func(*rand.Rand) string) string {
 		var text strings.Builder
-		for r := rand.New(rand.NewPCG(1, 1)); text.Len() < 4<<20; {
+		r := rand.New(rand.NewPCG(1, 1))
+		for range 500_000 {
 			text.WriteString(line(r) + "\n")
 		}
 		return text.String()

@@ -82,7 +82,12 @@ func (c *tokenComparer) skim() {
 		i, j = i+n, j+n
 		got, want := out[i], ans[j]
 		if blank := spaces[got] + spaces[want]; c.foldsSpaces && (blank == 2 || blank == 1 && isSpace(out[i-1])) {
-			i, j = spaceEnd(out, i), spaceEnd(ans, j)
+			offset := i - j
+			if i, j = spaceEnd(out, i), spaceEnd(ans, j); i-j == offset {
+				// Spaces for newlines, say: the rest is likely to stay aligned too.
+				n = sameButForSpaces(out[i:], ans[j:])
+				i, j = i+n, j+n
+			}
 		} else if c.foldsCase && otherCase(got, want) {
 			i, j = i+1, j+1
 		} else {
@@ -90,6 +95,17 @@ func (c *tokenComparer) skim() {
 		}
 	}
 	c.out.pos, c.ans.pos = i, j
+}
+
+// sameButForSpaces counts the leading bytes that agree or are whitespace on both sides.
+func sameButForSpaces(a, b []byte) int {
+	n := min(len(a), len(b))
+	for i := range n {
+		if (a[i]^b[i])&(spaces[a[i]]&spaces[b[i]]-1) != 0 {
+			return i
+		}
+	}
+	return n
 }
 
 // otherCase reports whether a and b are the two cases of one ASCII letter.

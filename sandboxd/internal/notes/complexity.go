@@ -26,12 +26,12 @@ const (
 	minStepExcess = 0.3
 	minSpan       = 3   // largest size over smallest, in the sizes used as evidence
 	minStepSpan   = 1.3 // the same for each of the two steps
-	minFactor     = 3.5 // how much more than the reference the time must have grown
+	minFactor     = 4.5 // how much more than the reference the time must have grown
 	// Leaving the caches can make linear code look quadratic for a while, but a
 	// step that costs no more than a miss to main memory is explained by that.
 	cacheMiss = 250e-6
 	// startupJitter is the part of the start-up time that varies between runs.
-	startupJitter = 0.25
+	startupJitter = 0.15
 	maxPoints     = 100
 )
 

@@ -36,10 +36,10 @@ func parseReference(reference string) (growth, error) {
 	switch size := t.factorial + t.rate + math.Abs(t.power) + math.Abs(t.logs); {
 	case len(p.rest) > 0:
 		p.unexpected()
-	case t.compare(growth{}) < 0:
-		p.fail("it shrinks as n grows")
 	case math.IsNaN(size) || size > 100:
 		p.fail("an exponent is out of range")
+	case t.compare(growth{}) < 0:
+		p.fail("it shrinks as n grows")
 	}
 	if p.err != nil {
 		return growth{}, fmt.Errorf("cannot read the complexity %q: %w; write it like O(n), O(n log n), O(n^2) or O(2^n)", reference, p.err)
