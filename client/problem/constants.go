@@ -3,6 +3,8 @@ package problem
 import (
 	"fmt"
 	"regexp"
+
+	"github.com/sandboxd/sandboxd/client/problem/internal/conf"
 )
 
 // constants holds what replaces {{name}} and {{name.variant}}.
@@ -28,4 +30,23 @@ func (c constants) replace(data []byte, limit int) ([]byte, error) {
 		return nil, fmt.Errorf("larger than %d bytes with its constants filled in", limit)
 	}
 	return data, nil
+}
+
+func readConstants(all conf.Value) constants {
+	c := constants{}
+	for name, v := range all.Pairs() {
+		if !v.IsMap() {
+			c[name+".value"] = v.Text()
+		} else {
+			for variant, v := range v.Pairs() {
+				c[name+"."+variant] = v.Text()
+			}
+		}
+		value, ok := c[name+".value"]
+		if !ok {
+			v.Failf("a constant needs a value")
+		}
+		c[name] = value
+	}
+	return c
 }

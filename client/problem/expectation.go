@@ -62,6 +62,8 @@ type rule struct {
 	partial bool
 	// untimed keeps the rule out of the derived time limit.
 	untimed bool
+	// bound is the side of the time limit that the package says the rule is for.
+	bound string
 }
 
 // folderRule returns what a folder below submissions/ stands for.

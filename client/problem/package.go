@@ -69,8 +69,10 @@ type Package struct {
 	stopOnFailure bool
 	validator     *Solution
 	// include holds the files of each folder in include/.
-	include      map[string]map[string][]byte
+	include map[string]map[string][]byte
+	// programBytes and argCount are what has been spent of the bounds on a package.
 	programBytes api.Size
+	argCount     int
 }
 
 // Submission is a solution that comes with a package.

@@ -1,0 +1,154 @@
+package problem
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// legacyScoring turns testdata.yaml's tree into flat groups with the same score.
+// In that format a rejected group scores nothing, and a group is rejected with
+// any of its parts unless its grader is lenient.
+func (p *Package) legacyScoring(root, sample, secret *dataNode) error {
+	counts := sample != nil && !root.grader.ignoreSample
+	if counts && root.grader.mode != "sum" {
+		return unsupported(root.file, "grader_flags "+root.grader.mode+" over sample and secret")
+	}
+	var after []string
+	if sample != nil {
+		g := api.Group{Rule: api.RuleAll, StopOnFailure: sample.breaks}
+		if counts {
+			var err error
+			if g, err = p.collapse(sample); err != nil {
+				return err
+			}
+		}
+		p.addGroup(sample, g)
+		if root.breaks || counts && !root.grader.lenient {
+			if sample.grader.lenient {
+				return unsupported(sample.file, "samples that are accepted in part, and decide whether secret counts")
+			}
+			after = []string{"sample"}
+		}
+	}
+	if err := p.spread(secret, after); err != nil {
+		return err
+	}
+	if sum := points(p.groups); below(root.most, sum) {
+		return fmt.Errorf("%s: the tests are worth %g, more than the range allows", root.file, sum)
+	}
+	return nil
+}
+
+// spread adds a group for each part of a sum whose parts count on their own, and
+// otherwise one for n. They all depend on the groups in after.
+func (p *Package) spread(n *dataNode, after []string) error {
+	nested := slices.ContainsFunc(n.children, (*dataNode).isGroup)
+	if !nested || n.grader.mode != "sum" || !n.grader.lenient {
+		if nested && n.name == "secret" && n.grader.mode == "sum" {
+			p.warn("data/secret: without accept_if_any_accepted in grader_flags, its groups give all of the points or none")
+		}
+		g, err := p.collapse(n)
+		g.DependsOn = after
+		p.addGroup(n, g)
+		return err
+	}
+	for i, c := range n.children {
+		if len(p.groups) > api.MaxGroups {
+			return fmt.Errorf("data/%s: more than %d groups", c.name, api.MaxGroups)
+		}
+		if err := p.spread(c, after); err != nil {
+			return err
+		}
+		if n.breaks && i < len(n.children)-1 {
+			if c.isGroup() && c.grader.lenient {
+				return unsupported(n.file, "on_reject: break after "+c.name+", which may be accepted in part")
+			}
+			after = []string{c.name} // which in turn depends on those before it
+		}
+	}
+	return nil
+}
+
+// collapse returns the one group that scores as n does.
+func (p *Package) collapse(n *dataNode) (api.Group, error) {
+	if !n.isGroup() {
+		if p.config.customScore {
+			return api.Group{}, unsupported("data/"+n.name, "a validator's score for a test beside groups")
+		}
+		return api.Group{Points: n.acceptScore, Rule: api.RuleAll}, nil
+	}
+	collapse := p.collapseTests
+	if slices.ContainsFunc(n.children, (*dataNode).isGroup) {
+		collapse = p.collapseGroups
+	}
+	g, err := collapse(n)
+	if err == nil && below(n.most, g.Points) {
+		err = fmt.Errorf("data/%s: its tests are worth %g, more than the range in %s allows", n.name, g.Points, n.file)
+	}
+	return g, err
+}
+
+func (p *Package) collapseTests(n *dataNode) (api.Group, error) {
+	g := api.Group{Points: n.acceptScore, Rule: api.RuleAll, StopOnFailure: n.breaks}
+	mode, scored := n.grader.mode, p.config.customScore
+	if mode == "sum" {
+		g.Points *= float64(len(n.children))
+	}
+	if scored {
+		if g.Points = n.most; math.IsInf(n.most, 0) {
+			return g, unsupported("data/"+n.name, "an unbounded score (give a range in testdata.yaml)")
+		}
+	}
+	switch {
+	case g.Points == 0, !scored && !n.grader.lenient:
+	case mode == "min":
+		g.Rule = api.RuleMin
+	case mode == "sum", mode == "avg" && !scored && !n.breaks:
+		g.Rule = api.RuleSum
+		if !n.grader.lenient {
+			p.warn("data/%s: a rejected submission keeps the points of its accepted tests", n.name)
+		}
+	default:
+		return g, unsupported(n.file, "grader_flags "+mode+" with partial scores")
+	}
+	return g, nil
+}
+
+func (p *Package) collapseGroups(n *dataNode) (api.Group, error) {
+	var parts []api.Group
+	whole, stops := true, n.breaks
+	for _, c := range n.children {
+		part, err := p.collapse(c)
+		if err != nil {
+			return part, err
+		}
+		if c.isGroup() && c.grader.lenient && n.grader.mode != "min" {
+			whole = false
+		}
+		if part.Rule == api.RuleMin && !p.config.customScore {
+			part.Rule = api.RuleAll // the same, when credit is 0 or 1
+		}
+		whole, stops = whole && part.Rule == api.RuleAll, stops && (part.StopOnFailure || !c.isGroup())
+		parts = append(parts, part)
+	}
+	g, ok := api.Group{Points: points(parts), Rule: api.RuleAll}, whole && !n.grader.lenient
+	switch n.grader.mode {
+	case "min":
+		g, ok = minimum(parts)
+	case "avg":
+		g.Points /= float64(len(parts))
+	case "max":
+		g.Points = 0
+		for _, part := range parts {
+			g.Points = max(g.Points, part.Points)
+		}
+	}
+	if !ok {
+		return g, unsupported(n.file, fmt.Sprintf("grader_flags %s over the partial scores of the groups in data/%s", n.grader.mode, n.name))
+	}
+	g.StopOnFailure = stops
+	return g, nil
+}
