@@ -1,0 +1,145 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// attempt is the state of one test while it is judged.
+type attempt struct {
+	*Trial
+	test  *api.Test
+	worth float64
+	cpus  []int
+
+	// input and feedback are all that one pass hands to the next.
+	input    data
+	feedback []keptFile
+	// spools lists what the current pass has made or was handed.
+	spools []*spool
+
+	// last is the solution's run in the latest pass, and usage the most of any.
+	last           api.Result
+	stdout, stderr *excerpt
+	usage          api.Usage
+	transcript     *transcript
+}
+
+// ruling is the decision on one pass.
+type ruling struct {
+	verdict    api.Verdict
+	credit     float64
+	message    string
+	difference *api.Difference
+	// next is set when the referee asks for another pass.
+	next *nextPass
+}
+
+func accepted(credit float64, message string) ruling {
+	return ruling{verdict: api.VerdictAccepted, credit: credit, message: message}
+}
+
+func rejected(message string) ruling {
+	return ruling{verdict: api.VerdictWrongAnswer, message: message}
+}
+
+func judgeError(format string, args ...any) ruling {
+	return ruling{verdict: api.VerdictJudgeError, message: fmt.Sprintf(format, args...)}
+}
+
+// failed rules by the status of a run, which is not ok.
+func failed(result api.Result) ruling {
+	return ruling{verdict: api.Verdict(result.Status), message: result.Message}
+}
+
+// interrupted reports whether a run's status says nothing about its program.
+func interrupted(result api.Result) bool {
+	return result.Status == api.StatusInternalError || result.Status == api.StatusCancelled
+}
+
+// passes runs the solution as often as the referee asks.
+func (a *attempt) passes(ctx context.Context) ruling {
+	pass, most := a.batch, max(a.cfg.Problem.MaxPasses, 1)
+	if a.interactor != nil {
+		pass = a.interact
+	}
+	for n := 1; ; n++ {
+		r, err := pass(ctx)
+		switch {
+		case err != nil:
+			return a.fault(ctx, err)
+		case r.next == nil && n > 1 && r.verdict != api.VerdictAccepted:
+			r.message = join(fmt.Sprintf("pass %d", n), r.message)
+			return r
+		case r.next == nil:
+			return r
+		case n == most:
+			return judgeError("%s asks for pass %d, but max_passes is %d", nextPassFile, n+1, most)
+		}
+		a.advance(r.next)
+	}
+}
+
+// fault rules on a pass that could not be carried out.
+func (a *attempt) fault(ctx context.Context, err error) ruling {
+	if ctx.Err() != nil {
+		return ruling{verdict: api.VerdictCancelled, message: "the test was cancelled"}
+	}
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		return judgeError("the test cannot be run: %s", refusal.Message)
+	}
+	a.cfg.Runner.Log.Error("test failed", "test", a.test.Name, "error", err)
+	return ruling{verdict: api.VerdictInternalError, message: err.Error()}
+}
+
+// advance drops all that the next pass does not need.
+func (a *attempt) advance(next *nextPass) {
+	needed := map[*spool]bool{next.input: true}
+	for _, file := range next.feedback {
+		needed[file.content] = true
+	}
+	var kept []*spool
+	for _, s := range a.spools {
+		if needed[s] {
+			kept = append(kept, s)
+		} else {
+			s.close()
+		}
+	}
+	a.spools, a.input, a.feedback = kept, data{spool: next.input}, next.feedback
+}
+
+// newSpool returns a spool that lives until the end of the pass.
+func (a *attempt) newSpool() *spool {
+	s := &spool{dir: a.cfg.Scratch}
+	a.spools = append(a.spools, s)
+	return s
+}
+
+func (a *attempt) close() {
+	for _, s := range a.spools {
+		s.close()
+	}
+}
+
+func (a *attempt) result(r ruling) api.TestResult {
+	result := api.TestResult{
+		Name: a.test.Name, Group: a.test.Group,
+		Verdict: r.verdict, Credit: r.credit, Message: r.message, Difference: r.difference,
+		Usage: a.usage,
+	}
+	// How a solution ended says nothing if it was stopped, or fell over after its rejection.
+	if r.verdict == api.Verdict(a.last.Status) && !interrupted(a.last) {
+		result.ExitCode, result.Signal = a.last.ExitCode, a.last.Signal
+	}
+	if r.verdict != api.VerdictAccepted {
+		result.Stdout, result.Stderr = a.stdout.shown(), a.stderr.shown()
+	}
+	if a.transcript != nil {
+		result.Transcript = a.transcript.result()
+	}
+	return result
+}

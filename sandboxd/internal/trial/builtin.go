@@ -1,0 +1,66 @@
+package trial
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/compare"
+)
+
+// check decides whether a finished output is right.
+func (a *attempt) check(ctx context.Context, output *spool) (ruling, error) {
+	if a.checker != nil {
+		return a.runChecker(ctx, output)
+	}
+	var answer io.Reader
+	switch source := a.test.Answer; {
+	case source.ID != "":
+		handle, err := a.cfg.Runner.Store.Get(source.ID)
+		if err != nil {
+			return ruling{}, fmt.Errorf("open the answer: %w", err)
+		}
+		defer func() { _ = handle.Close() }()
+		answer = handle.File()
+	case source.Text != nil:
+		answer = strings.NewReader(*source.Text)
+	default:
+		answer = bytes.NewReader(source.Base64)
+	}
+	mismatch, err := a.compare(cancellable{ctx, output.reader()}, answer)
+	switch {
+	case err != nil:
+		return ruling{}, fmt.Errorf("compare the output with the answer: %w", err)
+	case mismatch == nil:
+		return accepted(1, ""), nil
+	}
+	return ruling{verdict: api.VerdictWrongAnswer, message: mismatch.Message, difference: &mismatch.Difference}, nil
+}
+
+func (a *attempt) compare(output, answer io.Reader) (*compare.Mismatch, error) {
+	checker := &a.cfg.Problem.Checker
+	if checker.Kind == api.CheckerExact {
+		return compare.Exact(output, answer)
+	}
+	options, err := compare.ParseFlags(checker.TokenOptions, a.test.CheckerArgs)
+	if err != nil {
+		return nil, err
+	}
+	return compare.Tokens(output, answer, options)
+}
+
+// cancellable lets a context end the comparison of gigabytes.
+type cancellable struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (c cancellable) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.r.Read(p)
+}

@@ -1,0 +1,28 @@
+package trial
+
+import (
+	"fmt"
+	"strings"
+)
+
+// cmsRuling reads a CMS checker's decision from the first line of each of its
+// streams. An error is the checker's fault.
+func cmsRuling(code int, stdout, stderr string, full float64) (ruling, error) {
+	if code != 0 {
+		return ruling{}, fmt.Errorf("exited with code %d", code)
+	}
+	score, _, _ := strings.Cut(stdout, "\n")
+	message, _, _ := strings.Cut(stderr, "\n")
+	message = tidy(message)
+	if stock, ok := strings.CutPrefix(message, "translate:"); ok {
+		switch strings.TrimSpace(stock) {
+		case "success":
+			message = "the output is correct"
+		case "partial":
+			message = "the output is partially correct"
+		case "wrong":
+			message = "the output is not correct"
+		}
+	}
+	return scored(score, full, message)
+}

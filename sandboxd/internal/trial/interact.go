@@ -1,0 +1,124 @@
+package trial
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/pipeline"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
+)
+
+// The members of an interaction's pipeline.
+const (
+	solutionSide = iota
+	interactorSide
+)
+
+const deadlockMessage = "the program and the interactor each waited to read from the other: is a flush of the output missing?"
+
+// interact is a pass in which the solution talks with the interactor.
+//
+// Which of the two ends first is a race, so it does not decide. What decides is
+// whether the interactor reached its ruling from what the solution had written.
+// It is never shown the end of a failed solution's output: if it asks for more,
+// it is stopped, and the solution's status stands.
+func (a *attempt) interact(ctx context.Context) (ruling, error) {
+	l, h := a.launchSolution(), a.hear(a.interactor)
+	defer l.close()
+	defer h.close()
+	output := outputFile{name: outputName, limit: h.limits.Disk, content: a.newSpool()}
+	if hasChecker(a.cfg.Problem) {
+		h.at.Harvest = output.harvest
+	}
+	// The turns enforce each side's wall limit. That of the boxes is a backstop.
+	both := min(a.limits.Wall+h.limits.Wall+api.Duration(time.Second), a.cfg.Runner.Limits.Max.Wall)
+	l.run.Limits.Wall, h.run.Limits.Wall = both, both
+	pair := newTurns(a.limits.Wall.Std(), h.limits.Wall.Std())
+	pair.solution.follow(&l.at)
+	pair.interactor.follow(&h.at)
+	for _, member := range [...]*launch{l, &h.launch} {
+		if err := member.prepare(a.cfg.Runner); err != nil {
+			return ruling{}, err
+		}
+	}
+
+	running, stop := context.WithCancel(ctx)
+	var overran *side
+	var clock sync.WaitGroup
+	clock.Go(func() {
+		overran = pair.keepTime(running)
+		stop()
+	})
+	var said ruling
+	links := a.links()
+	result := pipeline.Execute(running, pipeline.Plan{
+		Members: []pipeline.Member{solutionSide: {Job: l.job, At: l.at}, interactorSide: {Job: h.job, At: h.at}},
+		Links:   links,
+		OnEnd: func(member int, o runner.Outcome) bool {
+			if member == interactorSide {
+				said = h.rule(o.Result)
+				return said.verdict != api.VerdictAccepted
+			}
+			a.record(o.Result)
+			if a.last.Status == api.StatusOK {
+				return false
+			}
+			if !interrupted(a.last) {
+				pair.interactor.catchUp(running, a.transcript != nil)
+			}
+			return true
+		},
+	})
+	stop()
+	clock.Wait()
+
+	interactor := result.Outcomes[interactorSide].Result
+	switch {
+	case ctx.Err() != nil:
+		return ruling{}, ctx.Err()
+	case a.last.Status == api.StatusInternalError:
+		return failed(a.last), nil
+	case interactor.Status == api.StatusInternalError:
+		return said, nil
+	case result.Deadlock:
+		return ruling{verdict: api.VerdictWallLimit, message: deadlockMessage}, nil
+	}
+	solutionFailed := a.last.Status != api.StatusOK && a.last.Status != api.StatusCancelled
+	byItself := interactor.Status == api.StatusOK || interactor.Status == api.StatusRuntimeError
+	switch {
+	case byItself && said.verdict != api.VerdictAccepted:
+		return said, nil
+	case solutionFailed && (byItself || interrupted(interactor) || result.Order[0] == solutionSide):
+		return failed(a.last), nil
+	case overran == pair.solution:
+		return ruling{verdict: api.VerdictWallLimit, message: fmt.Sprintf("was still running after %v of its own time", a.limits.Wall)}, nil
+	case overran == pair.interactor:
+		return h.rule(api.Result{Status: api.StatusWallLimit, Message: fmt.Sprintf("was still running after %v of its own time", h.limits.Wall)}), nil
+	case said.verdict != api.VerdictAccepted || !hasChecker(a.cfg.Problem):
+		return said, nil
+	case output.missing != "" || output.tooLarge:
+		return judgeError("the interactor left no output file that the checker could be given"), nil
+	}
+	checked, err := a.check(ctx, output.content)
+	checked.credit = min(checked.credit, said.credit)
+	return checked, err
+}
+
+// links joins each side's standard output to the other's standard input.
+func (a *attempt) links() []pipeline.Link {
+	links := []pipeline.Link{
+		{Pipe: api.Pipe{From: api.Endpoint{Run: solutionSide, FD: 1}, To: api.Endpoint{Run: interactorSide, FD: 0}}},
+		{Pipe: api.Pipe{From: api.Endpoint{Run: interactorSide, FD: 1}, To: api.Endpoint{Run: solutionSide, FD: 0}}},
+	}
+	if size := a.cfg.Problem.Interactor.Transcript; size > 0 && !a.test.Hidden {
+		if a.transcript == nil {
+			a.transcript = &transcript{room: int(size)}
+		}
+		links[0].Tap = speaker{a.transcript, api.SpeakerSolution}
+		links[1].Tap = speaker{a.transcript, api.SpeakerInteractor}
+	}
+	return links
+}

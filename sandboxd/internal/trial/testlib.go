@@ -1,0 +1,88 @@
+package trial
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// The exit codes of testlib.h.
+const (
+	testlibOK            = 0
+	testlibWrongAnswer   = 1
+	testlibPresentation  = 2
+	testlibFail          = 3
+	testlibDirt          = 4
+	testlibPoints        = 7
+	testlibUnexpectedEOF = 8
+	// _pc(n) exits with n, or with this much more when built with -DTESTSYS.
+	testlibPartialBase = 50
+)
+
+// testlibRuling reads a testlib program's decision. An error is the program's fault.
+func testlibRuling(code int, stderr string, fullScore float64) (ruling, error) {
+	message := tidy(stderr)
+	if n, ok := partialScore(code, stderr); ok {
+		return scored(strconv.Itoa(n), cmp.Or(fullScore, 100), message)
+	}
+	switch code {
+	case testlibOK:
+		return accepted(1, message), nil
+	case testlibWrongAnswer, testlibPresentation, testlibDirt, testlibUnexpectedEOF:
+		if uncaughtException(stderr) {
+			return ruling{}, errors.New("crashed")
+		}
+		return rejected(message), nil
+	case testlibFail:
+		return ruling{}, errors.New("reported a failure")
+	case testlibPoints:
+		for line := range strings.Lines(stderr) {
+			if words := strings.Fields(line); len(words) > 1 && words[0] == "points" {
+				return scored(words[1], cmp.Or(fullScore, 1), message)
+			}
+		}
+		return ruling{}, fmt.Errorf(`exited with code %d but printed no "points N"`, code)
+	}
+	return ruling{}, fmt.Errorf("exited with code %d, which testlib does not use", code)
+}
+
+// isRejection reports whether testlib begins a rejection with line. What follows
+// may quote the contestant, and so must not be taken for the referee's own words.
+func isRejection(line string) bool {
+	return strings.HasPrefix(line, "wrong answer") || strings.HasPrefix(line, "wrong output format") ||
+		strings.HasPrefix(line, "unexpected eof")
+}
+
+// partialScore recognises _pc(n). Its exit code can be that of any other result,
+// so only the message tells them apart.
+func partialScore(code int, stderr string) (n int, ok bool) {
+	for line := range strings.Lines(stderr) {
+		if isRejection(line) {
+			break
+		}
+		if rest, found := strings.CutPrefix(line, "partially correct ("); found {
+			digits, _, _ := strings.Cut(rest, ")")
+			n, err := strconv.Atoi(digits)
+			return n, err == nil && (code == n%256 || code == (n+testlibPartialBase)%256)
+		}
+	}
+	return 0, false
+}
+
+// uncaughtException recognises a crash of Python, the JVM or Go, which exit with
+// the codes that testlib uses for a rejection.
+func uncaughtException(stderr string) bool {
+	for line := range strings.Lines(stderr) {
+		if isRejection(line) {
+			break
+		}
+		for _, start := range [...]string{"Traceback (most recent call last):", `Exception in thread "`, "panic: "} {
+			if strings.HasPrefix(line, start) {
+				return true
+			}
+		}
+	}
+	return false
+}
