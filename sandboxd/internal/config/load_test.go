@@ -80,7 +80,9 @@ queue = {cores = [3, 1], max_waiting = 0}
 boxes = {ready = 4, first_uid = 100000, uid_count = 50}
 rootfs = {paths = ["/usr"], extra_paths = ["/opt/x"]}
 seccomp.profiles.docker = "/p.json"
+languages.dir = "/l"
 [limits]
+compile = {cpu = "1s", wall = "2s", memory = "3GiB", processes = 4, output = "5MiB", disk = "6MiB", stack = "7MiB", cpus = 2}
 default = {cpu = "1.5s", wall = "2s", memory = "3MiB", processes = 4, output = "5KiB", disk = "6m", stack = "7MiB", cpus = 8}
 max = {cpu = "1m", wall = "2m", memory = "3GiB", processes = 40, output = "5GiB", disk = "6GiB", stack = "7GiB", cpus = 80}
 `), 0o600)
@@ -89,12 +91,17 @@ max = {cpu = "1m", wall = "2m", memory = "3GiB", processes = 40, output = "5GiB"
 	}
 	want := Config{
 		Socket: "/s", StateDir: "/d", Group: "judge", LogLevel: slog.LevelDebug,
-		Files:   Files{MaxSize: 1000},
-		Queue:   Queue{Cores: []int{3, 1}},
-		Boxes:   Boxes{Ready: 4, FirstUID: 100000, UIDCount: 50},
-		Rootfs:  Rootfs{Paths: []string{"/usr"}, ExtraPaths: []string{"/opt/x"}},
-		Seccomp: Seccomp{Profiles: map[string]string{"docker": "/p.json"}},
+		Files:     Files{MaxSize: 1000},
+		Queue:     Queue{Cores: []int{3, 1}},
+		Boxes:     Boxes{Ready: 4, FirstUID: 100000, UIDCount: 50},
+		Rootfs:    Rootfs{Paths: []string{"/usr"}, ExtraPaths: []string{"/opt/x"}},
+		Seccomp:   Seccomp{Profiles: map[string]string{"docker": "/p.json"}},
+		Languages: Languages{Dir: "/l"},
 		Limits: Limits{
+			Compile: api.Limits{
+				CPU: second, Wall: 2 * second, Memory: 3 * api.GiB,
+				Processes: 4, Output: 5 * api.MiB, Disk: 6 * api.MiB, Stack: 7 * api.MiB, CPUs: 2,
+			},
 			Default: api.Limits{
 				CPU: api.Duration(1500 * time.Millisecond), Wall: 2 * second, Memory: 3 * api.MiB,
 				Processes: 4, Output: 5 * api.KiB, Disk: 6 * api.MiB, Stack: 7 * api.MiB, CPUs: 8,

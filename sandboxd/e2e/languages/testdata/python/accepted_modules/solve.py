@@ -1,0 +1,4 @@
+from helper import add
+
+if __name__ == "__main__":
+    print(add(2, 3))
