@@ -15,12 +15,16 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/rootfs"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/build"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/pipeline"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/selftest"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/server"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
 	"github.com/sandboxd/sandboxd/seccomp"
 )
 
@@ -41,6 +45,11 @@ type daemon struct {
 	root     *rootfs.Root
 	pool     *isolate.Pool
 	enforced []string
+
+	languages   *language.Catalog
+	runner      *runner.Runner
+	builder     *build.Builder
+	submissions *submissions.Set
 }
 
 // open builds the parts and tests the host. Whatever it returns, close follows.
@@ -56,6 +65,9 @@ func (d *daemon) open(ctx context.Context) error {
 	}
 	d.queue = queue.New(queue.Config{Cores: cores, MaxWaiting: d.cfg.Queue.MaxWaiting})
 	if d.policies, err = seccomp.NewSet(d.cfg.Seccomp.Profiles); err != nil {
+		return err
+	}
+	if d.languages, err = language.Load(d.cfg.Languages.Dir); err != nil {
 		return err
 	}
 	if d.group, err = server.LookupGroup(d.cfg.Group); err != nil {
@@ -74,7 +86,10 @@ func (d *daemon) open(ctx context.Context) error {
 	}
 	filter, _ := d.policies.Get(seccomp.Default) // It is built in.
 	d.enforced, err = selftest.Run(ctx, d.pool, d.store, isolate.Kind{Root: d.root, Filter: filter})
-	return err
+	if err != nil {
+		return err
+	}
+	return d.openJudging()
 }
 
 // fitLimits lowers limits to what can be served, so that the status tells the
@@ -110,7 +125,7 @@ func (d *daemon) openBoxes(ctx context.Context) error {
 	if _, err := os.Stat(d.configPath); err == nil {
 		hide = append(hide, d.configPath)
 	}
-	d.root, err = rootfs.New(rootfs.Config{Paths: slices.Concat(paths, d.cfg.Rootfs.ExtraPaths), Hide: hide})
+	d.root, err = rootfs.New(rootfs.Config{Paths: slices.Concat(paths, d.cfg.Rootfs.ExtraPaths, d.languages.Paths()), Hide: hide})
 	if err != nil {
 		return err
 	}
@@ -145,12 +160,15 @@ func (d *daemon) serve(ctx context.Context) error {
 		MaxFile:  d.cfg.Files.MaxSize,
 	}
 	srv := server.New(server.Config{
-		Runner:  &runner.Runner{Pool: d.pool, Root: d.root, Store: d.store, Queue: d.queue, Policies: d.policies, Limits: d.cfg.Limits, Log: d.log},
-		Store:   d.store,
-		MaxFile: d.cfg.Files.MaxSize,
-		Status:  func() api.HostStatus { return d.status(fixed, ctx.Err() == nil) },
-		Access:  server.Access{Group: d.group, IsBox: d.uids.Contains},
-		Log:     d.log,
+		Runner:      d.runner,
+		Pipelines:   pipeline.Service{Runner: d.runner},
+		Submissions: d.submissions,
+		Languages:   d.builder.Languages,
+		Store:       d.store,
+		MaxFile:     d.cfg.Files.MaxSize,
+		Status:      func() api.HostStatus { return d.status(fixed, ctx.Err() == nil) },
+		Access:      server.Access{Group: d.group, IsBox: d.uids.Contains},
+		Log:         d.log,
 	})
 	if d.group == nil {
 		d.log.Info("only root can connect, because the group does not exist", "group", d.cfg.Group)

@@ -70,7 +70,7 @@ func (s *Server) storeRefusal(err error, id api.FileID) error {
 	case errors.Is(err, store.ErrNotFound):
 		return refuse(api.CodeNotFound, "%s is not in the store", id)
 	case errors.Is(err, store.ErrInUse):
-		return refuse(api.CodeInUse, "%s is in use by a run or a download", id)
+		return refuse(api.CodeInUse, "%s is in use by a run, a submission or a download", id)
 	case errors.Is(err, store.ErrTooLarge):
 		return refuse(api.CodeTooLarge, "the file is larger than %d bytes", s.cfg.MaxFile)
 	case errors.Is(err, store.ErrDiskFull):

@@ -15,18 +15,23 @@ import (
 
 // reply sends value as JSON, in one write and with its length.
 func (s *Server) reply(w http.ResponseWriter, status int, value any) error {
-	// A message may quote a host path that is not UTF-8. Output never needs this.
-	body, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	body, err := encodeLine(value)
 	if err != nil {
 		return fmt.Errorf("encode the reply: %w", err)
 	}
-	body = append(body, '\n')
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	s.extendWrite(w)
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // It fails only when there is nobody left to tell.
 	return nil
+}
+
+// encodeLine returns value as one line of JSON.
+func encodeLine(value any) ([]byte, error) {
+	// A message may quote a host path that is not UTF-8. Output never needs this.
+	line, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	return append(line, '\n'), err
 }
 
 // fail sends err as an error reply, and logs it if the fault is ours.

@@ -21,6 +21,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
 )
 
 const (
@@ -43,8 +44,11 @@ type Runner interface {
 
 // Config holds what a Server works with. Every field is required.
 type Config struct {
-	Runner Runner
-	Store  *store.Store
+	Runner    Runner
+	Pipelines PipelineRunner
+	Store     *store.Store
+	// Submissions is closed by Serve, in time to tell the clients that wait.
+	Submissions *submissions.Set
 	// MaxFile is the store's bound on one file.
 	MaxFile   api.Size
 	Status    func() api.HostStatus
@@ -70,6 +74,8 @@ func New(cfg Config) *Server {
 	s.statusRoutes()
 	s.fileRoutes()
 	s.runRoutes()
+	s.submissionRoutes()
+	s.pipelineRoutes(cfg.Pipelines)
 	s.languageRoutes()
 	return s
 }
@@ -98,6 +104,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	case <-ctx.Done():
 	}
 	drained := drain(srv)
+	s.cfg.Submissions.Close()
 	cancelWork(errShuttingDown)
 	if !drained && !drain(srv) {
 		_ = srv.Close() // Only clients that have stalled are left.

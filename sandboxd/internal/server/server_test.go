@@ -19,6 +19,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
 )
 
 const testMaxFile = 3 * api.MiB
@@ -53,8 +54,9 @@ func start(t *testing.T, run runnerFunc, adjust func(*Server)) fixture {
 	must(t, err)
 	s := New(Config{
 		Runner: run, Store: files, MaxFile: testMaxFile, Log: slog.New(slog.DiscardHandler),
-		Status: func() api.HostStatus { return api.HostStatus{Ready: true} },
-		Access: Access{Group: &Group{ID: uint32(os.Getegid())}, IsBox: func(uint32) bool { return false }},
+		Submissions: submissions.New(submissions.Config{}),
+		Status:      func() api.HostStatus { return api.HostStatus{Ready: true} },
+		Access:      Access{Group: &Group{ID: uint32(os.Getegid())}, IsBox: func(uint32) bool { return false }},
 	})
 	if adjust != nil {
 		adjust(s)

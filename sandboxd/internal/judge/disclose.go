@@ -1,0 +1,27 @@
+package judge
+
+import "github.com/sandboxd/sandboxd/client/api"
+
+// discloser decides how much of each result a report shows. It is given the
+// results in order.
+type discloser struct{ shown api.Size }
+
+func (d *discloser) disclose(test *api.Test, result api.TestResult) api.TestResult {
+	result.Name, result.Group = test.Name, test.Group
+	if result.Verdict != api.VerdictAccepted {
+		result.Credit = 0
+	}
+	if test.Hidden {
+		// Fields are listed and not cleared, so that a new one stays hidden.
+		return api.TestResult{
+			Name: result.Name, Group: result.Group,
+			Verdict: result.Verdict, Credit: result.Credit, Usage: result.Usage,
+		}
+	}
+	if size := result.DetailSize(); d.shown+size <= api.MaxDetailBytes {
+		d.shown += size
+	} else {
+		result.Stdout, result.Stderr, result.Transcript = nil, nil, nil
+	}
+	return result
+}

@@ -1,0 +1,106 @@
+// Package judge takes one submission from its request to its final report.
+//
+//	c, err := j.Accept(&submission) // validates, and pins stored files
+//	...
+//	defer c.Close()
+//	report := c.Run(ctx, progress)
+//
+// Tests run on as many cores as are free, and the report is the one that running
+// them in order would give. A Case follows from its api.Submission alone, so a
+// submission that was interrupted can be accepted and run again.
+package judge
+
+import (
+	"cmp"
+	"maps"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/trial"
+)
+
+// Judge is safe for concurrent use. Every field is required.
+type Judge struct {
+	Runner  *runner.Runner
+	Builder *build.Builder
+	UIDs    *isolate.UIDs
+	// Scratch is a directory for outputs that wait for their checker.
+	Scratch string
+}
+
+// Case is a valid submission whose stored files cannot be deleted until Close.
+type Case struct {
+	judge      *Judge
+	submission *api.Submission
+	language   string
+	plan       *plan
+	pins       pins
+}
+
+// Accept checks all of a submission, and refuses it with an *api.Error; any other
+// error is ours. It names the tests that have no name. The caller closes the
+// case, and leaves submission alone until then.
+func (j *Judge) Accept(submission *api.Submission) (*Case, error) {
+	c := &Case{judge: j, submission: submission, pins: pins{store: j.Runner.Store}}
+	if refusal := c.validate(); refusal != nil {
+		return nil, refusal
+	}
+	if err := c.pinFiles(); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Outline returns the part of the report that is known before anything runs.
+func (c *Case) Outline() api.Report {
+	return api.Report{
+		Language: c.language,
+		Total:    len(c.plan.tests),
+		MaxScore: c.plan.maxScore(),
+		Tests:    []api.TestResult{},
+	}
+}
+
+// Close unpins the submission's stored files.
+func (c *Case) Close() { c.pins.release() }
+
+// The programs of a submission, in the order in which their faults are reported.
+const (
+	solution = iota
+	checker
+	interactor
+	roles
+)
+
+// part is one program to build.
+type part struct {
+	// field is the program's place in the request; the solution's is empty.
+	field   string
+	request build.Request
+}
+
+// parts returns the programs by role, with nil for those that the problem lacks.
+func (c *Case) parts() [roles]*part {
+	s := c.submission
+	of := func(field string, p *api.Program) *part {
+		if p == nil {
+			return nil
+		}
+		return &part{field, build.Request{
+			Language: p.Language, Files: p.Files, Main: p.Main,
+			Tenant: s.Tenant, Priority: cmp.Or(s.Priority, api.PriorityLive),
+		}}
+	}
+	files := make(map[string]api.Source, len(s.Files)+len(s.Problem.Grader.Files))
+	maps.Copy(files, s.Files)
+	maps.Copy(files, s.Problem.Grader.Files)
+	checks, interacts := trial.Programs(&s.Problem)
+	return [roles]*part{
+		solution:   of("", &api.Program{Language: s.Language, Files: files, Main: cmp.Or(s.Problem.Grader.Main, s.Main)}),
+		checker:    of("problem.checker", checks),
+		interactor: of("problem.interactor", interacts),
+	}
+}

@@ -1,0 +1,144 @@
+package server
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
+)
+
+func (s *Server) submissionRoutes() {
+	s.route("/v1/submissions", methods{http.MethodPost: s.postSubmission})
+	s.route("/v1/submissions/{id}", methods{http.MethodGet: s.getSubmission, http.MethodDelete: s.deleteSubmission})
+	s.route("/v1/submissions/{id}/events", methods{http.MethodGet: s.getEvents})
+}
+
+func (s *Server) postSubmission(w http.ResponseWriter, r *http.Request) error {
+	wait, err := waitParameter(r)
+	if err != nil {
+		return err
+	}
+	submission, err := s.submit(w, r)
+	if err != nil {
+		return err
+	}
+	report := submission.Report()
+	w.Header().Set("Location", "/v1/submissions/"+report.ID)
+	if wait {
+		return s.replyWhenDone(w, r, submission)
+	}
+	return s.reply(w, http.StatusAccepted, &report)
+}
+
+// submit passes the body, and the count of its bytes, on to the set.
+func (s *Server) submit(w http.ResponseWriter, r *http.Request) (*submissions.Submission, error) {
+	held := claim{budget: &s.bodies}
+	defer held.release()
+	var request api.Submission
+	if err := s.readJSON(w, r, &request, &held); err != nil {
+		return nil, err
+	}
+	return s.cfg.Submissions.Submit(&request, api.Size(held.bytes))
+}
+
+func (s *Server) getSubmission(w http.ResponseWriter, r *http.Request) error {
+	wait, err := waitParameter(r)
+	if err != nil {
+		return err
+	}
+	submission, err := s.cfg.Submissions.Find(r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	if wait {
+		return s.replyWhenDone(w, r, submission)
+	}
+	return s.reply(w, http.StatusOK, new(submission.Report()))
+}
+
+func (s *Server) deleteSubmission(w http.ResponseWriter, r *http.Request) error {
+	if _, err := query(r); err != nil {
+		return err
+	}
+	submission, err := s.cfg.Submissions.Find(r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	submission.Cancel()
+	return s.replyWhenDone(w, r, submission)
+}
+
+func (s *Server) replyWhenDone(w http.ResponseWriter, r *http.Request, submission *submissions.Submission) error {
+	report, err := submission.Wait(r.Context())
+	if err != nil {
+		// Only a client that closed its side for writing is left to read this.
+		return refuse(api.CodeUnavailable, "the connection was closed; submission %s goes on", submission.Report().ID)
+	}
+	return s.reply(w, http.StatusOK, &report)
+}
+
+func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
+	if _, err := query(r); err != nil {
+		return err
+	}
+	submission, err := s.cfg.Submissions.Find(r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/x-ndjson")
+	s.extendWrite(w)
+	if r.Method == http.MethodHead {
+		return nil
+	}
+	for event := range submission.Events(r.Context()) {
+		line, err := encodeLine(&event)
+		if err != nil {
+			// The status has gone out. The client sees a stream that ends before "done".
+			s.cfg.Log.Error("events broken off", "id", r.PathValue("id"), "error", err)
+			break
+		}
+		// The time-out runs from each write, so a quiet stretch is no stall.
+		s.extendWrite(w)
+		if _, err := w.Write(line); err != nil || http.NewResponseController(w).Flush() != nil {
+			break
+		}
+	}
+	return nil
+}
+
+func waitParameter(r *http.Request) (bool, error) {
+	values, err := query(r, "wait")
+	switch wait := values.Get("wait"); {
+	case err != nil || !values.Has("wait"):
+		return false, err
+	case wait != "true" && wait != "false":
+		return false, badParameter("wait", "must be true or false")
+	default:
+		return wait == "true", nil
+	}
+}
+
+// query returns the request's parameters, if each is known and given once.
+func query(r *http.Request, known ...string) (url.Values, error) {
+	values, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return nil, refuse(api.CodeInvalidRequest, "the query string is malformed: %v", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if !slices.Contains(known, name) {
+			return nil, badParameter(name, "unknown query parameter")
+		}
+		if len(values[name]) > 1 {
+			return nil, badParameter(name, "is given twice")
+		}
+	}
+	return values, nil
+}
+
+func badParameter(name, problem string) error {
+	field := memberName(name)
+	return &api.Error{Code: api.CodeInvalidRequest, Field: field, Message: field + ": " + problem}
+}
