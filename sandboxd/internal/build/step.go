@@ -10,7 +10,6 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
 	"github.com/sandboxd/sandboxd/seccomp"
 )
@@ -37,10 +36,11 @@ func (b *Builder) execute(ctx context.Context, run api.Run, at runner.Placement,
 		return runner.Outcome{}, err
 	}
 	defer job.Close()
-	lease, err := runs.Queue.Acquire(ctx, job.Demand())
-	if errors.Is(err, queue.ErrFull) {
-		return runner.Outcome{}, errors.Join(&api.Error{Code: api.CodeQueueFull, Message: "no core could be leased"}, err)
-	} else if err != nil {
+	// Builds belong to accepted submissions, and probes are as few as the languages.
+	demand := job.Demand()
+	demand.Admitted = true
+	lease, err := runs.Queue.Acquire(ctx, demand)
+	if err != nil {
 		return runner.Outcome{}, err
 	}
 	defer lease.Release()
