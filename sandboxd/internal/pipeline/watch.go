@@ -13,6 +13,8 @@ import (
 const (
 	// lookInterval is the time between looks at the members. It takes two to prove anything.
 	lookInterval = 20 * time.Millisecond
+	// busyInterval takes its place while some thread is awake.
+	busyInterval = 60 * time.Millisecond
 	// restFactor keeps a program with many threads and descriptors from holding
 	// more than a fifth of a core in the daemon.
 	restFactor = 4
@@ -36,7 +38,11 @@ func (e *execution) look() time.Duration {
 		e.result.Deadlock = true
 		e.stop(&runner.Verdict{Status: api.StatusWallLimit, Message: deadlockMessage})
 	}
-	return max(lookInterval, restFactor*time.Since(began))
+	interval := busyInterval
+	if e.allLive(func(m *member) bool { return m.asleep != nil }) {
+		interval = lookInterval
+	}
+	return max(interval, restFactor*time.Since(began))
 }
 
 // watchedEnd remembers whether an end has been seen released.
