@@ -30,6 +30,9 @@ func (b *Box) Run(ctx context.Context, spec Spec) (Result, error) {
 	if err := b.prepare(&spec); err != nil {
 		return Result{}, err
 	}
+	if spec.BeforeStart != nil {
+		spec.BeforeStart()
+	}
 	if err := b.start(&spec); err != nil {
 		return Result{}, err
 	}

@@ -31,6 +31,9 @@ type Spec struct {
 	CPUs []int
 	// User is who the program runs as. When nil, one is leased for this run alone.
 	User *User
+	// BeforeStart, if set, is called once the files are in place and no clock runs
+	// yet. Programs that talk to each other can wait there to start together.
+	BeforeStart func()
 }
 
 // Descriptor is a file that a program finds open. Numbers that are skipped get /dev/null.

@@ -83,7 +83,7 @@ func (j *Job) Execute(ctx context.Context, at Placement) Outcome {
 	}
 	defer box.Close()
 	if at.Watch != nil {
-		at.Watch(box)
+		spec.BeforeStart = func() { at.Watch(box) }
 	}
 	ran, err := box.Run(ctx, spec)
 	ended()
