@@ -1,6 +1,7 @@
 package languages_test
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -61,6 +62,32 @@ func TestEqualSubmissionsAtOnceCompileOnce(t *testing.T) {
 	}
 	if compiled != 1 {
 		t.Errorf("%d were compiled", compiled)
+	}
+}
+
+func TestCancellingOneOfTwoEqualBuildsSparesTheOther(t *testing.T) {
+	onHost(t)
+	s := sum("cpp", one("cancelled.cpp", "#include <iostream>\nint main() { std::cout << 5; }"))
+	first, err := shared.Client.Submit(t.Context(), s)
+	harness.Must(t, err)
+	second, err := shared.Client.Submit(t.Context(), s)
+	harness.Must(t, err)
+	_, err = shared.Client.Cancel(t.Context(), first.ID)
+	harness.Must(t, err)
+	if report, err := shared.Client.Wait(t.Context(), second.ID); err != nil || report.Verdict != api.VerdictAccepted {
+		t.Errorf("%+v, %v", report, err)
+	}
+}
+
+// BenchmarkGoHelloWorld builds and judges a new program each time, after a first.
+func BenchmarkGoHelloWorld(b *testing.B) {
+	hello := func() {
+		source := fmt.Sprintf("package main\nimport \"fmt\"\nfunc main() { fmt.Println(5) } // %s", rand.Text())
+		judge(b, shared, sum("go", one("main.go", source)), api.VerdictAccepted)
+	}
+	hello()
+	for b.Loop() {
+		hello()
 	}
 }
 

@@ -53,7 +53,7 @@ func sum(language string, files map[string]api.Source) api.Submission {
 
 func one(name, text string) map[string]api.Source { return map[string]api.Source{name: api.Text(text)} }
 
-func judge(t *testing.T, d *harness.Daemon, s api.Submission, want api.Verdict) *api.Report {
+func judge(t testing.TB, d *harness.Daemon, s api.Submission, want api.Verdict) *api.Report {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 	defer cancel()

@@ -156,18 +156,40 @@ func (h host) resolve(path string) (string, error) {
 				return "", fmt.Errorf("%s is not used: a box never sees the host's %s", path, own)
 			}
 		}
-		for ; within(part, h.top) && part != "/"; part = filepath.Dir(part) {
-			info, err := os.Stat(part)
-			if err != nil {
-				return "", err
-			}
-			owner, ok := info.Sys().(*syscall.Stat_t)
-			if !ok || owner.Uid != 0 || info.Mode()&0o002 != 0 || info.Mode()&0o020 != 0 && owner.Gid != 0 {
-				return "", fmt.Errorf("%s is not used: a user other than root can change %s", path, part)
-			}
+		if err := h.rootOnly(part); err != nil {
+			return "", fmt.Errorf("%s is not used: %w", path, err)
 		}
 	}
 	return resolved, nil
+}
+
+// rootOnly checks every directory and link on the way to a path that resolves.
+func (h host) rootOnly(path string) error {
+	for ; within(path, h.top) && path != "/"; path = filepath.Dir(path) {
+		info, err := os.Stat(path)
+		if err != nil {
+			return err
+		}
+		owner, ok := info.Sys().(*syscall.Stat_t)
+		if !ok || owner.Uid != 0 || info.Mode()&0o002 != 0 || info.Mode()&0o020 != 0 && owner.Gid != 0 {
+			return fmt.Errorf("a user other than root can change %s", path)
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			continue // It is no link.
+		}
+		if !filepath.IsAbs(target) {
+			dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+			if err != nil {
+				return err
+			}
+			target = filepath.Join(dir, target)
+		}
+		if err := h.rootOnly(filepath.Clean(target)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // shared reports whether a path holds more than one install: a top-level

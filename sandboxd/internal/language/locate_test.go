@@ -46,11 +46,13 @@ func TestAHomeIsNeverMounted(t *testing.T) {
 }
 
 func TestAToolThatOthersCanChangeIsRefused(t *testing.T) {
-	h := fakeHost(t, "open/bin/x", "theirs/bin/x")
+	h := fakeHost(t, "open/bin/x", "theirs/bin/x", "good/bin/x")
+	must(t, os.Symlink("../good/bin/x", h.home+"/open/hop"))
+	must(t, os.Symlink("open/hop", h.home+"/indirect"))
 	must(t, os.Chmod(h.home+"/open", 0o777))
 	must(t, os.Chown(h.home+"/theirs/bin/x", 1000, 1000))
 	must(t, os.Symlink("theirs/bin/x", h.home+"/link"))
-	for _, candidate := range []string{"~/open/bin/x", "~/theirs/bin/x", "~/link"} {
+	for _, candidate := range []string{"~/open/bin/x", "~/theirs/bin/x", "~/link", "~/indirect"} {
 		if l := h.located(candidate); !strings.Contains(l.Missing, "other than root") || len(l.mounts) > 0 {
 			t.Errorf("%s: mounts %q, reason %q", candidate, l.mounts, l.Missing)
 		}
