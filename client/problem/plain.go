@@ -83,8 +83,8 @@ func (p *Package) readPlainFolder(folder *tree.Node) error {
 		if name := strings.ToLower(n.Name); name == "testdata.yaml" || name == "test_group.yaml" {
 			return unsupported(n.Path, "groups outside data/sample and data/secret")
 		}
-		if strings.EqualFold(n.Name, "problem.yaml") && folder.Path != "" {
-			return fmt.Errorf("%s: a problem inside the folder: name that one", n.Path)
+		if folder.Path != "" && (strings.EqualFold(n.Name, "problem.yaml") || strings.EqualFold(n.Name, "data") && n.Child("secret").IsDir()) {
+			return fmt.Errorf("%s: a package below the top, beside other files: open %s alone", n.Path, folder.Path)
 		}
 		if n.IsDir() {
 			if err := p.readPlainFolder(n); err != nil {

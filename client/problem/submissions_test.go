@@ -1,0 +1,153 @@
+package problem_test
+
+import (
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/problem"
+)
+
+// report has the verdicts for secret/1, secret/2 and so on.
+func report(verdicts string) *api.Report {
+	r := &api.Report{State: api.StateDone, Verdict: api.VerdictAccepted, MaxScore: 2}
+	for i, v := range strings.Fields(verdicts) {
+		r.Tests = append(r.Tests, api.TestResult{Name: "secret/" + string(rune('1'+i)), Verdict: api.Verdict(v), Message: "said " + v})
+		if v == "accepted" {
+			r.Score++
+		} else if r.Verdict == api.VerdictAccepted {
+			r.Verdict = api.Verdict(v)
+		}
+	}
+	return r
+}
+
+func TestExpectationsFollowTheFormat(t *testing.T) {
+	for _, c := range []struct{ version, folder, yaml, verdicts, why string }{
+		{"", "accepted", "", "accepted accepted", ""},
+		{"", "accepted", "", "accepted wrong_answer", "test secret/2 is wrong_answer, but must be AC"},
+		{"", "accepted", "", "accepted skipped", "skipped"},
+		{"", "rejected", "", "judge_error", "judge_error"},
+		{"", "rejected", "", "compile_error", "does not compile"},
+		{"", "rejected", "", "accepted", "no test is WA or TLE or RTE"},
+		{"", "wrong_answer", "", "wrong_answer skipped", ""},
+		{"", "wrong_answer", "", "wrong_answer time_limit", "must be AC or WA"},
+		{"", "time_limit_exceeded", "", "wrong_answer wall_limit", ""},
+		{current, "time_limit_exceeded", "", "wrong_answer wall_limit", "must be AC or TLE"},
+		{"", "run_time_error", "", "wrong_answer memory_limit", ""},
+		{current, "run_time_error", "", "wrong_answer memory_limit", "must be AC or RTE"},
+		{current, "brute_force", "", "time_limit output_limit", ""},
+		{"", "partially_accepted", "", "accepted wrong_answer", ""},
+		{"", "partially_accepted", "", "accepted accepted", "scores 2 of 2"},
+		{current, "wrong_answer", "wrong_answer: {permitted: [WA, TLE]}", "wrong_answer time_limit", ""},
+		{current, "wrong_answer", "wrong_answer/*: {permitted: [WA, TLE]}", "wrong_answer time_limit", "must be AC or WA"},
+		{current, "x", "x/{a,b}.c: {secret/2: {required: [TLE]}}", "time_limit accepted", "no test in secret/2 is TLE"},
+		{current, "x", "x: {score: [0.5, 1]}", "accepted wrong_answer", ""},
+		{current, "x", "x: {score: 2}", "accepted wrong_answer", "secret scores 1"},
+		{current, "x", "x: {message: said wrong}", "accepted wrong_answer", ""},
+		{current, "x", "x: {message: said wrong}", "accepted", "has the message"},
+		{current, "x", "x: {use_for_time_limit: upper}", "accepted", "no test is TLE"},
+	} {
+		p, _ := load(t, files{"problem.yaml": c.version, "submissions/submissions.yaml": c.yaml, "submissions/" + c.folder + "/a.c": "", "submissions/other/b.c": ""}.with("data/secret/1", "data/secret/2").zip(t))
+		equal(t, len(p.Submissions), 1)
+		equal(t, p.Warnings, []string{"submissions/other/b.c: left out, since nothing says what verdict it should get"})
+		if ok, why := p.Submissions[0].Expect.Check(report(c.verdicts)); ok != (c.why == "") || !strings.Contains(why, c.why) {
+			t.Errorf("%+v: got %v, %q", c, ok, why)
+		}
+	}
+}
+
+func TestTimeLimitIsDerivedAsEachVersionSays(t *testing.T) {
+	// Each source is the CPU time that it takes.
+	d := &daemon{judge: func(s api.Submission) *api.Report {
+		r := report("accepted")
+		r.Tests[0].Usage.CPU, _ = api.ParseDuration(strings.TrimSpace(string(s.Files["a.c"].Inline())))
+		return r
+	}}
+	for yaml, want := range map[string]time.Duration{
+		"":                             2 * time.Second,
+		"limits: {time_multiplier: 1}": time.Second,
+		current:                        3 * time.Second,
+		current + "limits: {time_resolution: 0.25, time_multipliers: {ac_to_time_limit: 3}}": 3750 * time.Millisecond,
+	} {
+		p, prob := load(t, files{
+			"problem.yaml": yaml, "submissions/accepted/a.c": "300ms", "submissions/accepted/a.hs": "", "submissions/time_limit_exceeded/a.c": "9s",
+			"submissions/slow/a.c": "1.2s", "submissions/untimed/a.c": "9s",
+			"submissions/submissions.yaml": map[bool]string{true: "slow: {permitted: [AC]}\nuntimed: {permitted: [AC], use_for_time_limit: false}"}[strings.HasPrefix(yaml, current)],
+		}.with("data/secret/1").zip(t))
+		got, err := p.DeriveTimeLimit(t.Context(), d, prob)
+		must(t, err)
+		equal(t, got, want)
+	}
+	p, prob := load(t, files{"submissions/accepted/a.hs": ""}.with("data/secret/1").zip(t))
+	_, err := p.DeriveTimeLimit(t.Context(), d, prob)
+	mentions(t, err, "none can be derived: accepted/a.hs: language not available")
+}
+
+func submit(t *testing.T, pkg, sources files, language string) (api.Submission, error) {
+	p, prob := load(t, pkg.with("data/secret/1").zip(t))
+	prob.Limits.CPU = api.Duration(time.Second)
+	s, err := problem.ReadSolution(sources.folder(t))
+	must(t, err)
+	s.Language = language
+	return p.Submission(t.Context(), &daemon{}, prob, s)
+}
+
+func TestLanguageFollowsFromTheFiles(t *testing.T) {
+	for want, sources := range map[string]files{
+		"cpp a.cpp a.h":    {"a.CPP": "", "a.h": "", ".DS_Store": ""},
+		"cpp a.C":          {"a.C": ""},
+		"python a.py":      {"a.py3": ""},
+		"java p/Main.java": {"p/Main.JAVA": ""},
+	} {
+		s, err := submit(t, files{}, sources, "")
+		must(t, err)
+		equal(t, s.Language+" "+strings.Join(slices.Sorted(maps.Keys(s.Files)), " "), want)
+	}
+	for _, sources := range []files{{"a.hs": ""}, {"a.xyz": ""}, {"a.py": "#!/usr/bin/python2\n"}} {
+		_, err := submit(t, files{}, sources, "")
+		equal(t, errors.Is(err, problem.ErrLanguageUnavailable), true)
+	}
+	_, err := submit(t, files{}, files{"a.c": "", "b.py": ""}, "")
+	mentions(t, err, "several languages (c, python)")
+
+	p, _ := load(t, files{"submissions/accepted/a.pl": "main.", "submissions/accepted/b.pl": "#!/usr/bin/perl"}.with("data/secret/1").zip(t))
+	equal(t, []string{p.Submissions[0].Solution.Language, p.Submissions[1].Solution.Language}, []string{"prolog", "perl"})
+}
+
+func TestIncludedFilesGoWithTheirLanguage(t *testing.T) {
+	pkg := files{"include/default/d.txt": "", "include/cpp/g.cpp": "", "include/python3/__main__.py": ""}
+	for language, want := range map[string]api.Grader{
+		"c":      {Files: map[string]api.Source{"d.txt": api.Text("")}},
+		"cpp17":  {Files: map[string]api.Source{"g.cpp": api.Text("")}},
+		"python": {Files: map[string]api.Source{"__main__.py": api.Text("")}, Main: "__main__.py"},
+	} {
+		s, err := submit(t, pkg, files{"a": ""}, language)
+		must(t, err)
+		equal(t, s.Problem.Grader, want)
+	}
+}
+
+func TestLanguagesAndCodeLimitAreEnforced(t *testing.T) {
+	pkg := files{"problem.yaml": current + "languages: [python3]\nlimits: {code: 1}"}
+	_, err := submit(t, pkg, files{"a.c": ""}, "")
+	mentions(t, err, "does not allow C, only python3")
+	_, err = submit(t, pkg, files{"a.py": strings.Repeat("\n", 1025)}, "")
+	mentions(t, err, "code limit")
+	_, err = submit(t, pkg, files{"a.py": strings.Repeat("\n", 1024)}, "")
+	must(t, err)
+}
+
+func TestReadSolutionCleansTextAndRefusesClashes(t *testing.T) {
+	name := filepath.Join(files{"a.py": "\ufeffprint(1)\r\nprint(2)"}.folder(t), "a.py")
+	s, err := problem.ReadSolution(name)
+	must(t, err)
+	equal(t, string(s.Files["a.py"]), "print(1)\nprint(2)\n")
+	_, err = problem.ReadSolution(name, name)
+	mentions(t, err, `two files are called "a.py"`)
+}
