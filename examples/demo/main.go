@@ -1,10 +1,11 @@
-// Command demo compiles a C++ solution in a box, runs it on real input, and
-// then shows three runaway programs being stopped. It uses only the public
-// client, so it is also a pattern for a judge of your own.
+// Command demo compiles a C++ solution in a box and runs it on real input,
+// judges several solutions of an example problem, and then shows three runaway
+// programs being stopped. It uses only the public client.
 //
 //	make demo
 //
-// It runs as root because it starts a daemon of its own.
+// It runs from the top of the source tree, and as root because it starts a
+// daemon of its own.
 package main
 
 import (
@@ -47,6 +48,9 @@ func run() (err error) {
 	}
 	fmt.Printf("sandboxd %s is ready on Linux %s with cgroup %s.\n", status.Version, status.Kernel, status.Cgroup)
 	if err := solve(ctx, c); err != nil {
+		return err
+	}
+	if err := judgeSolutions(ctx, c); err != nil {
 		return err
 	}
 	if err := stopRunaways(ctx, c); err != nil {
