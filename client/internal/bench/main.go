@@ -32,6 +32,7 @@ type scenario struct {
 func scenarios() []scenario {
 	return []scenario{
 		{"latency", "an empty static C program, through the socket and by a bare spawn", measureLatency},
+		{"judge", "100 trivial tests of a C++ submission that is built already, and 100 spawns in a row", measureJudge},
 		{"idle", "memory of the idle daemon with its ready boxes", measureIdle},
 		{"upload", "the daemon's memory while it stores a large file", measureUpload},
 	}
