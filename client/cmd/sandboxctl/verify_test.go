@@ -35,10 +35,10 @@ func TestVerifyDerivesAMissingTimeLimitAndSaysSo(t *testing.T) {
 }
 
 func TestNothingVerifiedIsNoSuccess(t *testing.T) {
-	// The format knows COBOL, and the daemon does not.
-	dir := echoProblem(t, "submissions/accepted/echo.cob", "STOP RUN.\n")
+	// No language has this extension, whatever the host has installed.
+	dir := echoProblem(t, "submissions/accepted/echo.apl", "⎕←⍞\n")
 	text, _ := expect(t, exitNotOK, ctl(t, dir, "verify", "--cpu", "1s", "."))
-	contains(t, text, "skipped accepted/echo.cob", "not verified: 0 as expected, 0 not, 1 skipped")
+	contains(t, text, "skipped accepted/echo.apl", "not verified: 0 as expected, 0 not, 1 skipped")
 
 	_, stderr := expect(t, exitUsage, ctl(t, echoProblem(t), "verify", "."))
 	contains(t, stderr, "no submissions")

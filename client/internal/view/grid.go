@@ -53,16 +53,15 @@ func (v View) Grid(names []string, tests int) Grid {
 		g.nameColumns = max(g.nameColumns, term.Width(g.name(name)))
 	}
 	room := cmp.Or(v.Columns, plainColumns) - g.nameColumns - besideName
-	if g.wraps(room) {
+	// The last number of the header may be longer than the marks below it.
+	if tests+tests/blockTests+len("10") > room {
 		// Below the name there is room for more marks than beside it.
 		g.perLine = min(5, max(1, (cmp.Or(v.Columns, plainColumns)-len("  10000 "))/(blockTests+1))) * blockTests
 	}
 	return g
 }
 
-func (g Grid) wraps(room int) bool { return g.tests+(g.tests-1)/blockTests > room }
-
-func (g Grid) name(name string) string { return g.view.fit(name, besideName+blockTests) }
+func (g Grid) name(name string) string { return g.view.fit(name, besideName+blockTests+3) }
 
 func (g Grid) lead(name, outcome, slowest string) string {
 	return term.Pad(name, g.nameColumns) + "  " + term.Pad(outcome, len(Skipped)) + "  " + term.PadLeft(slowest, timeColumns) + "  "
@@ -72,8 +71,11 @@ func (g Grid) lead(name, outcome, slowest string) string {
 func (g Grid) Header() string {
 	var p page
 	ruler := ""
-	for first := 1; g.perLine == 0 && first <= g.tests; first += blockTests {
-		ruler += term.Pad(strconv.Itoa(first), blockTests+1)
+	if g.perLine == 0 {
+		ruler = term.Pad("tests", blockTests+1)
+		for first := 1 + blockTests; first <= g.tests; first += blockTests {
+			ruler += term.Pad(strconv.Itoa(first), blockTests+1)
+		}
 	}
 	p.line(g.view.Bold(strings.TrimRight(g.lead("submission", "result", "max cpu")+ruler, " ")))
 	return p.String()

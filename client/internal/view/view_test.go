@@ -19,7 +19,7 @@ func contains(t *testing.T, text string, parts ...string) {
 	}
 }
 
-func ms(n time.Duration) api.Duration { return api.Duration(n * time.Millisecond) }
+func ms(n int) api.Duration { return api.Duration(time.Duration(n) * time.Millisecond) }
 
 func TestTheTableAlignsWideNamesAndDrawsTimeAgainstTheLimit(t *testing.T) {
 	got := View{}.Report(&api.Report{
