@@ -51,6 +51,11 @@ func (j *Judge) Accept(submission *api.Submission) (*Case, error) {
 		c.Close()
 		return nil, err
 	}
+	// The builder reads stored sources, so it comes after the pins.
+	if refusal := c.checkPrograms(); refusal != nil {
+		c.Close()
+		return nil, refusal
+	}
 	return c, nil
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/trial"
 )
 
-// validate checks all but the stored files, and sets the plan and the language.
+// validate checks all but the stored files and the programs, and sets the plan.
 func (c *Case) validate() *api.Error {
 	s, problem := c.submission, &c.submission.Problem
 	if err := runner.CheckScheduling(s.Tenant, s.Priority); err != nil {
@@ -43,10 +43,7 @@ func (c *Case) validate() *api.Error {
 			return invalid("problem.reference_complexity", "%v", err)
 		}
 	}
-	if err := c.checkConfinement(); err != nil {
-		return err
-	}
-	return c.checkPrograms()
+	return c.checkConfinement()
 }
 
 func checkTest(i int, test *api.Test) *api.Error {
@@ -90,6 +87,7 @@ func (c *Case) checkConfinement() *api.Error {
 	return nil
 }
 
+// checkPrograms sets the language.
 func (c *Case) checkPrograms() *api.Error {
 	for role, part := range c.parts() {
 		if part == nil {
