@@ -12,6 +12,9 @@
 //		Limits: api.Limits{CPU: api.Duration(time.Second), Memory: 256 * api.MiB},
 //	})
 //
+// [Client.Judge] builds a solution once and judges it on a problem's tests.
+// [Client.Submit] and [Client.Events] do the same and show the progress.
+//
 // A program that crashes or passes a limit is not an error: see [api.Result].
 // An error means that there is no result. A refused request yields an
 // [*api.Error] to [errors.As], and matches a sentinel such as [ErrNotFound].

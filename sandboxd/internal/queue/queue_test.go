@@ -146,3 +146,19 @@ func TestOnlyCoresInTheAffinityMaskAreSelected(t *testing.T) {
 		t.Error("a core outside the mask was accepted")
 	}
 }
+
+func TestAdmittedWorkWaitsInAFullQueue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q := New(Config{Cores: []int{0}})
+		go func(first *Lease) {
+			synctest.Wait()
+			first.Release()
+		}(mustAcquire(t, q, 1))
+		if _, err := q.Acquire(t.Context(), Demand{}); !errors.Is(err, ErrFull) {
+			t.Errorf("new work got %v", err)
+		}
+		if _, err := q.Acquire(t.Context(), Demand{Admitted: true}); err != nil {
+			t.Errorf("admitted work got %v", err)
+		}
+	})
+}
