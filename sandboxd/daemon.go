@@ -32,8 +32,10 @@ import (
 type daemon struct {
 	cfg        config.Config
 	configPath string
-	log        *slog.Logger
-	closers    []func() error
+	// toolchainCache is empty when that cache is in the state directory.
+	toolchainCache string
+	log            *slog.Logger
+	closers        []func() error
 
 	store    *store.Store
 	group    *server.Group
@@ -121,7 +123,7 @@ func (d *daemon) openBoxes(ctx context.Context) error {
 	if len(paths) == 0 {
 		paths = rootfs.DefaultPaths()
 	}
-	hide := []string{d.cfg.StateDir, d.cfg.Socket}
+	hide := []string{d.toolchainCache, d.cfg.StateDir, d.cfg.Socket}
 	if _, err := os.Stat(d.configPath); err == nil {
 		hide = append(hide, d.configPath)
 	}

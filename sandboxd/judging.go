@@ -30,6 +30,7 @@ func (d *daemon) openJudging() error {
 	}
 	d.builder, err = build.New(build.Config{
 		Catalog: d.languages, Runner: d.runner, Dir: filepath.Join(d.cfg.StateDir, "cache"), Log: d.log,
+		ToolchainDir: d.toolchainCache,
 	})
 	if err != nil {
 		return err

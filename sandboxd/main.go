@@ -31,8 +31,8 @@ const (
 )
 
 type options struct {
-	socket, stateDir, config string
-	version                  bool
+	socket, stateDir, config, toolchainCache string
+	version                                  bool
 }
 
 func main() {
@@ -60,6 +60,8 @@ func parseFlags(args []string) (options, error) {
 	flags.StringVar(&opts.socket, "socket", "", "listen on the Unix socket at `PATH` (default "+defaults.Socket+")")
 	flags.StringVar(&opts.stateDir, "state-dir", "", "keep stored files in `DIR` (default "+defaults.StateDir+")")
 	flags.StringVar(&opts.config, "config", "", "read settings from `FILE` (default "+config.DefaultPath+", if it exists)")
+	flags.StringVar(&opts.toolchainCache, "toolchain-cache", "",
+		"keep toolchains' versions and warm caches in `DIR`, which daemons can share (default: in the state directory)")
 	flags.BoolVar(&opts.version, "version", false, "print the version and exit")
 	flags.Usage = func() {
 		fmt.Print("Usage: sandboxd [flags]\n\nRuns untrusted programs for clients of a Unix socket, until SIGTERM. Needs root.\n\n",
@@ -100,7 +102,7 @@ func run(opts options) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: cfg.LogLevel}))
-	d := &daemon{cfg: cfg, configPath: configPath, log: log}
+	d := &daemon{cfg: cfg, configPath: configPath, toolchainCache: opts.toolchainCache, log: log}
 	if err = d.open(ctx); err == nil {
 		err = d.serve(ctx)
 	} else if ctx.Err() != nil && errors.Is(err, context.Canceled) {

@@ -48,6 +48,10 @@ type Options struct {
 	Dir string
 	// Config is the path of a configuration file.
 	Config string
+	// ToolchainCache is a folder, writable by root alone, that keeps toolchains'
+	// versions and warm caches from one daemon to the next. Without it each daemon
+	// builds Go's standard library anew.
+	ToolchainCache string
 	// Log receives the daemon's standard output and error, until Stop or Kill returns.
 	Log io.Writer
 }
@@ -94,6 +98,9 @@ func (d *Daemon) start(ctx context.Context, opts Options) (err error) {
 	args := []string{"--socket", d.socket, "--state-dir", filepath.Join(dir, "state")}
 	if opts.Config != "" {
 		args = append(args, "--config", opts.Config)
+	}
+	if opts.ToolchainCache != "" {
+		args = append(args, "--toolchain-cache", opts.ToolchainCache)
 	}
 	if d.proc, err = spawn(opts.Binary, args, opts.Log); err != nil {
 		return err

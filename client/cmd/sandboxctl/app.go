@@ -90,7 +90,7 @@ func (a *app) connect(ctx context.Context) (*client.Client, error) {
 					"or repeat this command with sudo to get a private daemon", socket)
 			}
 			a.notef("no daemon at %s; starting a private one for this command", socket)
-			if a.daemon, err = private.Start(ctx, private.Options{}); err != nil {
+			if a.daemon, err = private.Start(ctx, private.Options{ToolchainCache: toolchainCache()}); err != nil {
 				return nil, err
 			}
 			socket = a.daemon.Socket()
@@ -98,6 +98,16 @@ func (a *app) connect(ctx context.Context) (*client.Client, error) {
 	}
 	a.client = client.New(socket)
 	return a.client, nil
+}
+
+// toolchainCache returns the folder that private daemons share, or nothing if the
+// host has no room for it. It is not below $HOME, which sudo can leave as the user's.
+func toolchainCache() string {
+	const dir = "/var/cache/sandboxctl"
+	if os.MkdirAll(dir, 0o700) != nil || syscall.Access(dir, 2) != nil { // 2 is W_OK
+		return ""
+	}
+	return dir
 }
 
 func (a *app) disconnect() error {

@@ -8,12 +8,17 @@
 // Dir holds caches only. Any entry may be removed while no build is using it:
 //
 //	builds/KEY     one build's result and its files' ids; modified when last used, to the hour
+//	tmp/           being written; emptied by New
+//
+// ToolchainDir holds what no submission has had a part in:
+//
 //	versions/TOOL  a toolchain's version
 //	warm/TOOL/     what a language's warm step made
-//	tmp/           being written; emptied by New
+//	tmp/           being written
 package build
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,6 +44,8 @@ type Config struct {
 	Runner  *runner.Runner
 	// Dir is the builder's alone, and is made if need be.
 	Dir string
+	// ToolchainDir may be shared with other builders. Empty means Dir.
+	ToolchainDir string
 	Log *slog.Logger
 }
 
@@ -76,6 +83,7 @@ func New(cfg Config) (*Builder, error) {
 	if cfg.Log == nil {
 		cfg.Log = slog.Default()
 	}
+	cfg.ToolchainDir = cmp.Or(cfg.ToolchainDir, cfg.Dir)
 	b := &Builder{cfg: cfg, limits: cfg.Runner.Limits.Compile, probes: map[string]probe{}}
 	if b.limits == (api.Limits{}) {
 		b.limits = config.Default().Limits.Compile
@@ -91,8 +99,8 @@ func New(cfg Config) (*Builder, error) {
 		}
 	}
 	err := os.RemoveAll(b.path("tmp"))
-	for _, dir := range []string{"builds", "versions", "warm", "tmp"} {
-		err = errors.Join(err, os.MkdirAll(b.path(dir), 0o700))
+	for _, dir := range []string{b.path("builds"), b.path("tmp"), b.shared("versions"), b.shared("warm"), b.shared("tmp")} {
+		err = errors.Join(err, os.MkdirAll(dir, 0o700))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the build cache: %w", err)
@@ -109,6 +117,10 @@ func (b *Builder) Close() {
 
 func (b *Builder) path(parts ...string) string {
 	return filepath.Join(b.cfg.Dir, filepath.Join(parts...))
+}
+
+func (b *Builder) shared(parts ...string) string {
+	return filepath.Join(b.cfg.ToolchainDir, filepath.Join(parts...))
 }
 
 // Build returns the program, from the cache or by leasing a core and compiling.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -47,9 +48,10 @@ func (b *Builder) remember(key string, e entry) {
 	b.save(b.path("builds", key), data)
 }
 
-// save writes a cache file at one stroke. A failure costs only the next reader's time.
+// save writes a cache file at one stroke, by way of the tmp folder beside its own.
+// A failure costs only the next reader's time.
 func (b *Builder) save(path string, data []byte) {
-	f, err := os.CreateTemp(b.path("tmp"), "entry")
+	f, err := os.CreateTemp(filepath.Join(path, "../../tmp"), "entry")
 	if err == nil {
 		_, err = f.Write(data)
 		if err = errors.Join(err, f.Close()); err == nil {

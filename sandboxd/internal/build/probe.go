@@ -72,7 +72,7 @@ func (b *Builder) probe(ctx context.Context, l *language.Language) (probe, error
 	if p, ok := b.knownProbe(l, identity); ok {
 		return p, nil
 	}
-	path := b.path("versions", identity)
+	path := b.shared("versions", identity)
 	unlock, err := b.locks.lock(ctx, path)
 	if err != nil {
 		return probe{}, err

@@ -27,7 +27,7 @@ const (
 // warm opens the directory that the language's warm step made, and runs the step
 // if need be. The step goes on when ctx ends, for the next build to use.
 func (b *Builder) warm(ctx context.Context, p *plan) (*os.File, error) {
-	path := b.path("warm", p.toolchain.identity)
+	path := b.shared("warm", p.toolchain.identity)
 	if dir, err := os.Open(path); err == nil {
 		return dir, nil
 	}
@@ -55,7 +55,7 @@ func (b *Builder) makeWarm(l *language.Language, path string) error {
 	if _, err := os.Stat(path); err == nil {
 		return nil
 	}
-	tmp, err := os.MkdirTemp(b.path("tmp"), "warm")
+	tmp, err := os.MkdirTemp(b.shared("tmp"), "warm")
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,11 @@ func (b *Builder) makeWarm(l *language.Language, path string) error {
 	if err := publish(tmp); err != nil {
 		return err
 	}
-	return os.Rename(tmp, path)
+	// Another daemon may have finished the same work first.
+	if err := os.Rename(tmp, path); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
 }
 
 func copyWarm(box *isolate.Box, to string) error {
