@@ -57,7 +57,7 @@ func TestEachSideHasItsOwnWallClock(t *testing.T) {
 	)...)
 
 	problem.Limits.Wall, problem.Interactor.Limits = ms(60000), api.Limits{Wall: ms(500)}
-	play(t, problem, onHost([]scene{{"the interactor hangs", "eof", "hang", judgeError, 0, "wall_limit"}},
+	play(t, problem, onHost([]scene{{"the interactor hangs", "eof", "idle:-1", judgeError, 0, "wall_limit"}},
 		scene{"the solution is slow", "sleep:800 say:pong", "hear:pong exit:42", accepted, 1, ""})...)
 }
 

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"bufio"
 	"os"
 	"runtime"
 	"strconv"
@@ -42,9 +43,8 @@ func observe(pid int, threads []int) activity {
 		case unix.SYS_NANOSLEEP, unix.SYS_CLOCK_NANOSLEEP:
 			sleeps = true
 		default:
-			if isPoll, watches, timed := pollCall(number, args); isPoll {
-				waits, polls, sleeps = waits || watches && !timed, polls || watches, sleeps || !watches
-			}
+			watches, timed := pollCall(pid, tid, number, args)
+			waits, polls, sleeps = waits || watches && !timed, polls || watches, sleeps || timed && !watches
 		}
 	}
 	switch {
@@ -63,22 +63,44 @@ const (
 	amd64EpollWait = 232
 )
 
-// pollCall describes a call of the poll family. One that watches no descriptor is a sleep.
-func pollCall(number int, args [6]uint64) (isPoll, watches, timed bool) {
+// pollCall says whether a call of the poll family may watch the peer, and whether
+// it has a time-out. Any other call does neither.
+func pollCall(pid, tid, number int, args [6]uint64) (watches, timed bool) {
 	amd64 := runtime.GOARCH == "amd64"
 	switch {
 	case amd64 && number == amd64Poll:
-		return true, args[1] != 0, int32(args[2]) >= 0
+		return args[1] != 0, int32(args[2]) >= 0
 	case number == unix.SYS_PPOLL:
-		return true, args[1] != 0, args[2] != 0
+		return args[1] != 0, args[2] != 0
 	case amd64 && number == amd64Select, number == unix.SYS_PSELECT6:
-		return true, int32(args[0]) != 0, args[4] != 0
+		return int32(args[0]) != 0, args[4] != 0
 	case amd64 && number == amd64EpollWait, number == unix.SYS_EPOLL_PWAIT:
-		return true, true, int32(args[3]) >= 0
+		return epollWatchesPeer(pid, tid, args[0]), int32(args[3]) >= 0
 	case number == unix.SYS_EPOLL_PWAIT2:
-		return true, true, args[3] != 0
+		return epollWatchesPeer(pid, tid, args[0]), args[3] != 0
 	}
-	return false, false, false
+	return false, false
+}
+
+// maxEpollLines bounds the work of one look at a program that watches thousands of descriptors.
+const maxEpollLines = 64
+
+// epollWatchesPeer tells an event loop that reads from the idle ones of a runtime's helper threads.
+func epollWatchesPeer(pid, tid int, epoll uint64) bool {
+	file, err := os.Open(procPath(tid, "fdinfo/"+strconv.FormatUint(epoll, 10)))
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	lines := bufio.NewScanner(file)
+	for n := 0; n < maxEpollLines && lines.Scan(); n++ {
+		if words := strings.Fields(lines.Text()); len(words) > 1 && words[0] == "tfd:" {
+			if fd, err := strconv.ParseUint(words[1], 10, 32); err == nil && leadsToPeer(pid, tid, fd) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // leadsToPeer tells the program's standard streams from pipes between its own processes.

@@ -47,9 +47,11 @@ func (a *attempt) interact(ctx context.Context) (ruling, error) {
 
 	running, stop := context.WithCancel(ctx)
 	var overran *side
+	var stuck bool
 	var clock sync.WaitGroup
 	clock.Go(func() {
 		overran = pair.keepTime(running)
+		stuck = overran == pair.solution && pair.stuck()
 		stop()
 	})
 	var said ruling
@@ -75,36 +77,58 @@ func (a *attempt) interact(ctx context.Context) (ruling, error) {
 	stop()
 	clock.Wait()
 
-	interactor := result.Outcomes[interactorSide].Result
-	switch {
-	case ctx.Err() != nil:
+	if ctx.Err() != nil {
 		return ruling{}, ctx.Err()
-	case a.last.Status == api.StatusInternalError:
-		return failed(a.last), nil
-	case interactor.Status == api.StatusInternalError:
-		return said, nil
-	case result.Deadlock:
-		return ruling{verdict: api.VerdictWallLimit, message: deadlockMessage}, nil
 	}
-	solutionFailed := a.last.Status != api.StatusOK && a.last.Status != api.StatusCancelled
-	byItself := interactor.Status == api.StatusOK || interactor.Status == api.StatusRuntimeError
+	end := ending{
+		solution: a.last, interactor: result.Outcomes[interactorSide].Result,
+		solutionFirst: result.Order[0] == solutionSide, deadlock: result.Deadlock || stuck,
+	}
 	switch {
-	case byItself && said.verdict != api.VerdictAccepted:
-		return said, nil
-	case solutionFailed && (byItself || interrupted(interactor) || result.Order[0] == solutionSide):
-		return failed(a.last), nil
-	case overran == pair.solution:
-		return ruling{verdict: api.VerdictWallLimit, message: fmt.Sprintf("was still running after %v of its own time", a.limits.Wall)}, nil
-	case overran == pair.interactor:
-		return h.rule(api.Result{Status: api.StatusWallLimit, Message: fmt.Sprintf("was still running after %v of its own time", h.limits.Wall)}), nil
-	case said.verdict != api.VerdictAccepted || !hasChecker(a.cfg.Problem):
-		return said, nil
+	case overran == pair.solution && end.solution.Status == api.StatusCancelled:
+		end.solution, end.solutionFirst = outOfTime(a.limits.Wall), true
+	case overran == pair.interactor && end.interactor.Status == api.StatusCancelled:
+		end.interactor = outOfTime(h.limits.Wall)
+		end.solutionFirst = end.solution.Status != api.StatusCancelled
+		said = h.rule(end.interactor)
+	}
+	r := end.rule(said)
+	switch {
+	case r.verdict != api.VerdictAccepted || !hasChecker(a.cfg.Problem):
+		return r, nil
 	case output.missing != "" || output.tooLarge:
 		return judgeError("the interactor left no output file that the checker could be given"), nil
 	}
 	checked, err := a.check(ctx, output.content)
-	checked.credit = min(checked.credit, said.credit)
+	checked.credit = min(checked.credit, r.credit)
 	return checked, err
+}
+
+func outOfTime(wall api.Duration) api.Result {
+	return api.Result{Status: api.StatusWallLimit, Message: fmt.Sprintf("was still running after %v of its own time", wall)}
+}
+
+// ending is how an interaction ended. A side that was stopped has the status cancelled.
+type ending struct {
+	solution, interactor    api.Result
+	solutionFirst, deadlock bool
+}
+
+// rule weighs what the interactor said against how the solution ended.
+func (e ending) rule(said ruling) ruling {
+	solutionFailed := e.solution.Status != api.StatusOK && e.solution.Status != api.StatusCancelled
+	byItself := e.interactor.Status == api.StatusOK || e.interactor.Status == api.StatusRuntimeError
+	switch {
+	case e.solution.Status == api.StatusInternalError:
+		return failed(e.solution)
+	case e.interactor.Status == api.StatusInternalError, byItself && said.verdict != api.VerdictAccepted:
+		return said
+	case e.deadlock:
+		return ruling{verdict: api.VerdictWallLimit, message: deadlockMessage}
+	case solutionFailed && (byItself || interrupted(e.interactor) || e.solutionFirst):
+		return failed(e.solution)
+	}
+	return said
 }
 
 // links joins each side's standard output to the other's standard input.

@@ -118,6 +118,10 @@ func (t turns) keepTime(ctx context.Context) *side {
 	}
 }
 
+// stuck reports whether both sides seem to wait for each other. The timers of a
+// runtime such as the JVM keep the pipeline from proving that.
+func (t turns) stuck() bool { return t.solution.activity() != busy && t.interactor.activity() != busy }
+
 // whose returns the side that the other is waiting for, if the pair is running.
 func (t turns) whose() *side {
 	solutionEnded, interactorEnded := closed(t.solution.ended), closed(t.interactor.ended)
@@ -129,7 +133,7 @@ func (t turns) whose() *side {
 	case solutionEnded:
 		return t.interactor
 	}
-	if now := t.interactor.activity(); now == waiting || now == perhapsWaiting && t.solution.activity() != waiting {
+	if now := t.interactor.activity(); now == waiting || now == perhapsWaiting && t.solution.activity() == busy {
 		return t.solution
 	}
 	return t.interactor

@@ -9,8 +9,10 @@
 //   size:FILE:N  exists:FILE            true if so
 //   eof                                 read to the end
 //   ?STEP  !STEP                        do STEP if the last test was true, or false
+//   idle:MS                             sleep in poll, as an event loop does
 //   sleep:MS  burn:MS  spin  hang  crash  exit:N  touch:MIB  stretch:FILE:N
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,6 +75,7 @@ int main(int argc, char **argv) {
 		} else if (IS("exists")) truth = !access(path(rest), F_OK);
 		else if (IS("eof")) while (getchar() != EOF) {}
 		else if (IS("sleep")) usleep(n * 1000);
+		else if (IS("idle")) poll(NULL, 0, n);
 		else if (IS("burn")) while (clock() < n * (CLOCKS_PER_SEC / 1000)) {}
 		else if (IS("spin")) for (volatile int forever = 1; forever;) {}
 		else if (IS("hang")) for (;;) sleep(1000);
