@@ -89,6 +89,29 @@ func TestTimeLimitIsDerivedAsEachVersionSays(t *testing.T) {
 	mentions(t, err, "none can be derived: accepted/a.hs: language not available")
 }
 
+func TestWrongSubmissionsRaiseTheTimeLimitUnlessTheyNeverEnd(t *testing.T) {
+	for needs, want := range map[string]time.Duration{"5s": 10 * time.Second, "1h": time.Second} {
+		var longest int // tests that ran into the limit for timing
+		d := &daemon{judge: func(s api.Submission) *api.Report {
+			verdict, source, _ := strings.Cut(strings.TrimSpace(string(s.Files["a.c"].Inline())), " ")
+			cpu, _ := api.ParseDuration(source)
+			if cpu > s.Problem.Limits.CPU {
+				if verdict = "time_limit"; s.Problem.Limits.CPU.Std() == time.Minute {
+					longest += len(s.Problem.Tests)
+				}
+			}
+			r := report(strings.Repeat(verdict+" ", len(s.Problem.Tests)))
+			r.Tests[0].Usage.CPU = cpu
+			return r
+		}}
+		p, prob := load(t, files{"problem.yaml": current, "submissions/accepted/a.c": "accepted 1ms", "submissions/wrong_answer/a.c": "wrong_answer " + needs}.with("data/secret/1", "data/secret/2").zip(t))
+		got, err := p.DeriveTimeLimit(t.Context(), d, prob)
+		must(t, err)
+		equal(t, got, want)
+		equal(t, longest <= 1, true)
+	}
+}
+
 func submit(t *testing.T, pkg, sources files, language string) (api.Submission, error) {
 	p, prob := load(t, pkg.with("data/secret/1").zip(t))
 	prob.Limits.CPU = api.Duration(time.Second)

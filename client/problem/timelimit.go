@@ -42,9 +42,8 @@ func (p *Package) DeriveTimeLimit(ctx context.Context, d Daemon, prob api.Proble
 		if err != nil {
 			return 0, fmt.Errorf("time %s: %w", s.Name, err)
 		}
-		// One that never ends must not take a minute on every test.
 		request.Problem.StopOnFailure = !slices.ContainsFunc(rules, func(r rule) bool { return r.scope != nil || r.permitted != ac })
-		report, err := d.Judge(ctx, request)
+		report, err := judgeForTime(ctx, d, request, api.Duration(2*p.limitFor(slowest)))
 		if err != nil {
 			return 0, fmt.Errorf("time %s: %w", s.Name, err)
 		}
@@ -66,6 +65,38 @@ func (p *Package) DeriveTimeLimit(ctx context.Context, d Daemon, prob api.Proble
 	if !timed {
 		return 0, invalid(fmt.Errorf("no time limit is given, and none can be derived: %w", obstacle))
 	}
+	return p.limitFor(slowest), nil
+}
+
+func (p *Package) limitFor(slowest time.Duration) time.Duration {
 	steps := math.Ceil(float64(slowest) * p.config.multiplier / float64(p.config.resolution))
-	return time.Duration(max(1, steps)) * p.config.resolution, nil
+	return time.Duration(max(1, steps)) * p.config.resolution
+}
+
+// judgeForTime keeps a submission that never ends from taking the request's whole
+// limit on every test. It tries a short limit first, and the whole one only if
+// that is enough for a test that needed more.
+func judgeForTime(ctx context.Context, d Daemon, request api.Submission, short api.Duration) (*api.Report, error) {
+	if request.Problem.StopOnFailure || short >= request.Problem.Limits.CPU {
+		return d.Judge(ctx, request)
+	}
+	timedOut := func(t api.TestResult) bool { return outcome(t.Verdict) == tle }
+	quick := request
+	quick.Problem.Limits.CPU = short
+	report, err := d.Judge(ctx, quick)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(report.Tests, timedOut)
+	if i < 0 {
+		return report, nil
+	}
+	probe, test := request, request.Problem.Tests[i]
+	test.Group = ""
+	probe.Problem.Tests, probe.Problem.Groups = []api.Test{test}, nil
+	alone, err := d.Judge(ctx, probe)
+	if err != nil || slices.ContainsFunc(alone.Tests, timedOut) {
+		return report, err
+	}
+	return d.Judge(ctx, request)
 }

@@ -55,7 +55,7 @@ func Parse(path string, data []byte) Value {
 	switch err := decoder.Decode(&doc); {
 	case err == io.EOF:
 	case err != nil:
-		return Failed(fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "yaml: ")))
+		return Failed(fmt.Errorf("%s: %s%s", path, strings.TrimPrefix(err.Error(), "yaml: "), suspect(data)))
 	case !new(budget).fits(&doc, 0):
 		v.Failf("more than %d values, %d levels or %d bytes with its aliases expanded", maxValues, maxDepth, maxText)
 	case decoder.Decode(&second) != io.EOF && (len(second.Content) == 0 || !null(second.Content[0])):
@@ -64,6 +64,21 @@ func Parse(path string, data []byte) Value {
 		v.node = doc.Content[0]
 	}
 	return v
+}
+
+// suspect points at what editors and pasting put in a file that does not parse.
+func suspect(data []byte) string {
+	for i, line := range strings.Split(string(data), "\n") {
+		switch {
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+			return fmt.Sprintf(" (line %d is indented with a tab)", i+1)
+		case strings.Contains(line, "\u00a0"):
+			return fmt.Sprintf(" (line %d has a no-break space)", i+1)
+		case strings.HasPrefix(line, "```"):
+			return fmt.Sprintf(" (line %d is a Markdown fence)", i+1)
+		}
+	}
+	return ""
 }
 
 // Failed returns an empty file whose Err is err, which may be nil.
