@@ -1,0 +1,3 @@
+package Numbers is
+   Five : constant := 5;
+end Numbers;

@@ -1,0 +1,7 @@
+void main() {
+    long[][] kept;
+    while (true) {
+        kept ~= new long[1 << 17];
+        kept[$ - 1][] = 1;
+    }
+}

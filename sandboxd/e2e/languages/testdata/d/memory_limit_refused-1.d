@@ -1,0 +1,3 @@
+int main() {
+    return (new byte[1L << 50])[7];
+}

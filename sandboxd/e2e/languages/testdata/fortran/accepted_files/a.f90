@@ -1,0 +1,4 @@
+program main
+  use numbers
+  print *, five
+end program

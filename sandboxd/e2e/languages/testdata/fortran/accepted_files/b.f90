@@ -1,0 +1,3 @@
+module numbers
+  integer :: five = 5
+end module

@@ -1,0 +1,4 @@
+program main
+  integer, allocatable, volatile :: block(:)
+  allocate(block(2_8**48))
+end program

@@ -1,0 +1,6 @@
+program main
+  integer :: n
+  do
+    read *, n
+  end do
+end program

@@ -1,0 +1,5 @@
+program main
+  integer, volatile :: n = 0
+  do while (n == 0)
+  end do
+end program

@@ -1,0 +1,3 @@
+package solution
+
+fun main() = println(down(1_000_000))

@@ -1,0 +1,3 @@
+fun main() {
+    println(emptyList<Int>()[3])
+}

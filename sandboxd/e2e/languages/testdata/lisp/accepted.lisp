@@ -1,0 +1,2 @@
+(setq a (read))
+(format t "~d~%" (+ a (read)))

@@ -1,0 +1,1 @@
+print(require("add")(io.read("n", "n")))

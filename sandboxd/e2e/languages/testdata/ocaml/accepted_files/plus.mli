@@ -1,0 +1,1 @@
+val apply : int -> int -> int

@@ -1,0 +1,1 @@
+let () = print_bytes (Bytes.create (1 lsl 50))

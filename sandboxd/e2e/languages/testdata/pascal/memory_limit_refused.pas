@@ -1,0 +1,5 @@
+uses sysutils;
+var p: pointer;
+begin
+  getmem(p, int64(1) shl 50)
+end.

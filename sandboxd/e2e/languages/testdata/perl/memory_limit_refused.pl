@@ -1,0 +1,2 @@
+my $size = 1 << 50;
+print "x" x $size;

@@ -1,0 +1,3 @@
+<?php
+fscanf(STDIN, "%d %d", $a, $b);
+echo $undefined, $a + $b, "\n";

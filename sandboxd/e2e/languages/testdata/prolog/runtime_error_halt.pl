@@ -1,0 +1,3 @@
+:- initialization((main ; true)).
+
+main :- throw(failed).

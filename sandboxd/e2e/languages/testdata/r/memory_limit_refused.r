@@ -1,0 +1,1 @@
+print(length(numeric(2^45)))

@@ -1,0 +1,2 @@
+#lang racket/base
+(displayln undefined-name)

@@ -1,0 +1,2 @@
+#lang racket/base
+(let spin () (spin))

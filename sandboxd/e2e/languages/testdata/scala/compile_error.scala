@@ -1,0 +1,3 @@
+object Main {
+  val n: Int = "text"
+}

@@ -1,0 +1,2 @@
+@main def spin(): Unit =
+  while true do ()

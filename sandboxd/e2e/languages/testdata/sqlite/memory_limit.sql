@@ -1,0 +1,3 @@
+CREATE TABLE kept AS
+WITH RECURSIVE forever(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM forever)
+SELECT zeroblob(1 << 20) FROM forever;

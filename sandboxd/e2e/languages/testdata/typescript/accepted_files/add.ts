@@ -1,0 +1,1 @@
+export const add = (line: string) => line.split(" ").reduce((sum, word) => sum + Number(word), 0);
