@@ -125,11 +125,16 @@ func (p *Package) Submission(ctx context.Context, d Daemon, prob api.Problem, s 
 	if err != nil {
 		return api.Submission{}, err
 	}
+	main := mainFile(l, s.Main, files)
 	if included := p.included(known, l); len(included) > 0 {
 		if prob.Grader.Files, err = out.sources(ctx, l, included); err != nil {
 			return api.Submission{}, err
 		}
 		prob.Grader.Main = entryPoint(l, prob.Grader.Files)
+		// Only a file with the entry point's name is a driver; the others are libraries.
+		if names := slices.Collect(maps.Keys(files)); main == "" && len(names) == 1 {
+			main = names[0]
+		}
 	}
 	if s.everyTest {
 		prob.StopOnFailure = false
@@ -140,7 +145,7 @@ func (p *Package) Submission(ctx context.Context, d Daemon, prob api.Problem, s 
 			prob.Tests[i].Hidden = false
 		}
 	}
-	return api.Submission{Language: l.ID, Files: files, Main: mainFile(l, s.Main, files), Problem: prob}, nil
+	return api.Submission{Language: l.ID, Files: files, Main: main, Problem: prob}, nil
 }
 
 // admit applies the package's rules on languages and on the size of the code.

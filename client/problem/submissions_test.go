@@ -153,6 +153,7 @@ func TestIncludedFilesGoWithTheirLanguage(t *testing.T) {
 		s, err := submit(t, pkg, files{"a": ""}, language)
 		must(t, err)
 		equal(t, s.Problem.Grader, want)
+		equal(t, s.Main, "a")
 	}
 }
 

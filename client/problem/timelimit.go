@@ -44,6 +44,10 @@ func (p *Package) DeriveTimeLimit(ctx context.Context, d Daemon, prob api.Proble
 		}
 		request.Problem.StopOnFailure = !slices.ContainsFunc(rules, func(r rule) bool { return r.scope != nil || r.permitted != ac })
 		report, err := judgeForTime(ctx, d, request, api.Duration(2*p.limitFor(slowest)))
+		if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeInvalidRequest {
+			obstacle = fmt.Errorf("%s: %w", s.Name, err)
+			continue
+		}
 		if err != nil {
 			return 0, fmt.Errorf("time %s: %w", s.Name, err)
 		}
