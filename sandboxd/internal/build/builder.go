@@ -157,7 +157,7 @@ func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
 	if err != nil {
 		return nil, fmt.Errorf("build in %s: %w", p.lang.ID, err)
 	}
-	program, err := b.open(made, p)
+	program, err := b.open(key, made, p)
 	if err == nil && repeatable {
 		b.remember(key, made)
 	}

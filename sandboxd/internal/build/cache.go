@@ -28,7 +28,7 @@ func (b *Builder) recall(key string, p *plan) *Program {
 	if err != nil || json.Unmarshal(data, &e) != nil || !e.OK && e.Compile == nil {
 		return nil
 	}
-	program, err := b.open(e, p)
+	program, err := b.open(key, e, p)
 	if err != nil {
 		return nil
 	}

@@ -19,6 +19,8 @@ type Program struct {
 	// Compile is nil only where the language has neither compiler nor syntax check.
 	Compile  *api.Result
 	Language api.Language
+	// Key names the build in the cache, whether or not it was kept there.
+	Key string
 
 	lang   *language.Language
 	values language.Values
@@ -28,9 +30,9 @@ type Program struct {
 }
 
 // open pins the files of a build.
-func (b *Builder) open(e entry, p *plan) (*Program, error) {
+func (b *Builder) open(key string, e entry, p *plan) (*Program, error) {
 	program := &Program{
-		OK: e.OK, Compile: e.Compile, Language: p.toolchain.describe(p.lang),
+		Key: key, OK: e.OK, Compile: e.Compile, Language: p.toolchain.describe(p.lang),
 		lang: p.lang, files: e.Files, policy: b.cfg.Runner.Limits,
 		values: language.Values{Sources: p.layout.Sources, Main: p.layout.Main, Class: e.Class},
 	}
