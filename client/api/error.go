@@ -24,6 +24,9 @@ type Error struct {
 	Message string `json:"message"`
 	// Field is the path of the request field at fault, such as "limits.cpu_ms".
 	Field string `json:"field,omitempty"`
+	// RetryAfter, if set, is how long to wait before trying again. The Retry-After
+	// header has the same in whole seconds.
+	RetryAfter Duration `json:"retry_after_ms,omitzero"`
 }
 
 func (e *Error) Error() string { return e.Message }

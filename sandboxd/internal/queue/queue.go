@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
 )
@@ -32,6 +33,8 @@ type Config struct {
 	Cores []int
 	// MaxWaiting bounds the demands that wait. With zero, none does.
 	MaxWaiting int
+	// OnWait, if set, hears how long each lease was waited for. It must not block.
+	OnWait func(api.Priority, time.Duration)
 }
 
 // Demand describes the work that wants a lease. Only Cores affects when it gets one.
@@ -58,6 +61,8 @@ type Queue struct {
 	mu      sync.Mutex
 	free    []int
 	waiting list.List // of *waiter
+	line    []*Ticket
+	active  int
 }
 
 type waiter struct {

@@ -41,8 +41,9 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 		s.cfg.Log.Error("request failed", "method", r.Method, "path", r.URL.Path, "error", err)
 		refusal = &api.Error{Code: api.CodeInternal, Message: err.Error()}
 	}
-	if refusal.Code == api.CodeQueueFull {
-		w.Header().Set("Retry-After", "1")
+	if refusal.Code == api.CodeQueueFull || refusal.RetryAfter > 0 {
+		seconds := max(1, (time.Duration(refusal.RetryAfter)+time.Second-1)/time.Second)
+		w.Header().Set("Retry-After", strconv.FormatInt(int64(seconds), 10))
 	}
 	_ = s.reply(w, httpStatus(refusal.Code), api.ErrorReply{Error: refusal}) // Strings always encode.
 }
