@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -31,25 +32,36 @@ const (
 type Client struct {
 	socket    string
 	transport *http.Transport
+
+	backoff, resume time.Duration
+	onRetry         func(error, time.Duration)
+	// reached tells a daemon that has gone away from one that never was there.
+	reached atomic.Bool
 }
 
 // New returns a client of the daemon at socket. An empty socket means
 // $SANDBOXD_SOCKET, or else DefaultSocket. New does not connect.
-func New(socket string) *Client {
+func New(socket string, options ...Option) *Client {
 	socket = cmp.Or(socket, os.Getenv(SocketEnv), DefaultSocket)
-	return &Client{socket: socket, transport: &http.Transport{
+	c := &Client{socket: socket, backoff: DefaultBackoff, resume: DefaultResume}
+	c.transport = &http.Transport{
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
 			if err != nil {
 				return nil, explainDial(socket, err)
 			}
+			c.reached.Store(true)
 			return conn, nil
 		},
 		DisableCompression:  true,
 		MaxIdleConnsPerHost: maxIdleConns,
 		IdleConnTimeout:     idleTimeout,
 		WriteBufferSize:     32 << 10,
-	}}
+	}
+	for _, option := range options {
+		option(c)
+	}
+	return c
 }
 
 // Socket returns the path that c connects to.
@@ -58,7 +70,8 @@ func (c *Client) Socket() string { return c.socket }
 // Close closes the connections that are idle. Calls in progress go on.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
-// Status reports whether the daemon is ready and what its host enforces.
+// Status reports whether the daemon is ready and what its host enforces. It
+// does not wait for a daemon that is away.
 func (c *Client) Status(ctx context.Context) (*api.HostStatus, error) {
 	var status api.HostStatus
 	if err := c.call(ctx, request{method: http.MethodGet, path: "/v1/status"}, &status); err != nil {

@@ -22,8 +22,8 @@ import (
 	"github.com/sandboxd/sandboxd/client/private/privatetest"
 )
 
-func connect(t *testing.T, socket string) *client.Client {
-	c := client.New(socket)
+func connect(t *testing.T, socket string, options ...client.Option) *client.Client {
+	c := client.New(socket, options...)
 	t.Cleanup(c.Close)
 	return c
 }

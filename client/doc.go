@@ -19,5 +19,17 @@
 // An error means that there is no result. A refused request yields an
 // [*api.Error] to [errors.As], and matches a sentinel such as [ErrNotFound].
 //
+// # Retries
+//
+// When the daemon answers 429, a call waits for at least its Retry-After, with
+// jitter, and tries again for up to [DefaultBackoff].
+//
+// When a daemon that this client has reached before hangs up, shuts down or stops
+// listening, a call that is safe to repeat tries again for up to [DefaultResume].
+// That is every call but Run, RunPipeline, Delete, EraseTenant, Status and an Upload
+// that cannot seek. A daemon that was never reached gives [ErrNoDaemon] at once.
+//
+// A context ends both. [WithBackoff], [WithResume] and [WithoutRetries] change them.
+//
 // The package uses the standard library alone and needs no cgo.
 package client

@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net"
 	"net/http"
+	"strings"
 	"syscall"
+	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
 )
@@ -41,7 +44,11 @@ type code api.ErrorCode
 func (c code) Error() string { return string(c) }
 
 // refusal ties an api.Error to the sentinel of its code.
-type refusal struct{ cause *api.Error }
+type refusal struct {
+	cause *api.Error
+	// retryAfter is the pause that the daemon asked for, if any.
+	retryAfter time.Duration
+}
 
 func (r refusal) Error() string        { return r.cause.Error() }
 func (r refusal) Unwrap() error        { return r.cause }
@@ -49,7 +56,7 @@ func (r refusal) Is(target error) bool { return target == code(r.cause.Code) }
 
 // invalid refuses a request that cannot be put on the wire as it stands.
 func invalid(field, format string, args ...any) error {
-	return refusal{&api.Error{
+	return refusal{cause: &api.Error{
 		Code:    api.CodeInvalidRequest,
 		Field:   field,
 		Message: field + ": " + fmt.Sprintf(format, args...),
@@ -59,14 +66,14 @@ func invalid(field, format string, args ...any) error {
 func readRefusal(resp *http.Response) error {
 	var reply api.ErrorReply
 	err := json.NewDecoder(io.LimitReader(resp.Body, maxErrorBytes)).Decode(&reply)
-	if err == nil && reply.Error != nil && reply.Error.Code != "" {
-		return refusal{reply.Error}
+	if err != nil || reply.Error == nil || reply.Error.Code == "" {
+		// The answer to a HEAD has no body.
+		reply.Error = &api.Error{
+			Code:    codeOf(resp.StatusCode),
+			Message: fmt.Sprintf("the daemon answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode)),
+		}
 	}
-	// The answer to a HEAD has no body.
-	return refusal{&api.Error{
-		Code:    codeOf(resp.StatusCode),
-		Message: fmt.Sprintf("the daemon answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode)),
-	}}
+	return refusal{cause: reply.Error, retryAfter: retryAfter(resp.Header)}
 }
 
 func codeOf(status int) api.ErrorCode {
@@ -101,10 +108,10 @@ func explainDial(socket string, err error) error {
 		return fmt.Errorf("%w listens on %s: start sandboxd as root, or name its socket in %s",
 			ErrNoDaemon, socket, SocketEnv)
 	case errors.Is(err, fs.ErrPermission):
-		return refusal{&api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf(
+		return refusal{cause: &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf(
 			"no permission to use %s: join the group sandboxd (sudo usermod -aG sandboxd $USER) and log in again", socket)}}
 	case errors.Is(err, syscall.EAGAIN):
-		return refusal{&api.Error{Code: api.CodeUnavailable, Message: fmt.Sprintf(
+		return refusal{cause: &api.Error{Code: api.CodeUnavailable, Message: fmt.Sprintf(
 			"too many connections wait on %s: try again", socket)}}
 	case errors.Is(err, syscall.EINVAL):
 		return fmt.Errorf("%w (a socket's path has at most 107 bytes)", err)
@@ -118,10 +125,18 @@ func explainExchange(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	for _, hangup := range []error{io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE} {
-		if errors.Is(err, hangup) {
-			return fmt.Errorf("%w (see its log): %v", ErrConnectionLost, err)
-		}
+	if isHangup(err) {
+		return fmt.Errorf("%w (see its log): %v", ErrConnectionLost, err)
 	}
 	return err
+}
+
+func isHangup(err error) bool {
+	for _, hangup := range []error{io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE, net.ErrClosed} {
+		if errors.Is(err, hangup) {
+			return true
+		}
+	}
+	// net/http does not export this error.
+	return strings.HasSuffix(err.Error(), "http: server closed idle connection")
 }

@@ -12,7 +12,7 @@ import (
 // daemon's first answer waits for the toolchains to report their versions.
 func (c *Client) Languages(ctx context.Context) ([]api.Language, error) {
 	var list api.LanguageList
-	if err := c.call(ctx, request{method: http.MethodGet, path: "/v1/languages"}, &list); err != nil {
+	if err := c.call(ctx, request{method: http.MethodGet, path: "/v1/languages", repeat: ifLost}, &list); err != nil {
 		return nil, fmt.Errorf("list languages: %w", err)
 	}
 	return list.Languages, nil

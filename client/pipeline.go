@@ -9,7 +9,7 @@ import (
 )
 
 // RunPipeline runs several programs at once, joined by pipes, and waits until all
-// have ended. Cancelling ctx kills them. Like a run, it is sent at most once.
+// have ended. Cancelling ctx kills them. Like a run, it runs at most once.
 func (c *Client) RunPipeline(ctx context.Context, pipeline api.Pipeline) (*api.PipelineResult, error) {
 	var result api.PipelineResult
 	err := checkPipeline(pipeline)
@@ -26,7 +26,7 @@ func checkPipeline(pipeline api.Pipeline) error {
 	for i, run := range pipeline.Runs {
 		if fault, ok := errors.AsType[*api.Error](checkRun(run)); ok {
 			place := fmt.Sprintf("runs[%d].", i)
-			return refusal{&api.Error{Code: fault.Code, Field: place + fault.Field, Message: place + fault.Message}}
+			return refusal{cause: &api.Error{Code: fault.Code, Field: place + fault.Field, Message: place + fault.Message}}
 		}
 	}
 	var c checker

@@ -19,30 +19,48 @@ type request struct {
 	method      string
 	path        string
 	contentType string
-	body        io.Reader
-	// length is that of a streamed body, or 0 when it is not known.
+	// key is the Idempotency-Key, if any.
+	key    string
+	repeat repeat
+	// A request has a body, which every attempt sends, or a stream, or neither.
+	body   []byte
+	stream io.Reader
+	// length is that of the stream, or 0 when it is not known.
 	length int64
 }
 
-// post sends in as JSON and decodes the reply into out.
+// post sends in as JSON, at most once to any effect, and decodes the reply into out.
 func (c *Client) post(ctx context.Context, path string, in, out any) error {
+	r, err := jsonRequest(path, in)
+	if err != nil {
+		return err
+	}
+	return c.call(ctx, r, out)
+}
+
+func jsonRequest(path string, in any) (request, error) {
 	var body bytes.Buffer
 	enc := json.NewEncoder(&body)
 	enc.SetEscapeHTML(false) // source code is full of <, > and &
 	if err := enc.Encode(in); err != nil {
-		return fmt.Errorf("encode request: %w", err)
+		return request{}, fmt.Errorf("encode request: %w", err)
 	}
 	if size := api.Size(body.Len()); size > api.MaxRequestBytes {
-		return refusal{&api.Error{Code: api.CodeTooLarge, Message: fmt.Sprintf(
+		return request{}, refusal{cause: &api.Error{Code: api.CodeTooLarge, Message: fmt.Sprintf(
 			"the request has %d bytes and the limit is %v: upload large content first and send its id",
 			size, api.MaxRequestBytes)}}
 	}
-	return c.call(ctx, request{method: http.MethodPost, path: path, contentType: "application/json", body: &body}, out)
+	return request{method: http.MethodPost, path: path, contentType: "application/json", body: body.Bytes()}, nil
 }
 
-// call sends r and decodes the reply into out, unless out is nil. Unknown
-// fields are ignored, so that a newer daemon can add some.
+// call is exchange, repeated as far as r allows. r has no stream.
 func (c *Client) call(ctx context.Context, r request, out any) error {
+	return c.retry(ctx, r.repeat, func() error { return c.exchange(ctx, r, out) })
+}
+
+// exchange sends r and decodes the reply into out, unless out is nil. Unknown
+// fields are ignored, so that a newer daemon can add some.
+func (c *Client) exchange(ctx context.Context, r request, out any) error {
 	resp, err := c.send(ctx, r)
 	if err != nil {
 		return err
@@ -60,14 +78,21 @@ func (c *Client) call(ctx context.Context, r request, out any) error {
 // send returns a successful response, whose body the caller must close.
 //
 // It uses the transport directly, so no redirect is followed. The transport
-// sends a POST again only if not one byte of it was written.
+// sends a POST again only if not one byte of it was written, or if it has a key.
 func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, r.method, "http://sandboxd"+r.path, r.body)
+	body := r.stream
+	if r.body != nil {
+		body = bytes.NewReader(r.body)
+	}
+	req, err := http.NewRequestWithContext(ctx, r.method, "http://sandboxd"+r.path, body)
 	if err != nil {
 		return nil, err
 	}
 	if r.contentType != "" {
 		req.Header.Set("Content-Type", r.contentType)
+	}
+	if r.key != "" {
+		req.Header.Set("Idempotency-Key", r.key)
 	}
 	if r.length > 0 {
 		req.ContentLength = r.length

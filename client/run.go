@@ -9,8 +9,8 @@ import (
 )
 
 // Run runs one program in a new box and waits for its result. Cancelling ctx
-// kills the program. A run is sent at most once: after ErrConnectionLost the
-// caller decides whether to repeat it.
+// kills the program. A run is sent again only after a 429, which says that
+// nothing ran: after ErrConnectionLost the caller decides whether to repeat it.
 func (c *Client) Run(ctx context.Context, run api.Run) (*api.Result, error) {
 	var result api.Result
 	err := checkRun(run)

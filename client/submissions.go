@@ -2,9 +2,8 @@ package client
 
 import (
 	"context"
-	"encoding/json"
+	"crypto/rand"
 	"fmt"
-	"iter"
 	"net/http"
 	"regexp"
 	"time"
@@ -16,15 +15,25 @@ import (
 // submission's id, and then to cancel it.
 const withdrawGrace = 2 * time.Second
 
-var submissionIDPattern = regexp.MustCompile(`^[0-9A-Za-z_-]{1,64}$`)
+var (
+	submissionIDPattern = regexp.MustCompile(`^[0-9A-Za-z_-]{1,64}$`)
+	keyPattern          = regexp.MustCompile(`^[!-~]{1,255}$`)
+)
 
-// Submit hands a submission to the daemon and returns its first report at once.
-// Judging goes on whatever becomes of ctx; follow it by the report's ID.
-func (c *Client) Submit(ctx context.Context, submission api.Submission) (*api.Report, error) {
+// Submit hands a submission to the daemon and returns its first report, once it
+// is on the daemon's disk. Judging goes on whatever becomes of ctx; follow it by
+// the report's ID. Every attempt carries the same Idempotency-Key, so a lost
+// connection or a restart never makes two submissions of one.
+func (c *Client) Submit(ctx context.Context, submission api.Submission, options ...SubmitOption) (*api.Report, error) {
+	return c.submit(ctx, ctx, &submission, options)
+}
+
+// submit makes no further attempt once ctx has ended, and hangs up when wire has.
+func (c *Client) submit(ctx, wire context.Context, submission *api.Submission, options []SubmitOption) (*api.Report, error) {
 	var report api.Report
-	err := checkSubmission(&submission)
+	r, err := submitRequest(submission, options)
 	if err == nil {
-		err = c.post(ctx, "/v1/submissions", submission, &report)
+		err = c.retry(ctx, ifLost, func() error { return c.exchange(wire, r, &report) })
 	}
 	if err != nil {
 		return nil, fmt.Errorf("submit: %w", err)
@@ -32,9 +41,26 @@ func (c *Client) Submit(ctx context.Context, submission api.Submission) (*api.Re
 	return &report, nil
 }
 
+func submitRequest(submission *api.Submission, options []SubmitOption) (request, error) {
+	o := submitOptions{key: rand.Text()}
+	for _, option := range options {
+		option(&o)
+	}
+	if !keyPattern.MatchString(o.key) {
+		return request{}, invalid("Idempotency-Key", "want 1 to 255 printable ASCII characters, without spaces")
+	}
+	if err := checkSubmission(submission); err != nil {
+		return request{}, err
+	}
+	r, err := jsonRequest("/v1/submissions", submission)
+	r.key = o.key
+	return r, err
+}
+
 // Judge submits and waits for the final report. A wrong or broken program is
-// not an error: see [api.Report]. If ctx ends first, Judge cancels the submission.
-func (c *Client) Judge(ctx context.Context, submission api.Submission) (*api.Report, error) {
+// not an error: see [api.Report]. If ctx ends first, Judge cancels the submission,
+// provided that the daemon can be reached.
+func (c *Client) Judge(ctx context.Context, submission api.Submission, options ...SubmitOption) (*api.Report, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, fmt.Errorf("submit: %w", err)
 	}
@@ -42,7 +68,7 @@ func (c *Client) Judge(ctx context.Context, submission api.Submission) (*api.Rep
 	lingering, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(withdrawGrace, stop) })()
-	accepted, err := c.Submit(lingering, submission)
+	accepted, err := c.submit(ctx, lingering, &submission, options)
 	if err != nil {
 		if lingering.Err() != nil {
 			err = fmt.Errorf("submit: %w", ctx.Err())
@@ -63,7 +89,8 @@ func (c *Client) Report(ctx context.Context, id string) (*api.Report, error) {
 	return c.report(ctx, "get", http.MethodGet, id, "")
 }
 
-// Wait returns a submission's final report. Judging goes on if ctx ends first.
+// Wait returns a submission's final report, also across a restart of the daemon.
+// Judging goes on if ctx ends first.
 func (c *Client) Wait(ctx context.Context, id string) (*api.Report, error) {
 	return c.report(ctx, "wait for", http.MethodGet, id, "?wait=true")
 }
@@ -78,49 +105,12 @@ func (c *Client) report(ctx context.Context, verb, method, id, query string) (*a
 	var report api.Report
 	path, err := submissionPath(id)
 	if err == nil {
-		err = c.call(ctx, request{method: method, path: path + query}, &report)
+		err = c.call(ctx, request{method: method, path: path + query, repeat: ifLost}, &report)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s submission %.64q: %w", verb, id, err)
 	}
 	return &report, nil
-}
-
-// Events yields what has happened to a submission so far, and then each event
-// as it happens. The last value is either an [api.EventDone] or an error.
-// Leaving the loop does not cancel the submission.
-func (c *Client) Events(ctx context.Context, id string) iter.Seq2[api.Event, error] {
-	return func(yield func(api.Event, error) bool) {
-		if err := c.follow(ctx, id, yield); err != nil {
-			yield(api.Event{}, fmt.Errorf("follow submission %.64q: %w", id, err))
-		}
-	}
-}
-
-func (c *Client) follow(ctx context.Context, id string, yield func(api.Event, error) bool) error {
-	path, err := submissionPath(id)
-	if err != nil {
-		return err
-	}
-	resp, err := c.send(ctx, request{method: http.MethodGet, path: path + "/events"})
-	if err != nil {
-		return err
-	}
-	defer func() { _ = resp.Body.Close() }()
-	for lines := json.NewDecoder(resp.Body); ; {
-		var event api.Event
-		if err := lines.Decode(&event); err != nil {
-			return explainExchange(ctx, err)
-		}
-		if event.Kind == api.EventDone {
-			release(resp)
-			yield(event, nil)
-			return nil
-		}
-		if !yield(event, nil) {
-			return nil
-		}
-	}
 }
 
 // submissionPath checks id before it becomes part of a URL.

@@ -15,7 +15,7 @@ import (
 func TestEventsThatEndEarlyAreAnError(t *testing.T) {
 	c, _ := fake(t, func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `{"kind":"added_later"}`+"\n")
-	})
+	}, client.WithResume(0))
 	var errs []error
 	for _, err := range c.Events(t.Context(), "id") {
 		errs = append(errs, err)

@@ -16,7 +16,7 @@ import (
 )
 
 // fake stands in for a daemon that misbehaves, and counts its connections.
-func fake(t *testing.T, handler http.HandlerFunc) (*client.Client, *atomic.Int32) {
+func fake(t *testing.T, handler http.HandlerFunc, options ...client.Option) (*client.Client, *atomic.Int32) {
 	dir, err := os.MkdirTemp("", "fake-") // t.TempDir is too long for a socket
 	check(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
@@ -30,7 +30,7 @@ func fake(t *testing.T, handler http.HandlerFunc) (*client.Client, *atomic.Int32
 	}}
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Close() })
-	return connect(t, listener.Addr().String()), conns
+	return connect(t, listener.Addr().String(), options...), conns
 }
 
 func TestARunIsNotSentAgainWhenTheDaemonHangsUp(t *testing.T) {

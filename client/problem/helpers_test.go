@@ -154,6 +154,6 @@ func (d *daemon) Upload(_ context.Context, r io.Reader) (api.File, error) {
 	return api.File{ID: id}, err
 }
 
-func (d *daemon) Judge(_ context.Context, s api.Submission) (*api.Report, error) {
+func (d *daemon) Judge(_ context.Context, s api.Submission, _ ...client.SubmitOption) (*api.Report, error) {
 	return d.judge(s), nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/problem/internal/tree"
 )
@@ -28,7 +29,7 @@ type Daemon interface {
 	Languages(ctx context.Context) ([]api.Language, error)
 	Stat(ctx context.Context, id api.FileID) (api.File, error)
 	Upload(ctx context.Context, r io.Reader) (api.File, error)
-	Judge(ctx context.Context, s api.Submission) (*api.Report, error)
+	Judge(ctx context.Context, s api.Submission, options ...client.SubmitOption) (*api.Report, error)
 }
 
 // Format is the layout of a package.

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 
+	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/problem/internal/text"
 	"github.com/sandboxd/sandboxd/client/problem/internal/tree"
@@ -107,8 +109,19 @@ func (s *sender) send(ctx context.Context, open opener, size int64) (api.Source,
 	if _, err := open.copyTo(ctx, hash); err != nil {
 		return api.Source{}, err
 	}
+	id := api.FileID(fmt.Sprintf("sha256:%x", hash.Sum(nil)))
+	source, err := s.store(ctx, open, id)
+	if errors.Is(err, client.ErrConnectionLost) || errors.Is(err, client.ErrUnavailable) {
+		// The client cannot rewind this stream, but its Stat waits for a daemon that restarts.
+		return s.store(ctx, open, id)
+	}
+	return source, err
+}
+
+// store uploads the content that has this id, unless the daemon has it.
+func (s *sender) store(ctx context.Context, open opener, id api.FileID) (api.Source, error) {
 	// Whatever makes Stat fail, other than absence, makes Upload fail too.
-	if f, err := s.daemon.Stat(ctx, api.FileID(fmt.Sprintf("sha256:%x", hash.Sum(nil)))); err == nil {
+	if f, err := s.daemon.Stat(ctx, id); err == nil {
 		return api.Stored(f.ID), nil
 	}
 	r, err := open()

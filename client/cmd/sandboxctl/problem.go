@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/internal/term"
 	"github.com/sandboxd/sandboxd/client/problem"
@@ -81,7 +82,7 @@ type timing struct {
 	opts problemOptions
 }
 
-func (t timing) Judge(ctx context.Context, s api.Submission) (*api.Report, error) {
+func (t timing) Judge(ctx context.Context, s api.Submission, _ ...client.SubmitOption) (*api.Report, error) {
 	s.Tenant, s.Priority = t.opts.tenant, t.opts.priority
 	return t.app.follow(ctx, t.backend, "deriving the time limit  ", s)
 }

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/internal/term"
 	"github.com/sandboxd/sandboxd/client/internal/view"
@@ -17,7 +18,7 @@ const withdrawGrace = 3 * time.Second
 
 // submitter takes a submission and tells how it fares.
 type submitter interface {
-	Submit(context.Context, api.Submission) (*api.Report, error)
+	Submit(context.Context, api.Submission, ...client.SubmitOption) (*api.Report, error)
 	Events(ctx context.Context, id string) iter.Seq2[api.Event, error]
 	Cancel(ctx context.Context, id string) (*api.Report, error)
 }

@@ -133,7 +133,9 @@ func TestAFullQueueRefusesNewSubmissionsAndFailsNone(t *testing.T) {
 		}
 		ids = append(ids, report.ID)
 	}
-	if _, err := d.Client.Submit(t.Context(), s); !errors.Is(err, client.ErrQueueFull) {
+	impatient := client.New(d.Socket(), client.WithBackoff(0))
+	defer impatient.Close()
+	if _, err := impatient.Submit(t.Context(), s); !errors.Is(err, client.ErrQueueFull) {
 		t.Errorf("one too many gave %v", err)
 	}
 	// The others share the first one's build, and must outlive it.
