@@ -46,7 +46,7 @@ type Config struct {
 	Dir string
 	// ToolchainDir may be shared with other builders. Empty means Dir.
 	ToolchainDir string
-	Log *slog.Logger
+	Log          *slog.Logger
 }
 
 // Request asks for one program.
@@ -73,6 +73,8 @@ type Builder struct {
 	life    context.Context
 	end     context.CancelFunc
 	workers sync.WaitGroup
+	// warmInUse is read-locked by each build that has a warm cache mounted.
+	warmInUse sync.RWMutex
 
 	mu     sync.Mutex
 	probes map[string]probe // by language id
@@ -159,6 +161,7 @@ func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
 	}
 	program, err := b.open(key, made, p)
 	if err == nil && repeatable {
+		made.Tenant = r.Tenant
 		b.remember(key, made)
 	}
 	return program, err

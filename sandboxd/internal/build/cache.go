@@ -17,6 +17,8 @@ type entry struct {
 	// Files are all in the store.
 	Files map[string]api.Source `json:"files,omitempty"`
 	Class string                `json:"class,omitempty"`
+	// Tenant asked for the build first. It lets an erase find builds that no record names.
+	Tenant string `json:"tenant,omitempty"`
 }
 
 // recall returns a cached build, or nil. A damaged entry is a miss, and so is

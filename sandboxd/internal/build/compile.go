@@ -57,6 +57,8 @@ func (b *Builder) runCompiler(ctx context.Context, p *plan, made *entry) (runner
 		return nil
 	}}
 	if len(p.lang.Warm.Argv) > 0 {
+		b.warmInUse.RLock()
+		defer b.warmInUse.RUnlock()
 		dir, err := b.warm(ctx, p)
 		if err != nil {
 			return runner.Outcome{}, err
@@ -146,7 +148,7 @@ func (b *Builder) storeArtifact(box *isolate.Box, name string) (api.Source, erro
 	if err != nil {
 		return api.Source{}, err
 	}
-	stored, err := b.cfg.Runner.Store.Put(file)
+	stored, err := b.cfg.Runner.Store.PutBuilt(file)
 	if errors.Is(err, store.ErrTooLarge) {
 		return api.Source{}, unusable(fmt.Sprintf("%.80q is larger than the store allows", name))
 	}
@@ -168,7 +170,7 @@ func (b *Builder) keepSources(p *plan, files map[string]api.Source) error {
 			continue
 		}
 		if source.ID == "" {
-			stored, err := b.cfg.Runner.Store.Put(bytes.NewReader(source.Inline()))
+			stored, err := b.cfg.Runner.Store.PutBuilt(bytes.NewReader(source.Inline()))
 			if err != nil {
 				return fmt.Errorf("store %.80q: %w", name, err)
 			}

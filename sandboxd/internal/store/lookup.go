@@ -14,6 +14,9 @@ import (
 // every run needs an inode update for each of them.
 const useGranularity = time.Minute
 
+// SetUseLag replaces the minute by which a last-use time may lag.
+func (s *Store) SetUseLag(lag time.Duration) { s.useLag.Store(int64(lag)) }
+
 // location is where a file is, and what its inode says.
 type location struct {
 	dir  string
@@ -59,7 +62,7 @@ func (s *Store) use(id api.FileID) (location, error) {
 }
 
 func (s *Store) touch(id api.FileID, loc location) {
-	if now := time.Now(); now.Sub(loc.used).Abs() >= useGranularity {
+	if now := time.Now(); now.Sub(loc.used).Abs() >= time.Duration(s.useLag.Load()) {
 		// A stale time is no reason to fail a run.
 		_ = s.root.Chtimes(pathOf(loc.dir, id), now, time.Time{})
 	}
@@ -107,25 +110,4 @@ func (s *Store) Pin(id api.FileID) (release func(), size api.Size, err error) {
 func (s *Store) pin(id api.FileID, e *entry) (release func()) {
 	s.adjust(id, e, 0, 1)
 	return sync.OnceFunc(func() { s.adjust(id, e, 0, -1) })
-}
-
-// Delete removes a file. It fails with ErrInUse while the file is pinned.
-func (s *Store) Delete(id api.FileID) error {
-	return s.locked("delete", id, func(e *entry) error {
-		s.mu.Lock()
-		pinned := e.pins > 0
-		s.mu.Unlock()
-		if pinned {
-			return ErrInUse
-		}
-		if _, err := s.locate(id); err != nil {
-			return err
-		}
-		// A power cut during a rename can leave a file under both names.
-		return errors.Join(
-			s.remove(pathOf(unverifiedDir, id)),
-			s.remove(pathOf(syncedDir, id)),
-			s.remove(pathOf(unsyncedDir, id)),
-		)
-	})
 }

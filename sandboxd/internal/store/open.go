@@ -41,7 +41,8 @@ func open(dir string, opts Options, boot string) (*Store, error) {
 	if err != nil {
 		return nil, failure(op, err)
 	}
-	s := &Store{root: root, maxFile: opts.MaxFile, busy: make(map[api.FileID]*entry)}
+	s := &Store{root: root, maxFile: opts.MaxFile, busy: make(map[api.FileID]*entry), collections: map[*Collection]struct{}{}}
+	s.SetUseLag(useGranularity)
 	if s.flock, err = root.Open("."); err != nil {
 		_ = root.Close()
 		return nil, failure(op, err)

@@ -25,6 +25,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -53,11 +54,14 @@ type Store struct {
 	root    *os.Root
 	flock   *os.File
 	maxFile api.Size
+	// reserve and writing are in bytes, useLag in nanoseconds.
+	reserve, writing, useLag atomic.Int64
 
 	mu sync.Mutex
 	// busy holds only the files that are pinned or being worked on, so memory
 	// does not grow with the size of the store.
-	busy map[api.FileID]*entry
+	busy        map[api.FileID]*entry
+	collections map[*Collection]struct{}
 }
 
 // entry serialises the work on one file. Hashing or syncing a large file must
@@ -105,6 +109,11 @@ func (s *Store) adjust(id api.FileID, e *entry, refs, pins int) {
 	defer s.mu.Unlock()
 	e.refs += refs
 	e.pins += pins
+	if pins < 0 {
+		for c := range s.collections {
+			c.unpinned[id] = struct{}{}
+		}
+	}
 	if e.refs == 0 && e.pins == 0 {
 		delete(s.busy, id)
 	}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -27,6 +28,8 @@ type Writer struct {
 	name  string
 	sum   hash.Hash
 	size  api.Size
+	tier  tier
+	begun time.Time
 	// err is why the writer is finished. It sticks, so that a file with a
 	// missing part is never committed.
 	err error
@@ -34,12 +37,15 @@ type Writer struct {
 
 // Put stores all of r, in constant memory. An error from r is wrapped in the
 // one returned.
-func (s *Store) Put(r io.Reader) (api.File, error) {
+func (s *Store) Put(r io.Reader) (api.File, error) { return s.put(r, newWork) }
+
+func (s *Store) put(r io.Reader, t tier) (api.File, error) {
 	w, err := s.NewWriter()
 	if err != nil {
 		return api.File{}, err
 	}
 	defer w.Abort()
+	w.tier = t
 	if _, err := io.Copy(w, r); err != nil {
 		if w.err != nil {
 			return api.File{}, w.err
@@ -56,7 +62,7 @@ func (s *Store) NewWriter() (*Writer, error) {
 	if err != nil {
 		return nil, failure("create a file in "+s.root.Name(), err)
 	}
-	return &Writer{store: s, file: f, name: name, sum: sha256.New()}, nil
+	return &Writer{store: s, file: f, name: name, sum: sha256.New(), begun: time.Now()}, nil
 }
 
 // Write appends p. A failure discards the file at once, and every later call
@@ -68,7 +74,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 	if limit := w.store.maxFile; limit > 0 && api.Size(len(p)) > limit-w.size {
 		return 0, w.discard(fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, limit))
 	}
-	if _, err := w.file.Write(p); err != nil {
+	if _, err := w.store.write(w.file, p, w.tier); err != nil {
 		return 0, w.discard(failure("store a file", err))
 	}
 	_, _ = w.sum.Write(p) // a hash never fails
@@ -123,7 +129,12 @@ func (w *Writer) publish(id api.FileID) error {
 	if err := w.seal(); err != nil {
 		return err
 	}
-	return s.root.Rename(w.name, pathOf(unsyncedDir, id))
+	if err := s.root.Rename(w.name, pathOf(unsyncedDir, id)); err != nil {
+		return err
+	}
+	// A slow upload is new from its end, not from its start.
+	s.touch(id, location{dir: unsyncedDir, used: w.begun})
+	return nil
 }
 
 // seal returns once the file is open for writing nowhere. Closing it is not
