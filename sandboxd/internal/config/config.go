@@ -31,6 +31,7 @@ type Config struct {
 	Rootfs    Rootfs
 	Seccomp   Seccomp
 	Languages Languages
+	Retention Retention
 }
 
 // Languages says where the operator's language definitions are.
@@ -113,6 +114,7 @@ func Default() Config {
 		},
 		Files:     Files{MaxSize: 4 * api.GiB},
 		Queue:     Queue{MaxWaiting: 10000},
+		Retention: defaultRetention(),
 		Languages: Languages{Dir: "/etc/sandboxd/languages.d"},
 	}
 }

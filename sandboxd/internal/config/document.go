@@ -20,11 +20,12 @@ type document struct {
 	Files struct {
 		MaxSize text `toml:"max_size"`
 	} `toml:"files"`
-	Queue     Queue     `toml:"queue"`
-	Boxes     Boxes     `toml:"boxes"`
-	Rootfs    Rootfs    `toml:"rootfs"`
-	Seccomp   Seccomp   `toml:"seccomp"`
-	Languages Languages `toml:"languages"`
+	Queue     Queue          `toml:"queue"`
+	Boxes     Boxes          `toml:"boxes"`
+	Rootfs    Rootfs         `toml:"rootfs"`
+	Seccomp   Seccomp        `toml:"seccomp"`
+	Languages Languages      `toml:"languages"`
+	Retention retentionTable `toml:"retention"`
 }
 
 type limitsTable struct {
@@ -72,6 +73,7 @@ func (d document) config(r *report) Config {
 	}
 
 	c.Languages = d.Languages
+	c.Retention = d.Retention.retention(r, c.Retention)
 
 	c.Limits.Compile = d.Limits.Compile.limits(r, "limits.compile.", c.Limits.Compile)
 	c.Limits.Max = d.Limits.Max.limits(r, "limits.max.", c.Limits.Max)
