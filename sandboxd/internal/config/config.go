@@ -31,6 +31,7 @@ type Config struct {
 	Rootfs    Rootfs
 	Seccomp   Seccomp
 	Languages Languages
+	Service   Service
 	Retention Retention
 }
 
@@ -115,6 +116,7 @@ func Default() Config {
 		Files:     Files{MaxSize: 4 * api.GiB},
 		Queue:     Queue{MaxWaiting: 10000},
 		Retention: defaultRetention(),
+		Service:   Service{DrainTimeout: 30 * time.Second},
 		Languages: Languages{Dir: "/etc/sandboxd/languages.d"},
 	}
 }

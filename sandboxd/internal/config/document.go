@@ -25,6 +25,7 @@ type document struct {
 	Rootfs    Rootfs         `toml:"rootfs"`
 	Seccomp   Seccomp        `toml:"seccomp"`
 	Languages Languages      `toml:"languages"`
+	Service   serviceTable   `toml:"service"`
 	Retention retentionTable `toml:"retention"`
 }
 
@@ -73,6 +74,7 @@ func (d document) config(r *report) Config {
 	}
 
 	c.Languages = d.Languages
+	c.Service = d.Service.service(r, c.Service)
 	c.Retention = d.Retention.retention(r, c.Retention)
 
 	c.Limits.Compile = d.Limits.Compile.limits(r, "limits.compile.", c.Limits.Compile)

@@ -61,6 +61,15 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, r, noRoute(r))
 		return
 	}
+	if startsPrograms(r) {
+		if !s.runs.enter() {
+			// A retry on a new connection waits in systemd's socket for the next daemon.
+			w.Header().Set("Connection", "close")
+			s.fail(w, r, refuse(api.CodeUnavailable, "%v", errShuttingDown))
+			return
+		}
+		defer s.runs.inside.Done()
+	}
 	s.mux.ServeHTTP(w, r)
 }
 

@@ -30,8 +30,7 @@ const (
 	idleTimeout    = 5 * time.Minute
 	// stallTimeout is how long a body, in either direction, may make no progress.
 	stallTimeout = 30 * time.Second
-	// shutdownGrace is how long work may go on once the daemon is told to stop,
-	// and then how long cancelled work has to send its reply.
+	// shutdownGrace is how long cancelled work has to send its reply.
 	shutdownGrace = 2 * time.Second
 )
 
@@ -63,6 +62,7 @@ type Server struct {
 	mux    *http.ServeMux
 	bodies budget
 	stall  time.Duration
+	runs   gate
 	// serving is read-locked by every handler, and locked for good when Serve ends.
 	serving sync.RWMutex
 }
@@ -80,8 +80,9 @@ func New(cfg Config) *Server {
 	return s
 }
 
-// Serve answers requests until ctx ends. It then closes the listener, gives
-// running work a short grace, cancels the rest, and returns once every handler has.
+// Serve answers requests until ctx ends. It then cancels the work that is left
+// (see Drain), closes the listener, and returns once every handler has. If the
+// caller closes the listener first, open connections are served until ctx ends.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	work, cancelWork := context.WithCancelCause(context.WithoutCancel(ctx))
 	srv := &http.Server{
@@ -100,22 +101,25 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	var err error
 	select {
 	case cause := <-failed:
-		err = fmt.Errorf("accept on %s: %w", listener.Addr(), cause)
+		if errors.Is(cause, net.ErrClosed) {
+			<-ctx.Done()
+		} else {
+			err = fmt.Errorf("accept on %s: %w", listener.Addr(), cause)
+		}
 	case <-ctx.Done():
 	}
-	drained := drain(srv)
 	s.cfg.Submissions.Close()
 	cancelWork(errShuttingDown)
-	if !drained && !drain(srv) {
+	if !shutDown(srv) {
 		_ = srv.Close() // Only clients that have stalled are left.
 	}
 	s.serving.Lock()
 	return err
 }
 
-// drain reports whether every request ended within the grace.
-func drain(srv *http.Server) bool {
+// shutDown reports whether every request ended within the grace.
+func shutDown(srv *http.Server) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), shutdownGrace)
 	defer cancel()
-	return srv.Shutdown(ctx) == nil
+	return !errors.Is(srv.Shutdown(ctx), context.DeadlineExceeded)
 }

@@ -1,0 +1,72 @@
+package server
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"sync"
+)
+
+// gate counts the runs and pipelines under way, and can be shut to new ones.
+type gate struct {
+	mu     sync.Mutex
+	shut   bool
+	inside sync.WaitGroup
+}
+
+func (g *gate) enter() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.shut {
+		g.inside.Add(1)
+	}
+	return !g.shut
+}
+
+// startsPrograms reports whether a request has programs running for as long as it lasts.
+func startsPrograms(r *http.Request) bool {
+	return r.Method == http.MethodPost && (r.URL.Path == "/v1/runs" || r.URL.Path == "/v1/pipelines")
+}
+
+// Drain refuses new runs and pipelines, and waits until those under way have been
+// answered or ctx ends. Every other route is served until Serve's context ends.
+func (s *Server) Drain(ctx context.Context) {
+	s.runs.mu.Lock()
+	s.runs.shut = true
+	s.runs.mu.Unlock()
+	empty := make(chan struct{})
+	go func() {
+		s.runs.inside.Wait()
+		close(empty)
+	}()
+	select {
+	case <-empty:
+	case <-ctx.Done():
+	}
+}
+
+// Probe asks the server at socket for its status on a new connection, as a client
+// would. It needs no core, so a full queue does not delay it.
+func Probe(ctx context.Context, socket string) error {
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	if _, err := io.WriteString(conn, "GET /v1/status HTTP/1.0\r\n\r\n"); err != nil {
+		return err
+	}
+	reply, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	if err != nil {
+		return fmt.Errorf("read the status from %s: %w", socket, err)
+	}
+	defer func() { _ = reply.Body.Close() }()
+	if reply.StatusCode != http.StatusOK {
+		return fmt.Errorf("read the status from %s: %s", socket, reply.Status)
+	}
+	return nil
+}
