@@ -10,10 +10,12 @@ type HostStatus struct {
 	// Enforced lists the limits and protections that the start-up self-test saw at work.
 	Enforced []string `json:"enforced"`
 	// Seccomp lists the policies that a run can name.
-	Seccomp []string    `json:"seccomp"`
-	Cores   CoreStatus  `json:"cores"`
-	Queue   QueueStatus `json:"queue"`
-	Boxes   BoxStatus   `json:"boxes"`
+	Seccomp []string     `json:"seccomp"`
+	Cores   CoreStatus   `json:"cores"`
+	Queue   QueueStatus  `json:"queue"`
+	Memory  MemoryStatus `json:"memory"`
+	Boxes   BoxStatus    `json:"boxes"`
+	UIDs    UIDRange     `json:"uids"`
 	// Defaults apply where a request gives no limit; Maximums may not be passed.
 	// Defaults leaves out the limits that follow from others.
 	Defaults Limits `json:"default_limits"`
@@ -26,11 +28,56 @@ type HostStatus struct {
 type CoreStatus struct {
 	Total int `json:"total"`
 	Busy  int `json:"busy"`
+	// Each lists the cores in order.
+	Each []CoreUse `json:"each"`
 }
+
+// CoreUse says who holds one core.
+type CoreUse struct {
+	// CPU is the number of the CPU that programs are pinned to.
+	CPU  int  `json:"cpu"`
+	Busy bool `json:"busy"`
+	// Tenant is empty on an idle core, and for work that names no tenant.
+	Tenant string `json:"tenant,omitempty"`
+	// Held is how long the present lease has lasted.
+	Held Duration `json:"held_ms,omitzero"`
+}
+
+// MaxStatusTenants bounds the tenants that a QueueStatus lists.
+const MaxStatusTenants = 32
 
 // QueueStatus counts the work that waits for a core.
 type QueueStatus struct {
+	// Waiting counts runs, builds and tests that have asked for a core.
 	Waiting int `json:"waiting"`
+	// Submissions counts those that have not begun.
+	Submissions int `json:"submissions"`
+	// Tenants lists those with the most work, busiest first.
+	Tenants []TenantLoad `json:"tenants"`
+	// MoreTenants counts those with work that Tenants leaves out.
+	MoreTenants int `json:"more_tenants"`
+}
+
+// TenantLoad counts one tenant's work.
+type TenantLoad struct {
+	// Tenant is empty for work that names none.
+	Tenant string `json:"tenant"`
+	// Waiting counts what waits for a core, and submissions that have not begun.
+	Waiting int `json:"waiting"`
+	// Running counts what holds cores.
+	Running int `json:"running"`
+}
+
+// MemoryStatus sets the memory limits of the running work against their budget.
+type MemoryStatus struct {
+	Budget   Size `json:"budget_bytes"`
+	Admitted Size `json:"admitted_bytes"`
+}
+
+// UIDRange is the UIDs, and the equal GIDs, that boxes lease.
+type UIDRange struct {
+	First uint32 `json:"first"`
+	Count uint32 `json:"count"`
 }
 
 // BoxStatus counts boxes and what they hold.
