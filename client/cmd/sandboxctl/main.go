@@ -79,6 +79,7 @@ daemon or its host.`,
 		newVerifyCommand(a),
 		newLanguagesCommand(a),
 		newStatusCommand(a),
+		newDoctorCommand(a),
 	)
 	return root
 }
