@@ -1,0 +1,61 @@
+package records
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"slices"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// Query selects submissions. Its zero value selects the first page of them all.
+type Query struct {
+	// Tenant is nil for every tenant. The empty name is a tenant too.
+	Tenant *string
+	// Since is the first time of acceptance that counts, and Until the first that does not.
+	Since, Until time.Time
+	Limit        int
+	Cursor       string
+}
+
+// List returns a page of submissions, oldest first. A cursor is a place in that
+// order, so it stays good whatever is added or removed.
+func (db *DB) List(q Query) (api.SubmissionList, error) {
+	list := api.SubmissionList{Submissions: []api.Summary{}}
+	from := timeKey(q.Since)
+	if q.Cursor != "" {
+		place, err := base64.RawURLEncoding.DecodeString(q.Cursor)
+		if err != nil || len(place) != len(from)+seqBytes {
+			return list, ErrBadCursor
+		}
+		if bytes.Compare(place, from) > 0 {
+			from = place
+		}
+	}
+	bucket, prefix := timeBucket, []byte(nil)
+	if q.Tenant != nil {
+		bucket, prefix = byTenantBucket, tenantKey(*q.Tenant)
+	}
+	err := db.view("list", func(t tables) error {
+		cursor := t.in(bucket).Cursor()
+		for key, _ := cursor.Seek(slices.Concat(prefix, from)); key != nil && bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
+			place := key[len(prefix):]
+			if !q.Until.IsZero() && bytes.Compare(place, timeKey(q.Until)) >= 0 {
+				break
+			}
+			if len(list.Submissions) == cmp.Or(q.Limit, api.DefaultListLimit) {
+				list.Next = base64.RawURLEncoding.EncodeToString(place)
+				break
+			}
+			head, err := t.head(seqOf(key))
+			if err != nil {
+				return err
+			}
+			list.Submissions = append(list.Submissions, head.Summary)
+		}
+		return nil
+	})
+	return list, err
+}

@@ -1,0 +1,190 @@
+package records
+
+import (
+	"bytes"
+	"errors"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// indexBytes is about what a record's head and index entries take.
+const indexBytes = 1024
+
+// Erasure is what the erased records named. Other records may name the same
+// files and builds.
+type Erasure struct {
+	Submissions int
+	Files       []api.FileID
+	Builds      []string
+}
+
+// Size returns the bytes of the file that are in use, or zero after Close. The
+// file never shrinks; new records take the place of removed ones.
+func (db *DB) Size() api.Size {
+	var size int64
+	_ = db.view("measure", func(t tables) error {
+		stats := db.bolt.Stats()
+		size = t.tx.Size() - int64(stats.FreePageN+stats.PendingPageN)*int64(db.bolt.Info().PageSize)
+		return nil
+	})
+	return api.Size(size)
+}
+
+// Files yields every stored file that a record names, finished or not, until
+// yield returns false. A file may come more than once. Records that are added
+// meanwhile may be missed. yield may use the DB.
+func (db *DB) Files(yield func(api.FileID) bool) error {
+	enough := errors.New("enough")
+	visit := func(files []api.FileID) error {
+		for _, id := range files {
+			if !yield(id) {
+				return enough
+			}
+		}
+		return nil
+	}
+	err := scan(db, headBucket, func(t tables, seq []byte) ([]api.FileID, error) {
+		head, err := t.head(seq)
+		return head.Files, err
+	}, visit)
+	if err == nil {
+		err = scan(db, fileBucket, func(t tables, hash []byte) ([]api.FileID, error) {
+			return t.problemFiles(api.Digest(hash))
+		}, visit)
+	}
+	if errors.Is(err, enough) {
+		return nil
+	}
+	return err
+}
+
+// Expire removes the records that finished before a time, and then more, oldest
+// first, until Size is at most maxBytes. Zero turns either bound off. It never
+// removes an unfinished one, and returns the count.
+func (db *DB) Expire(before time.Time, maxBytes api.Size) (int, error) {
+	total := 0
+	for from := []byte{}; from != nil; {
+		var excess api.Size
+		if maxBytes > 0 {
+			excess = db.Size() - maxBytes
+		}
+		var doomed [][]byte
+		err := db.view("expire records in", func(t tables) error {
+			cursor := t.in(timeBucket).Cursor()
+			key, _ := cursor.Seek(from)
+			for n := 0; key != nil && n < scanBatch; n++ {
+				seq := seqOf(key)
+				head, err := t.head(seq)
+				if err != nil {
+					return err
+				}
+				if excess <= 0 && !head.SubmittedAt.Before(before) {
+					if len(doomed) == 0 {
+						key = nil
+					}
+					break // Otherwise measure again, once those are gone.
+				}
+				if head.State == api.StateDone && (excess > 0 || head.FinishedAt.Before(before)) {
+					doomed = append(doomed, seq)
+					excess -= db.weigh(t, seq, &head)
+				}
+				key, _ = cursor.Next()
+			}
+			from = bytes.Clone(key)
+			return nil
+		})
+		if err != nil {
+			return total, err
+		}
+		gone, err := db.remove(doomed)
+		if total += gone.Submissions; err != nil {
+			return total, err
+		}
+	}
+	return total, nil
+}
+
+// weigh errs on the high side of what removing a record frees, so that a batch
+// does not take more records than it must.
+func (db *DB) weigh(t tables, seq []byte, head *Head) api.Size {
+	size := indexBytes
+	for _, blob := range [][]byte{t.blob(requestBucket, seq), t.blob(outcomeBucket, seq), t.blob(problemBucket, []byte(head.ProblemHash))} {
+		size += len(blob) + db.bolt.Info().PageSize
+	}
+	return api.Size(size)
+}
+
+// Erase removes a tenant's finished records, and overwrites the space that
+// removed records had. After an error it still returns what is gone.
+func (db *DB) Erase(tenant string) (Erasure, error) {
+	var all Erasure
+	prefix := tenantKey(tenant)
+	for from := prefix; from != nil; {
+		var doomed [][]byte
+		err := db.view("erase records in", func(t tables) error {
+			cursor := t.in(byTenantBucket).Cursor()
+			key, _ := cursor.Seek(from)
+			for ; bytes.HasPrefix(key, prefix) && len(doomed) < scanBatch; key, _ = cursor.Next() {
+				doomed = append(doomed, seqOf(key))
+			}
+			if from = nil; bytes.HasPrefix(key, prefix) {
+				from = bytes.Clone(key)
+			}
+			return nil
+		})
+		if err != nil {
+			return all, err
+		}
+		gone, err := db.remove(doomed)
+		if err != nil {
+			return all, err
+		}
+		all.Submissions += gone.Submissions
+		all.Files, all.Builds = distinct(append(all.Files, gone.Files...)), distinct(append(all.Builds, gone.Builds...))
+	}
+	return all, db.failure("overwrite erased records in", db.scrub())
+}
+
+// remove passes over records that are unfinished or already gone.
+func (db *DB) remove(seqs [][]byte) (gone Erasure, err error) {
+	if len(seqs) == 0 {
+		return gone, nil
+	}
+	err = db.update("remove records from", func(t tables) error {
+		gone = Erasure{}
+		for _, seq := range seqs {
+			if t.in(outcomeBucket).Bucket(seq) == nil {
+				continue
+			}
+			if err := t.remove(seq, &gone); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return Erasure{}, err
+	}
+	return gone, nil
+}
+
+func (t tables) remove(seq []byte, gone *Erasure) error {
+	head, err := t.head(seq)
+	if err != nil {
+		return err
+	}
+	files, err := t.problemFiles(head.ProblemHash)
+	gone.Submissions++
+	gone.Files, gone.Builds = append(append(gone.Files, files...), head.Files...), append(gone.Builds, head.Builds...)
+
+	errs := []error{err, t.in(headBucket).Delete(seq), t.in(requestBucket).DeleteBucket(seq), t.in(outcomeBucket).DeleteBucket(seq)}
+	for _, e := range head.index(seq) {
+		errs = append(errs, t.in(e.bucket).Delete(e.key))
+	}
+	problem := []byte(head.ProblemHash)
+	if use, _ := t.in(useBucket).Cursor().Seek(problem); !bytes.HasPrefix(use, problem) {
+		errs = append(errs, t.in(problemBucket).DeleteBucket(problem), t.in(fileBucket).DeleteBucket(problem))
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,133 @@
+package records
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// Request is a submission as it is stored. The problem is apart from the rest,
+// so that a contest's submissions share one copy of it.
+type Request struct {
+	// Hash is the same for equal requests, however their JSON was laid out.
+	Hash api.Digest
+
+	own, problem           []byte
+	problemHash            api.Digest
+	ownFiles, problemFiles []api.FileID
+}
+
+// Encode prepares a submission for Add.
+func Encode(submission *api.Submission) (*Request, error) {
+	rest := *submission
+	rest.Problem = api.Problem{}
+	own, err := marshal(&rest)
+	if err != nil {
+		return nil, fmt.Errorf("encode the submission: %w", err)
+	}
+	problem, err := marshal(&submission.Problem)
+	if err != nil {
+		return nil, fmt.Errorf("encode the problem: %w", err)
+	}
+	r := &Request{
+		own: own, problem: problem, problemHash: hash(problem),
+		ownFiles: distinct(appendIDs(nil, submission.Files)), problemFiles: storedFiles(&submission.Problem),
+	}
+	r.Hash = hash([]byte(hash(own) + r.problemHash))
+	return r, nil
+}
+
+// Files lists the stored files that the request names, once each.
+func (r *Request) Files() []api.FileID { return distinct(slices.Concat(r.ownFiles, r.problemFiles)) }
+
+func hash(data []byte) api.Digest { return api.Digest(fmt.Sprintf("sha256:%x", sha256.Sum256(data))) }
+
+func storedFiles(problem *api.Problem) []api.FileID {
+	ids := appendIDs(appendIDs(nil, problem.Grader.Files), problem.Checker.Files)
+	if problem.Interactor != nil {
+		ids = appendIDs(ids, problem.Interactor.Files)
+	}
+	for i := range problem.Tests {
+		test := &problem.Tests[i]
+		ids = appendIDs(append(ids, test.Input.ID, test.Answer.ID), test.Files)
+	}
+	return distinct(ids)
+}
+
+// outputFiles lists the stored files that a report points at.
+func outputFiles(report *api.Report) []api.FileID {
+	var ids []api.FileID
+	if report.Compile != nil {
+		ids = append(ids, report.Compile.Stdout.ID, report.Compile.Stderr.ID)
+	}
+	for i := range report.Tests {
+		for _, output := range []*api.Output{report.Tests[i].Stdout, report.Tests[i].Stderr} {
+			if output != nil {
+				ids = append(ids, output.ID)
+			}
+		}
+	}
+	return ids
+}
+
+func appendIDs(ids []api.FileID, files map[string]api.Source) []api.FileID {
+	for _, source := range files {
+		ids = append(ids, source.ID)
+	}
+	return ids
+}
+
+// distinct sorts values in place, and drops repeats and the empty one.
+func distinct[T ~string](values []T) []T {
+	slices.Sort(values)
+	return slices.DeleteFunc(slices.Compact(values), func(value T) bool { return value == "" })
+}
+
+// audit describes a request by its hashes.
+func audit(head *Head, submission *api.Submission) api.Record {
+	problem := &submission.Problem
+	record := api.Record{
+		ID: head.ID, Tenant: head.Tenant, Priority: head.Priority, IdempotencyKey: head.Key, Caller: head.Caller,
+		ProblemHash: head.ProblemHash, Limits: problem.Limits, CheckerKind: problem.Checker.Kind,
+		Sources: digests(submission.Files), Grader: digests(problem.Grader.Files), Checker: digests(problem.Checker.Files),
+	}
+	if problem.Interactor != nil {
+		record.Interactor = digests(problem.Interactor.Files)
+	} else {
+		record.CheckerKind = cmp.Or(record.CheckerKind, api.CheckerTokens)
+	}
+	for i := range problem.Tests {
+		record.Tests = append(record.Tests, auditTest(i, &problem.Tests[i]))
+	}
+	return record
+}
+
+func auditTest(i int, test *api.Test) api.TestRecord {
+	input := test.Input.Digest()
+	record := api.TestRecord{
+		Name: cmp.Or(test.Name, strconv.Itoa(i+1)), Hidden: test.Hidden,
+		Input: input, Answer: test.Answer.Digest(), Files: digests(test.Files),
+	}
+	if test.Hidden {
+		record.Input = api.Seal(input, input)
+		if record.Answer != "" {
+			record.Answer = api.Seal(input, record.Answer)
+		}
+		for name, digest := range record.Files {
+			record.Files[name] = api.Seal(input, digest)
+		}
+	}
+	return record
+}
+
+func digests(files map[string]api.Source) map[string]api.Digest {
+	byName := make(map[string]api.Digest, len(files))
+	for name, source := range files {
+		byName[name] = source.Digest()
+	}
+	return byName
+}

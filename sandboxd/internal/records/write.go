@@ -1,0 +1,95 @@
+package records
+
+import (
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// Add stores a new submission together with its idempotency key, and returns its
+// head with the time, the hashes and the files filled in. The caller has made the
+// request's files durable.
+func (db *DB) Add(head Head, request *Request) (Head, error) {
+	head.State, head.Files = api.StateQueued, request.ownFiles
+	head.RequestHash, head.ProblemHash = request.Hash, request.problemHash
+	err := db.update("add a submission to", func(t tables) error {
+		if head.Key != "" && t.in(keyBucket).Get(idempotencyKey(head.Tenant, head.Key)) != nil {
+			return ErrKeyTaken
+		}
+		number, err := t.in(headBucket).NextSequence()
+		if err != nil {
+			return err
+		}
+		seq := binary.BigEndian.AppendUint64(nil, number)
+		// Timed within the transaction, it cannot land behind a reader's cursor.
+		head.SubmittedAt = time.Now().UTC()
+		for _, e := range append(head.index(seq), entry{bucket: openBucket, key: seq}) {
+			if err := t.in(e.bucket).Put(e.key, e.value); err != nil {
+				return err
+			}
+		}
+		if err := t.putProblem(request); err != nil {
+			return err
+		}
+		if err := t.putBlob(requestBucket, seq, request.own); err != nil {
+			return err
+		}
+		return t.putHead(seq, &head)
+	})
+	return head, err
+}
+
+func (t tables) putProblem(request *Request) error {
+	key := []byte(request.problemHash)
+	if t.in(problemBucket).Bucket(key) != nil {
+		return nil
+	}
+	files, err := marshal(request.problemFiles)
+	if err != nil {
+		return err
+	}
+	if err := t.putBlob(fileBucket, key, files); err != nil {
+		return err
+	}
+	return t.putBlob(problemBucket, key, request.problem)
+}
+
+// Finish stores a submission's result. The first result stands, so a call that
+// failed can be repeated.
+func (db *DB) Finish(id string, outcome *Outcome) error {
+	data, err := marshal(outcome)
+	if err != nil {
+		return fmt.Errorf("encode the result of %s: %w", id, err)
+	}
+	report := &outcome.Report
+	return db.update("add a result to", func(t tables) error {
+		seq, head, err := t.find(idBucket, []byte(id))
+		if err != nil || head.State == api.StateDone {
+			return err
+		}
+		head.State, head.FinishedAt = api.StateDone, report.FinishedAt
+		head.Verdict, head.Score, head.Passed = report.Verdict, report.Score, report.Passed
+		head.Files, head.Builds = distinct(append(head.Files, outputFiles(report)...)), outcome.Builds
+		if err := t.in(openBucket).Delete(seq); err != nil {
+			return err
+		}
+		if err := t.putBlob(outcomeBucket, seq, data); err != nil {
+			return err
+		}
+		return t.putHead(seq, &head)
+	})
+}
+
+// SetAttempts sets Head.Attempts.
+func (db *DB) SetAttempts(id string, attempts int) error {
+	return db.update("count an attempt in", func(t tables) error {
+		seq, head, err := t.find(idBucket, []byte(id))
+		if err != nil {
+			return err
+		}
+		head.Attempts = attempts
+		return t.putHead(seq, &head)
+	})
+}
