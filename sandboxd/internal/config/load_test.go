@@ -97,6 +97,7 @@ max = {cpu = "1m", wall = "2m", memory = "3GiB", processes = 40, output = "5GiB"
 		Rootfs:    Rootfs{Paths: []string{"/usr"}, ExtraPaths: []string{"/opt/x"}},
 		Seccomp:   Seccomp{Profiles: map[string]string{"docker": "/p.json"}},
 		Languages: Languages{Dir: "/l"},
+		Retention: defaultRetention(),
 		Limits: Limits{
 			Compile: api.Limits{
 				CPU: second, Wall: 2 * second, Memory: 3 * api.GiB,
