@@ -114,7 +114,7 @@ func (a *attempt) advance(next *nextPass) {
 
 // newSpool returns a spool that lives until the end of the pass.
 func (a *attempt) newSpool() *spool {
-	s := &spool{dir: a.cfg.Scratch}
+	s := &spool{dir: a.cfg.Scratch, guard: a.cfg.Runner.Store.Guard}
 	a.spools = append(a.spools, s)
 	return s
 }

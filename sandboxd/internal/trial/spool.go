@@ -25,7 +25,9 @@ func ClearScratch(dir string) error {
 // spool holds an output until it has been judged: in memory while it is small,
 // and then in a scratch file. The file keeps its name, or it could not be mounted in a box.
 type spool struct {
-	dir    string
+	dir string
+	// guard, if set, keeps the file out of the disk's reserve.
+	guard  func(io.Writer) io.Writer
 	memory []byte
 	file   *os.File
 	size   int64
@@ -55,7 +57,11 @@ func (s *spool) writeToFile(p []byte) (err error) {
 		}
 		s.memory = nil
 	}
-	_, err = s.file.Write(p)
+	var to io.Writer = s.file
+	if s.guard != nil {
+		to = s.guard(to)
+	}
+	_, err = to.Write(p)
 	return err
 }
 

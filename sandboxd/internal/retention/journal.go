@@ -1,0 +1,79 @@
+package retention
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// lister yields files, as Records.Files does.
+type lister func(yield func(api.FileID) bool) error
+
+// readJournal takes over what an earlier daemon owed. The journal has an id on each line.
+func (k *Keeper) readJournal() {
+	f, err := os.Open(k.cfg.Journal)
+	if errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	if err == nil {
+		lines := bufio.NewScanner(f)
+		for lines.Scan() {
+			k.owed[api.FileID(lines.Text())] = true
+		}
+		err = errors.Join(lines.Err(), f.Close())
+	}
+	if err != nil {
+		k.cfg.Log.Error("cannot read the journal of an erase; its files stay until retention.files_age", "error", err)
+	}
+}
+
+// writeJournal replaces the journal with the owed files and those of more, which
+// may be nil. A failure does not stop an erase, which may be the cure for a full disk.
+func (k *Keeper) writeJournal(more lister) {
+	var err error
+	if len(k.owed) == 0 && more == nil {
+		if err = os.Remove(k.cfg.Journal); errors.Is(err, fs.ErrNotExist) {
+			return
+		}
+	} else {
+		err = k.replaceJournal(more)
+	}
+	if err != nil {
+		k.cfg.Log.Warn("cannot write the journal of an erase; a crash now could leave its files until retention.files_age", "error", err)
+	}
+}
+
+func (k *Keeper) replaceJournal(more lister) error {
+	f, err := os.OpenFile(k.cfg.Journal+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(f.Name()) }()
+	w := bufio.NewWriter(f)
+	line := func(id api.FileID) bool {
+		_, err := fmt.Fprintln(w, id) // Flush reports it.
+		return err == nil
+	}
+	for id := range k.owed {
+		line(id)
+	}
+	if more != nil {
+		err = more(line)
+	}
+	if err := errors.Join(err, w.Flush(), f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(f.Name(), k.cfg.Journal); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(k.cfg.Journal))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
