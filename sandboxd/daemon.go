@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"os"
 	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -16,13 +16,11 @@ import (
 	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/build"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/pipeline"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/selftest"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/server"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/service"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
 	"github.com/sandboxd/sandboxd/seccomp"
@@ -30,25 +28,26 @@ import (
 
 // daemon owns every long-lived part, and closes them in reverse order.
 type daemon struct {
-	cfg        config.Config
-	configPath string
-	// toolchainCache is empty when that cache is in the state directory.
-	toolchainCache string
-	log            *slog.Logger
-	closers        []func() error
+	// settings are those of the start. What a reload can change is read from current.
+	settings
+	current atomic.Pointer[generation]
+	opts    options
+	level   slog.LevelVar
+	log     *slog.Logger
+	manager service.Manager
+	// activated says that the socket is systemd's.
+	activated bool
+	closers   []func() error
 
 	store    *store.Store
-	group    *server.Group
 	listener net.Listener
 	queue    *queue.Queue
-	policies *seccomp.Set
 	cgroups  cgroups.Tree
 	uids     *isolate.UIDs
 	root     *rootfs.Root
 	pool     *isolate.Pool
 	enforced []string
 
-	languages   *language.Catalog
 	runner      *runner.Runner
 	builder     *build.Builder
 	submissions *submissions.Set
@@ -58,25 +57,12 @@ type daemon struct {
 // The socket comes early, so that a second daemon stops before it makes a cgroup;
 // a client that connects meanwhile waits until the self-test has passed.
 func (d *daemon) open(ctx context.Context) error {
-	cores, err := queue.SelectCores(d.cfg.Queue.Cores)
-	if err != nil {
-		return err
-	}
-	if err := d.fitLimits(len(cores)); err != nil {
-		return err
-	}
-	d.queue = queue.New(queue.Config{Cores: cores, MaxWaiting: d.cfg.Queue.MaxWaiting})
-	if d.policies, err = seccomp.NewSet(d.cfg.Seccomp.Profiles); err != nil {
-		return err
-	}
-	if d.languages, err = language.Load(d.cfg.Languages.Dir); err != nil {
-		return err
-	}
-	if d.group, err = server.LookupGroup(d.cfg.Group); err != nil {
-		return err
-	}
-	if d.listener, err = server.Listen(d.cfg.Socket, d.group); err != nil {
-		return err
+	d.queue = queue.New(queue.Config{Cores: d.cores, MaxWaiting: d.cfg.Queue.MaxWaiting})
+	var err error
+	if !d.activated {
+		if d.listener, err = server.Listen(d.cfg.Socket, d.group); err != nil {
+			return err
+		}
 	}
 	d.closers = append(d.closers, d.closeListener)
 	if d.store, err = store.Open(d.cfg.StateDir, store.Options{MaxFile: d.cfg.Files.MaxSize}); err != nil {
@@ -94,19 +80,6 @@ func (d *daemon) open(ctx context.Context) error {
 	return d.openJudging()
 }
 
-// fitLimits lowers limits to what can be served, so that the status tells the
-// truth and no program can outgrow the store and earn an internal error.
-func (d *daemon) fitLimits(cores int) error {
-	limits := &d.cfg.Limits
-	if limits.Default.CPUs > cores {
-		return fmt.Errorf("limits.default.cpus is %d, but runs have only %d cores", limits.Default.CPUs, cores)
-	}
-	limits.Max.CPUs = min(limits.Max.CPUs, cores)
-	limits.Max.Output = min(limits.Max.Output, max(d.cfg.Files.MaxSize, api.InlineOutputBytes))
-	limits.Default.Output = min(limits.Default.Output, limits.Max.Output)
-	return nil
-}
-
 func (d *daemon) openBoxes(ctx context.Context) error {
 	var err error
 	if d.cgroups, err = cgroups.Open(ctx); err != nil {
@@ -119,15 +92,8 @@ func (d *daemon) openBoxes(ctx context.Context) error {
 	}
 	d.closers = append(d.closers, d.uids.Close)
 
-	paths := d.cfg.Rootfs.Paths
-	if len(paths) == 0 {
-		paths = rootfs.DefaultPaths()
-	}
-	hide := []string{d.toolchainCache, d.cfg.StateDir, d.cfg.Socket}
-	if _, err := os.Stat(d.configPath); err == nil {
-		hide = append(hide, d.configPath)
-	}
-	d.root, err = rootfs.New(rootfs.Config{Paths: slices.Concat(paths, d.cfg.Rootfs.ExtraPaths, d.languages.Paths()), Hide: hide})
+	// The state directory and the socket exist by now, and can be hidden.
+	d.root, err = rootfs.New(d.boxView(d.opts.toolchainCache))
 	if err != nil {
 		return err
 	}
@@ -146,7 +112,7 @@ func (d *daemon) openBoxes(ctx context.Context) error {
 	return nil
 }
 
-func (d *daemon) serve(ctx context.Context) error {
+func (d *daemon) serve(asked signals) error {
 	var host unix.Utsname
 	if err := unix.Uname(&host); err != nil {
 		return fmt.Errorf("uname: %w", err)
@@ -157,18 +123,16 @@ func (d *daemon) serve(ctx context.Context) error {
 		Cgroup:   string(d.cgroups.Version()),
 		Enforced: d.enforced,
 		Seccomp:  d.policies.Names(),
-		Defaults: d.cfg.Limits.Default,
-		Maximums: d.cfg.Limits.Max,
 		MaxFile:  d.cfg.Files.MaxSize,
 	}
 	srv := server.New(server.Config{
-		Runner:      d.runner,
-		Pipelines:   pipeline.Service{Runner: d.runner},
+		Runner:      currentRunner{d},
+		Pipelines:   currentPipelines{d},
 		Submissions: d.submissions,
 		Languages:   d.builder.Languages,
 		Store:       d.store,
 		MaxFile:     d.cfg.Files.MaxSize,
-		Status:      func() api.HostStatus { return d.status(fixed, ctx.Err() == nil) },
+		Status:      func() api.HostStatus { return d.status(fixed, asked.stop.Err() == nil) },
 		Access:      server.Access{Group: d.group, IsBox: d.uids.Contains},
 		Log:         d.log,
 	})
@@ -177,7 +141,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	}
 	d.log.Info("ready", "socket", d.cfg.Socket, "version", fixed.Version, "cgroup", fixed.Cgroup, "cores", d.queue.Stats().Total)
 	defer d.log.Info("stopped serving")
-	return srv.Serve(ctx, d.listener)
+	return d.supervise(srv, asked)
 }
 
 // status adds the counts of the moment to what never changes.
@@ -187,14 +151,15 @@ func (d *daemon) status(status api.HostStatus, ready bool) api.HostStatus {
 	if err != nil {
 		d.log.Warn("cannot count dying cgroups", "error", err)
 	}
-	status.Ready = ready
+	limits := d.current.Load().judge.Runner.Limits
+	status.Ready, status.Defaults, status.Maximums = ready, limits.Default, limits.Max
 	status.Cores = api.CoreStatus{Total: cores.Total, Busy: cores.Busy}
 	status.Queue = api.QueueStatus{Waiting: cores.Waiting}
 	status.Boxes = api.BoxStatus{Ready: boxes.Ready, Active: boxes.Active, LeasedUIDs: d.uids.Leased(), DyingCgroups: dying}
 	return status
 }
 
-// closeListener removes the socket, unless the server has done so.
+// closeListener stops listening, unless that has been done. It removes a socket of our own.
 func (d *daemon) closeListener() error {
 	if err := d.listener.Close(); !errors.Is(err, net.ErrClosed) {
 		return err

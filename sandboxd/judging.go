@@ -20,24 +20,29 @@ const (
 
 // openJudging builds the parts that stand on the boxes.
 func (d *daemon) openJudging() error {
+	limits, err := fitLimits(d.cfg.Limits, d.queue.Stats().Total, d.cfg.Files.MaxSize)
+	if err != nil {
+		return err
+	}
 	d.runner = &runner.Runner{
-		Pool: d.pool, Root: d.root, Store: d.store, Queue: d.queue, Policies: d.policies, Limits: d.cfg.Limits, Log: d.log,
+		Pool: d.pool, Root: d.root, Store: d.store, Queue: d.queue, Policies: d.policies, Limits: limits, Log: d.log,
 	}
 	scratch := filepath.Join(d.cfg.StateDir, "scratch")
-	err := trial.ClearScratch(scratch)
+	err = trial.ClearScratch(scratch)
 	if err != nil {
 		return err
 	}
 	d.builder, err = build.New(build.Config{
 		Catalog: d.languages, Runner: d.runner, Dir: filepath.Join(d.cfg.StateDir, "cache"), Log: d.log,
-		ToolchainDir: d.toolchainCache,
+		ToolchainDir: d.opts.toolchainCache,
 	})
 	if err != nil {
 		return err
 	}
 	judging := &judge.Judge{Runner: d.runner, Builder: d.builder, UIDs: d.uids, Scratch: scratch}
+	d.current.Store(&generation{cfg: d.cfg, judge: judging})
 	d.submissions = submissions.New(submissions.Config{
-		Accept:     func(s *api.Submission) (submissions.Case, error) { return judging.Accept(s) },
+		Accept:     func(s *api.Submission) (submissions.Case, error) { return d.current.Load().judge.Accept(s) },
 		Archive:    submissions.NewMemory(maxReports, maxReportBytes),
 		Cores:      d.queue.Stats().Total,
 		MaxWaiting: d.cfg.Queue.MaxWaiting,

@@ -2,24 +2,22 @@
 //
 //	sandboxd [--socket PATH] [--state-dir DIR] [--config FILE]
 //
-// It runs as root and serves until SIGTERM or SIGINT. docs/api.md describes the API.
+// It runs as root and serves until SIGTERM or SIGINT; SIGHUP reloads the
+// configuration. docs/api.md describes the API, and docs/service.md the life cycle.
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
-	"os/signal"
-	"path/filepath"
 	"runtime/debug"
-	"syscall"
+	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/service"
 )
 
 // version may be set by the linker.
@@ -32,7 +30,8 @@ const (
 
 type options struct {
 	socket, stateDir, config, toolchainCache string
-	version                                  bool
+	drainTimeout                             time.Duration
+	version, checkConfig, printDefaultConfig bool
 }
 
 func main() {
@@ -44,11 +43,20 @@ func main() {
 		os.Exit(exitUsage)
 	case opts.version:
 		fmt.Println("sandboxd", buildVersion())
+	case opts.printDefaultConfig:
+		_, err = os.Stdout.WriteString(config.DefaultFile())
+		exitOn(err)
+	case opts.checkConfig:
+		exitOn(checkConfig(opts))
 	default:
-		if err := run(opts); err != nil {
-			fmt.Fprintln(os.Stderr, "sandboxd:", err)
-			os.Exit(exitFailure)
-		}
+		exitOn(run(opts))
+	}
+}
+
+func exitOn(err error) {
+	if err != nil {
+		service.PrintFailure("sandboxd: " + err.Error())
+		os.Exit(exitFailure)
 	}
 }
 
@@ -62,14 +70,22 @@ func parseFlags(args []string) (options, error) {
 	flags.StringVar(&opts.config, "config", "", "read settings from `FILE` (default "+config.DefaultPath+", if it exists)")
 	flags.StringVar(&opts.toolchainCache, "toolchain-cache", "",
 		"keep toolchains' versions and warm caches in `DIR`, which daemons can share (default: in the state directory)")
+	flags.DurationVar(&opts.drainTimeout, "drain-timeout", 0,
+		"give running work `DURATION` to finish when told to stop (default "+defaults.Service.DrainTimeout.String()+")")
+	flags.BoolVar(&opts.checkConfig, "check-config", false, "check the settings and the files that they name, and exit; needs no root")
+	flags.BoolVar(&opts.printDefaultConfig, "print-default-config", false, "print a commented configuration file and exit")
 	flags.BoolVar(&opts.version, "version", false, "print the version and exit")
 	flags.Usage = func() {
-		fmt.Print("Usage: sandboxd [flags]\n\nRuns untrusted programs for clients of a Unix socket, until SIGTERM. Needs root.\n\n",
+		fmt.Print("Usage: sandboxd [flags]\n\nRuns untrusted programs for clients of a Unix socket, until SIGTERM. Needs root.\n",
+			"SIGHUP reloads the configuration.\n\n",
 			flags.FlagUsages())
 	}
 	err := flags.Parse(args)
 	if err == nil && flags.NArg() > 0 {
 		err = fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	}
+	if err == nil && flags.Changed("drain-timeout") && (opts.drainTimeout <= 0 || opts.drainTimeout > config.MaxDrainTimeout) {
+		err = fmt.Errorf("--drain-timeout must be more than zero and at most %v", config.MaxDrainTimeout)
 	}
 	// An unset shell variable must not send a private daemon to the system's paths.
 	flags.Visit(func(flag *pflag.Flag) {
@@ -84,31 +100,36 @@ func run(opts options) error {
 	if uid := os.Geteuid(); uid != 0 {
 		return fmt.Errorf("must run as root to make namespaces and cgroups, but runs as uid %d; start it with sudo", uid)
 	}
-	configPath := cmp.Or(opts.config, config.DefaultPath)
-	cfg, err := config.Load(configPath, opts.config != "")
-	if err != nil {
-		return err
-	}
-	cfg.Socket, cfg.StateDir = cmp.Or(opts.socket, cfg.Socket), cmp.Or(opts.stateDir, cfg.StateDir)
-	for _, path := range []*string{&cfg.Socket, &cfg.StateDir, &configPath} {
-		if *path, err = filepath.Abs(*path); err != nil {
-			return err
-		}
-	}
-
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
-	defer stop()
-	// Without this, a log line to a reader that has gone would end the daemon.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-
-	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: cfg.LogLevel}))
-	d := &daemon{cfg: cfg, configPath: configPath, toolchainCache: opts.toolchainCache, log: log}
-	if err = d.open(ctx); err == nil {
-		err = d.serve(ctx)
-	} else if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+	asked := watchSignals()
+	d := &daemon{opts: opts}
+	d.log = service.NewLogger(&d.level)
+	d.manager = service.Manager{Log: d.log}
+	err := d.start(asked.stop)
+	if err == nil {
+		err = d.serve(asked)
+	} else if asked.stop.Err() != nil && errors.Is(err, context.Canceled) {
 		err = nil // Told to stop while starting.
 	}
-	return errors.Join(err, d.close())
+	if err = errors.Join(err, d.close()); err != nil {
+		d.manager.Status("Failed: " + err.Error())
+	}
+	return err
+}
+
+// start takes over systemd's socket if there is one, reads the settings and opens the parts.
+func (d *daemon) start(ctx context.Context) (err error) {
+	d.manager.Status("Testing the host and recovering submissions")
+	if d.listener, err = service.Inherited(); err != nil {
+		return err
+	}
+	if d.activated = d.listener != nil; d.activated {
+		d.opts.socket = d.listener.Addr().String()
+	}
+	if d.settings, err = loadSettings(d.opts); err != nil {
+		return err
+	}
+	d.level.Set(d.cfg.LogLevel)
+	return d.open(ctx)
 }
 
 func buildVersion() string {

@@ -33,6 +33,8 @@ const (
 	startTimeout = 2 * time.Minute
 	stopTimeout  = time.Minute
 	pollInterval = 5 * time.Millisecond
+	// drainGrace is short because whoever stops a private daemon is done with it.
+	drainGrace = 2 * time.Second
 	// maxSocketPath is what sockaddr_un holds.
 	maxSocketPath = 107
 )
@@ -95,7 +97,7 @@ func (d *Daemon) start(ctx context.Context, opts Options) (err error) {
 		_ = conn.Close()
 		return fmt.Errorf("another daemon already listens on %s", d.socket)
 	}
-	args := []string{"--socket", d.socket, "--state-dir", filepath.Join(dir, "state")}
+	args := []string{"--socket", d.socket, "--state-dir", filepath.Join(dir, "state"), "--drain-timeout", drainGrace.String()}
 	if opts.Config != "" {
 		args = append(args, "--config", opts.Config)
 	}
@@ -150,7 +152,8 @@ func (d *Daemon) Socket() string { return d.socket }
 // PID returns the daemon's process id.
 func (d *Daemon) PID() int { return d.proc.cmd.Process.Pid }
 
-// Stop sends SIGTERM and waits; after a minute it sends SIGKILL. It fails
+// Stop sends SIGTERM, which leaves running work two seconds whatever the
+// configuration says, and waits; after a minute it sends SIGKILL. It fails
 // unless the daemon exits cleanly. Once Stop or Kill has been called, both
 // return that first call's result.
 func (d *Daemon) Stop() error { return d.end(syscall.SIGTERM) }

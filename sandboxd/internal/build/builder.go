@@ -32,6 +32,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
+	"github.com/sandboxd/sandboxd/seccomp"
 )
 
 // MaxFiles bounds the files of a program, as submitted and as built. Each costs
@@ -68,7 +69,12 @@ type Request struct {
 type Builder struct {
 	cfg    Config
 	limits api.Limits
-	locks  keyLocks
+	*common
+}
+
+// common is what a Builder shares with those that With makes of it.
+type common struct {
+	locks keyLocks
 	// life ends with Close, and bounds the work that outlives a request.
 	life    context.Context
 	end     context.CancelFunc
@@ -86,19 +92,15 @@ func New(cfg Config) (*Builder, error) {
 		cfg.Log = slog.Default()
 	}
 	cfg.ToolchainDir = cmp.Or(cfg.ToolchainDir, cfg.Dir)
-	b := &Builder{cfg: cfg, limits: cfg.Runner.Limits.Compile, probes: map[string]probe{}}
+	b := &Builder{cfg: cfg, limits: cfg.Runner.Limits.Compile, common: &common{probes: map[string]probe{}}}
 	if b.limits == (api.Limits{}) {
 		b.limits = config.Default().Limits.Compile
 	}
 	if cores := cfg.Runner.Queue.Stats().Total; b.limits.CPUs > cores {
 		return nil, fmt.Errorf("limits.compile.cpus is %d, but the daemon has %d", b.limits.CPUs, cores)
 	}
-	for _, l := range cfg.Catalog.All() {
-		for _, step := range []language.Step{l.Version.Step, l.Warm, l.Compile.Step, l.Run.Step} {
-			if _, ok := cfg.Runner.Policies.Get(step.Seccomp); !ok && step.Seccomp != "" {
-				return nil, fmt.Errorf("language %s: there is no seccomp policy %q", l.ID, step.Seccomp)
-			}
-		}
+	if err := CheckPolicies(cfg.Catalog, cfg.Runner.Policies); err != nil {
+		return nil, err
 	}
 	err := os.RemoveAll(b.path("tmp"))
 	for _, dir := range []string{b.path("builds"), b.path("tmp"), b.shared("versions"), b.shared("warm"), b.shared("tmp")} {
@@ -109,6 +111,26 @@ func New(cfg Config) (*Builder, error) {
 	}
 	b.life, b.end = context.WithCancel(context.Background())
 	return b, nil
+}
+
+// CheckPolicies refuses a language that names a seccomp policy which does not exist.
+func CheckPolicies(catalog *language.Catalog, policies *seccomp.Set) error {
+	for _, l := range catalog.All() {
+		for _, step := range []language.Step{l.Version.Step, l.Warm, l.Compile.Step, l.Run.Step} {
+			if _, ok := policies.Get(step.Seccomp); !ok && step.Seccomp != "" {
+				return fmt.Errorf("language %s: there is no seccomp policy %q", l.ID, step.Seccomp)
+			}
+		}
+	}
+	return nil
+}
+
+// With returns a builder that applies the limits of runs. It shares b's caches,
+// and is closed with b.
+func (b *Builder) With(runs *runner.Runner) *Builder {
+	next := *b
+	next.cfg.Runner, next.limits = runs, runs.Limits.Compile
+	return &next
 }
 
 // Close stops background work. Call it after the last Build has returned.

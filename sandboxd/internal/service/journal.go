@@ -28,6 +28,17 @@ func NewLogger(level slog.Leveler) *slog.Logger {
 	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
 }
 
+// PrintFailure writes to standard error, marked as an error if that leads to the journal.
+func PrintFailure(text string) {
+	prefix := ""
+	if ok, err := journal.StderrIsJournalStream(); ok && err == nil {
+		prefix = fmt.Sprintf("<%d>", journal.PriErr)
+	}
+	for line := range strings.SplitSeq(text, "\n") {
+		fmt.Fprintln(os.Stderr, prefix+line)
+	}
+}
+
 func sendOrPrint(message string, priority journal.Priority, fields map[string]string) error {
 	err := journal.Send(message, priority, fields)
 	if err != nil {

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judge"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/pipeline"
+)
+
+// generation is the configuration in force, with the judge and runner that apply
+// its limits. It never changes. Work keeps the generation that accepted it, so a
+// reload cannot alter or refuse the limits of a submission between two tests.
+type generation struct {
+	cfg   config.Config
+	judge *judge.Judge
+}
+
+// currentRunner and currentPipelines hand each request to the newest generation.
+type (
+	currentRunner    struct{ d *daemon }
+	currentPipelines struct{ d *daemon }
+)
+
+func (c currentRunner) Run(ctx context.Context, run *api.Run) (api.Result, error) {
+	return c.d.current.Load().judge.Runner.Run(ctx, run)
+}
+
+func (c currentPipelines) Run(ctx context.Context, p *api.Pipeline) (api.PipelineResult, error) {
+	return pipeline.Service{Runner: c.d.current.Load().judge.Runner}.Run(ctx, p)
+}
+
+// reload reads the configuration again, and reports the outcome to the log and systemd.
+func (d *daemon) reload() {
+	d.manager.Reloading()
+	applied, pending, err := d.reconfigure()
+	if err != nil {
+		d.log.Error("reload failed; the old configuration stays in force", "error", err)
+		d.manager.Ready(statusServing + " with the old configuration; reload failed: " + err.Error())
+		return
+	}
+	d.log.Info("reloaded", "changed", strings.Join(applied, ","))
+	status := statusServing
+	if len(pending) > 0 {
+		d.log.Warn("some changes need a restart", "keys", strings.Join(pending, ","))
+		status += "; restart to apply " + strings.Join(pending, ", ")
+	}
+	d.manager.Ready(status)
+}
+
+// reconfigure applies all that can change live, or on an error nothing. It returns
+// the keys that it changed and those that wait for a restart.
+func (d *daemon) reconfigure() (applied, pending []string, err error) {
+	loaded, err := loadSettings(d.opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	old := d.current.Load()
+	cfg := withLiveKeys(old.cfg, loaded.cfg)
+	runs := *old.judge.Runner
+	if runs.Limits, err = fitLimits(cfg.Limits, d.queue.Stats().Total, cfg.Files.MaxSize); err != nil {
+		return nil, nil, err
+	}
+	judging := *old.judge
+	judging.Runner, judging.Builder = &runs, d.builder.With(&runs)
+	d.current.Store(&generation{cfg: cfg, judge: &judging})
+	d.level.Set(cfg.LogLevel)
+
+	pending = slices.Concat(config.Changes(cfg, loaded.cfg), d.changedFiles(loaded))
+	slices.Sort(pending)
+	return config.Changes(old.cfg, cfg), slices.Compact(pending), nil
+}
+
+// withLiveKeys returns cfg with those keys from next that need no restart.
+func withLiveKeys(cfg, next config.Config) config.Config {
+	cfg.LogLevel, cfg.Limits, cfg.Service = next.LogLevel, next.Limits, next.Service
+	return cfg
+}
+
+// changedFiles names the keys that point to files which are not as they were at the start.
+func (d *daemon) changedFiles(loaded settings) []string {
+	var keys []string
+	if slices.ContainsFunc(loaded.policies.Names(), func(name string) bool {
+		before, known := d.policies.Get(name)
+		after, _ := loaded.policies.Get(name)
+		return !known || !bytes.Equal(before.BPF(), after.BPF())
+	}) {
+		keys = append(keys, "seccomp.profiles")
+	}
+	if !slices.EqualFunc(d.languages.All(), loaded.languages.All(), (*language.Language).SameAs) {
+		keys = append(keys, "languages.dir")
+	}
+	return keys
+}
