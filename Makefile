@@ -10,7 +10,7 @@ GOLANGCI := .cache/tools/golangci-lint
 
 # Go is parallel already, and the timed tests want the machine to themselves.
 .NOTPARALLEL:
-.PHONY: build demo bench lint test test-host test-guest test-languages clean help toolchain
+.PHONY: build demo bench lint test test-host test-guest test-install test-languages soak clean help toolchain
 
 build: toolchain ## build bin/sandboxd and bin/sandboxctl
 	CGO_ENABLED=1 $(GO_BUILD) -o bin/sandboxd ./sandboxd
@@ -30,7 +30,7 @@ bench: build ## measure runs, judging and token comparison (BENCHFLAGS=-h lists 
 lint: toolchain $(GOLANGCI).$(GOLANGCI_VERSION) ## check the Go, C and shell code, and that arm64 compiles
 	.ci/lint
 
-test: build ## test-host, and test-guest unless this host is cgroup v2
+test: build ## test-host, then test-guest (on a cgroup v2 host, only its systemd suites)
 	.ci/test $(PKGS)
 
 test-host: build ## run the tests on this host (PKGS=./isolate TESTFLAGS='-run X -v')
@@ -38,6 +38,12 @@ test-host: build ## run the tests on this host (PKGS=./isolate TESTFLAGS='-run X
 
 test-guest: build ## run the kernel-facing tests in a cgroup v2 guest (PKGS, TESTFLAGS)
 	.ci/test-guest $(PKGS)
+
+test-install: build ## install, use, upgrade and remove the Debian package in the guest (TESTFLAGS)
+	.ci/test-guest ./sandboxd/e2e/install
+
+soak: build ## a contest's last minutes with crashes, then 100,000 runs; at most 30 minutes
+	SANDBOXD_SOAK=full TESTFLAGS='-v -timeout 30m $(TESTFLAGS)' .ci/test-host ./sandboxd/e2e/soak
 
 test-languages: build ## install every language's toolchain and judge programs in each (TESTFLAGS)
 	.ci/deps languages
@@ -47,7 +53,7 @@ clean: ## remove binaries and caches, the guest and the linter included
 	rm -rf bin dist .cache
 
 help: ## list these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 toolchain:
 	@command -v go >/dev/null || { echo "Go is not on PATH: install it from https://go.dev/dl/" >&2; exit 1; }
@@ -56,3 +62,5 @@ toolchain:
 $(GOLANGCI).$(GOLANGCI_VERSION):
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
 	@touch $@
+
+include sandboxd/packaging/package.mk

@@ -1,0 +1,179 @@
+package install_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sandboxd/sandboxd/client"
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/e2e/harness"
+)
+
+// machine is the guest, with the package to install and a client of the default socket.
+type machine struct {
+	deb    string
+	client *client.Client
+}
+
+func TestThePackageFromInstallToPurge(t *testing.T) {
+	requireGuest(t)
+	m := machine{deb: builtPackage(t), client: client.New(client.DefaultSocket)}
+	defer m.client.Close()
+	// Each step starts from what the one before left.
+	for _, step := range []struct {
+		name string
+		test func(*testing.T)
+	}{
+		{"one command leaves a running and enabled service", m.install},
+		{"a member judges and another user is told how to join", m.access},
+		{"limits hold after daemon-reload and the service outlives them", m.limits},
+		{"a good reload applies and a bad one changes nothing", m.reload},
+		{"a restart and an upgrade under load lose nothing", m.restartUnderLoad},
+		{"removal leaves only the records and the configuration", m.remove},
+		{"it installs where systemd is not running", m.installOffline},
+		{"purge deletes the records and the configuration", m.purge},
+	} {
+		if !t.Run(step.name, step.test) {
+			log, _ := try("journalctl", "--no-pager", "--lines=60", "--unit=sandboxd.service")
+			t.Fatalf("the journal:\n%s", log)
+		}
+	}
+}
+
+// dpkgInstall overrides the guest's rule that leaves documentation out.
+func (m machine) dpkgInstall() []string {
+	return []string{"dpkg", "--path-include=/usr/share/*", "--install", m.deb}
+}
+
+func (m machine) install(t *testing.T) {
+	t.Log(run(t, m.dpkgInstall()...))
+	states := run(t, "systemctl", "show", "--value", "--property=ActiveState,UnitFileState", "sandboxd.service", "sandboxd.socket")
+	if got := strings.Join(strings.Fields(states), " "); got != "active enabled active enabled" {
+		t.Fatalf("the service and the socket are: %s", got)
+	}
+	status, err := m.client.Status(t.Context())
+	harness.Must(t, err)
+	if version := run(t, daemonPath, "--version"); !status.Ready || status.Version == "" || version != "sandboxd "+status.Version {
+		t.Errorf("--version says %q, and the status is %+v", version, status)
+	}
+	wantPaths(t, true, configPath, "/etc/sandboxd/languages.d",
+		"/usr/share/man/man8/sandboxd.8.gz", "/usr/share/man/man5/sandboxd.toml.5.gz",
+		"/usr/share/man/man1/sandboxctl.1.gz", "/usr/share/man/man1/sandboxctl-judge.1.gz",
+		"/usr/share/bash-completion/completions/sandboxctl", "/usr/share/zsh/vendor-completions/_sandboxctl",
+		"/usr/share/fish/vendor_completions.d/sandboxctl.fish",
+		"/usr/share/doc/sandboxd/copyright", "/usr/share/doc/sandboxd/docs/install.md")
+}
+
+func (m machine) access(t *testing.T) {
+	run(t, "systemd-sysusers", "--inline", "u member -", "u outsider -", "m member sandboxd")
+	const problem = "/tmp/sum"
+	harness.Must(t, os.Mkdir(problem, 0o755))
+	for name, text := range map[string]string{"1.in": "2 3\n", "1.ans": "5\n", "main.c": solution} {
+		harness.Must(t, os.WriteFile(filepath.Join(problem, name), []byte(text), 0o644))
+	}
+	judge := []string{"sandboxctl", "--json", "judge", problem, problem + "/main.c"}
+	wantText(t, run(t, as("member", judge...)...), `"verdict": "accepted"`)
+
+	out, err := try(as("outsider", judge...)...)
+	if err == nil {
+		t.Error("a user outside the group was served")
+	}
+	wantText(t, out, "no permission", "usermod -aG sandboxd")
+}
+
+func (m machine) limits(t *testing.T) {
+	pid := property(t, "MainPID")
+	run(t, "systemctl", "daemon-reload")
+	program, err := m.client.UploadFile(t.Context(), harness.ProgramPath(t, "load"))
+	harness.Must(t, err)
+	load := func(limits api.Limits, steps ...string) api.Result {
+		result, err := m.client.Run(t.Context(), harness.Patient(api.Run{
+			Argv: append([]string{"./load"}, steps...), Limits: limits,
+			Files: map[string]api.Source{"load": api.Stored(program.ID).AsExecutable()},
+		}))
+		harness.Must(t, err)
+		return *result
+	}
+	status, err := m.client.Status(t.Context())
+	harness.Must(t, err)
+	// Use up the boxes that were built before the reload.
+	for range status.Boxes.Ready + 1 {
+		wantText(t, load(api.Limits{Processes: 2}, "maxforks").Stdout.String(), "1 EAGAIN")
+	}
+	harness.WantStatus(t, load(api.Limits{Memory: 8 * api.MiB}, "touch", "32"), api.StatusMemoryLimit)
+	harness.WantStatus(t, load(api.Limits{}), api.StatusOK)
+	if now := property(t, "MainPID"); now != pid {
+		t.Errorf("the daemon was process %s and is now %s", pid, now)
+	}
+}
+
+// edited is the operator's configuration, from the reload on.
+const edited = "[limits.default]\nmemory = \"123MiB\"\n"
+
+func (m machine) wantEditedConfig(t *testing.T) {
+	t.Helper()
+	harness.Eventually(t, func() error {
+		status, err := m.client.Status(t.Context())
+		if err == nil && status.Defaults.Memory != 123*api.MiB {
+			err = fmt.Errorf("the default memory limit is %v", status.Defaults.Memory)
+		}
+		return err
+	})
+}
+
+func (m machine) reload(t *testing.T) {
+	pid := property(t, "MainPID")
+	harness.Must(t, os.WriteFile(configPath, []byte(edited), 0o644))
+	run(t, "systemctl", "reload", "sandboxd")
+	m.wantEditedConfig(t)
+
+	harness.Must(t, os.WriteFile(configPath, []byte("[limits.default]\nmemory = \"99MiB\"\nmisspelt = 1\n"), 0o644))
+	if _, err := try("systemctl", "reload", "sandboxd"); err == nil {
+		t.Error("systemctl reported a bad reload as a success")
+	}
+	// The daemon itself says so, and not only the check that systemd runs.
+	harness.Eventually(t, func() error {
+		if log := run(t, "journalctl", "--all", "--output=export", "_PID="+pid); !strings.Contains(log, "config.toml:3") {
+			return fmt.Errorf("the journal does not name the bad line:\n%s", log)
+		}
+		return nil
+	})
+	m.wantEditedConfig(t)
+	if now := property(t, "MainPID"); now != pid {
+		t.Errorf("the daemon was process %s and is now %s", pid, now)
+	}
+	harness.Must(t, os.WriteFile(configPath, []byte(edited), 0o644))
+}
+
+func (m machine) remove(t *testing.T) {
+	wantPaths(t, true, cgroupPath)
+	if len(serviceProcesses(t)) == 0 {
+		t.Fatal("found no process of the running service")
+	}
+	run(t, "dpkg", "--remove", "sandboxd")
+	if left := serviceProcesses(t); len(left) > 0 {
+		t.Errorf("processes are left: %q", left)
+	}
+	if units := run(t, "systemctl", "list-units", "--all", "--no-legend", "sandboxd.*"); units != "" {
+		t.Errorf("units are left:\n%s", units)
+	}
+	wantPaths(t, false, cgroupPath, client.DefaultSocket, daemonPath,
+		"/usr/lib/systemd/system/sandboxd.*", "/etc/systemd/system/*/sandboxd.*")
+	wantPaths(t, true, configPath, statePath+"/*.db")
+}
+
+// installOffline hides /run, which is how a chroot differs for maintainer scripts.
+func (m machine) installOffline(t *testing.T) {
+	run(t, append([]string{"unshare", "--mount", "sh", "-c", `mount -t tmpfs none /run && exec "$@"`, "-"}, m.dpkgInstall()...)...)
+	wantPaths(t, true, "/etc/systemd/system/multi-user.target.wants/sandboxd.service",
+		"/etc/systemd/system/sockets.target.wants/sandboxd.socket")
+	wantPaths(t, false, cgroupPath, client.DefaultSocket)
+}
+
+func (m machine) purge(t *testing.T) {
+	run(t, "dpkg", "--purge", "sandboxd")
+	wantPaths(t, false, statePath, "/etc/sandboxd", "/etc/systemd/system/*/sandboxd.*")
+}
