@@ -1,7 +1,9 @@
 package seccomp
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -12,14 +14,27 @@ import (
 )
 
 // build compiles a file of testdata under the compile policy, to a.out in a new directory.
+// The guest, where a compiler takes many seconds, reuses what the host's run built.
 func build(t *testing.T, source string, compiler ...string) (dir string) {
 	t.Helper()
 	path, err := filepath.Abs(filepath.Join("testdata", source))
 	check(t, err)
+	text, err := os.ReadFile(path)
+	check(t, err)
 	dir = t.TempDir()
+	built := filepath.Join(dir, "a.out")
+	cached := fmt.Sprintf("../.cache/programs/%x", sha256.Sum256(fmt.Append(text, runtime.GOARCH, compiler)))
+	if program, err := os.ReadFile(cached); err == nil && os.Getenv("SANDBOXD_TEST_GUEST") == "1" {
+		check(t, os.WriteFile(built, program, 0o755))
+		return dir
+	}
 	if out := runConfined(t, builtin(t, Compile), dir, append(compiler, path)...); out != "" {
 		t.Fatalf("%v: %s", compiler, out)
 	}
+	program, err := os.ReadFile(built)
+	check(t, err)
+	check(t, os.MkdirAll(filepath.Dir(cached), 0o755))
+	check(t, os.WriteFile(cached, program, 0o644))
 	return dir
 }
 

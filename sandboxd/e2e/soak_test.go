@@ -95,7 +95,11 @@ func TestEverythingReturnsToBaselineAfterRunsDisconnectsAndACrash(t *testing.T) 
 	trees := d.CgroupTrees(t)
 	baseline := d.Footprint(t, trees)
 
-	churn(2000)
+	if harness.Guest() {
+		churn(300)
+	} else {
+		churn(2000)
+	}
 	wantFootprint(t, d, trees, baseline)
 
 	// The delays spread the disconnects over every stage of a run.

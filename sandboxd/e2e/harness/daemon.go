@@ -88,11 +88,10 @@ func (d *Daemon) closeAfter(t testing.TB) {
 // Restart starts the daemon on its directory, after Stop or Kill.
 func (d *Daemon) Restart() error {
 	options := private.Options{Binary: d.binary, Dir: d.Dir, Log: &d.log}
-	if d.config != "" {
-		options.Config = filepath.Join(d.Dir, "e2e.toml")
-		if err := os.WriteFile(options.Config, []byte(d.config), 0o600); err != nil {
-			return err
-		}
+	// An empty file too, so that a sandboxd installed on this machine has no say.
+	options.Config = filepath.Join(d.Dir, "e2e.toml")
+	if err := os.WriteFile(options.Config, []byte(d.config), 0o600); err != nil {
+		return err
 	}
 	started, err := private.Start(context.Background(), options)
 	if err != nil {
