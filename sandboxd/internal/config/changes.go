@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"reflect"
 	"strings"
 	"unicode"
@@ -24,14 +25,18 @@ func walk(key string, a, b reflect.Value, visit func(key string, a, b reflect.Va
 		visit(key, a, b)
 		return
 	}
+	if key != "" && !strings.HasSuffix(key, "_") {
+		key += "."
+	}
 	for i := range a.NumField() {
-		walk(strings.TrimPrefix(key+"."+keyOf(a.Type().Field(i)), "."), a.Field(i), b.Field(i), visit)
+		walk(key+keyOf(a.Type().Field(i)), a.Field(i), b.Field(i), visit)
 	}
 }
 
-// keyOf returns a field's toml tag, or else its name in snake case.
+// keyOf returns a field's key or toml tag, or else its name in snake case. A key
+// that ends in an underscore is a prefix of its struct's keys, and not a table.
 func keyOf(field reflect.StructField) string {
-	if tag := field.Tag.Get("toml"); tag != "" {
+	if tag := cmp.Or(field.Tag.Get("key"), field.Tag.Get("toml")); tag != "" {
 		return tag
 	}
 	var key strings.Builder

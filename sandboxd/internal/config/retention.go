@@ -25,11 +25,11 @@ type Retention struct {
 	// Reserve is the free disk space that uploads and outputs may not take.
 	Reserve api.Size
 	// Records bounds finished submissions, and RecordFiles the files that they need.
-	Records     Bound
-	RecordFiles api.Size
+	Records     Bound    `key:"records_"`
+	RecordFiles api.Size `key:"record_files_size"`
 	// Files bounds the files that neither a record nor a cached build needs.
-	Files  Bound
-	Builds Bound
+	Files  Bound `key:"files_"`
+	Builds Bound `key:"builds_"`
 }
 
 // Bound limits one kind of thing by the age of each and the size of all.
