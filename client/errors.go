@@ -33,6 +33,7 @@ var (
 	ErrNotFound    error = code(api.CodeNotFound)
 	ErrInUse       error = code(api.CodeInUse)
 	ErrTooLarge    error = code(api.CodeTooLarge)
+	ErrKeyReused   error = code(api.CodeKeyReused)
 	ErrQueueFull   error = code(api.CodeQueueFull)
 	ErrInternal    error = code(api.CodeInternal)
 	ErrUnavailable error = code(api.CodeUnavailable)
@@ -90,6 +91,8 @@ func codeOf(status int) api.ErrorCode {
 		return api.CodeInUse
 	case http.StatusRequestEntityTooLarge:
 		return api.CodeTooLarge
+	case http.StatusUnprocessableEntity:
+		return api.CodeKeyReused
 	case http.StatusTooManyRequests:
 		return api.CodeQueueFull
 	case http.StatusServiceUnavailable:

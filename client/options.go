@@ -42,6 +42,7 @@ type submitOptions struct{ key string }
 // WithIdempotencyKey replaces the random key of a submission. The daemon answers
 // a tenant's repeated key with the first submission, so a key from the caller's
 // own database makes it safe to submit again after the caller has crashed.
+// A different submission under a used key fails with ErrKeyReused.
 func WithIdempotencyKey(key string) SubmitOption {
 	return func(o *submitOptions) { o.key = key }
 }

@@ -92,7 +92,7 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 		req.Header.Set("Content-Type", r.contentType)
 	}
 	if r.key != "" {
-		req.Header.Set("Idempotency-Key", r.key)
+		req.Header.Set(api.HeaderIdempotencyKey, r.key)
 	}
 	if r.length > 0 {
 		req.ContentLength = r.length

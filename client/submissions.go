@@ -17,7 +17,8 @@ const withdrawGrace = 2 * time.Second
 
 var (
 	submissionIDPattern = regexp.MustCompile(`^[0-9A-Za-z_-]{1,64}$`)
-	keyPattern          = regexp.MustCompile(`^[!-~]{1,255}$`)
+	// HTTP would drop a space at either end.
+	keyPattern = regexp.MustCompile(`^[!-~]([ -~]*[!-~])?$`)
 )
 
 // Submit hands a submission to the daemon and returns its first report, once it
@@ -46,8 +47,9 @@ func submitRequest(submission *api.Submission, options []SubmitOption) (request,
 	for _, option := range options {
 		option(&o)
 	}
-	if !keyPattern.MatchString(o.key) {
-		return request{}, invalid("Idempotency-Key", "want 1 to 255 printable ASCII characters, without spaces")
+	if len(o.key) > api.MaxIdempotencyKeyBytes || !keyPattern.MatchString(o.key) {
+		return request{}, invalid(api.HeaderIdempotencyKey,
+			"want 1 to %d printable ASCII characters, with no space at either end", api.MaxIdempotencyKeyBytes)
 	}
 	if err := checkSubmission(submission); err != nil {
 		return request{}, err

@@ -96,7 +96,7 @@ func (a *app) connect(ctx context.Context) (*client.Client, error) {
 			socket = a.daemon.Socket()
 		}
 	}
-	a.client = client.New(socket)
+	a.client = client.New(socket, a.retryOption())
 	return a.client, nil
 }
 

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sandboxd/sandboxd/client"
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/view"
+)
+
+func newSubmissionsListCommand(a *app) *cobra.Command {
+	filter := client.Filter{PageSize: api.MaxListLimit}
+	var limit uint
+	cmd := &cobra.Command{
+		Use:   "list [flags]",
+		Short: "List submissions, oldest first",
+		Example: `  sandboxctl submissions list --tenant team-7 --since 2h
+  sandboxctl submissions list --since 2026-03-01 --until 2026-03-02 --json`,
+		Args: cobra.NoArgs,
+		Run:  a.action(func(ctx context.Context, _ []string) error { return a.listSubmissions(ctx, filter, limit) }),
+	}
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.StringVar(&filter.Tenant, "tenant", "", "only those of the tenant with this `name`")
+	f.Func("since", "only those from this `time` on: an age such as 2h, a date, or RFC 3339", setMoment(&filter.Since))
+	f.Func("until", "only those before this `time`", setMoment(&filter.Until))
+	f.UintVar(&limit, "limit", 0, "stop after `n` of them (default: all)")
+	return cmd
+}
+
+// setMoment reads an age, a date in the local zone, or a full time.
+func setMoment(target *time.Time) func(string) error {
+	return func(s string) error {
+		if age, err := api.ParseDuration(s); err == nil {
+			*target = time.Now().Add(-age.Std())
+			return nil
+		}
+		for _, layout := range []string{time.RFC3339, time.DateOnly} {
+			if t, err := time.ParseInLocation(layout, s, time.Local); err == nil {
+				*target = t
+				return nil
+			}
+		}
+		return fmt.Errorf("%.40q is not a time: write one such as 2h, 2026-03-01 or 2026-03-01T18:00:00Z", s)
+	}
+}
+
+func (a *app) listSubmissions(ctx context.Context, filter client.Filter, limit uint) error {
+	c, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	list := []api.Summary{}
+	for summary, err := range c.Submissions(ctx, filter) {
+		if err != nil {
+			return err
+		}
+		if limit > 0 && uint(len(list)) == limit {
+			a.notef("there are more than the %d shown", limit)
+			break
+		}
+		list = append(list, summary)
+	}
+	if a.json {
+		return a.printJSON(api.SubmissionList{Submissions: list})
+	}
+	return a.print(view.For(a.stdout).Submissions(list))
+}
