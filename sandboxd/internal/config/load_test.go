@@ -76,7 +76,7 @@ state_dir = "/d"
 group = "judge"
 log_level = "debug"
 files.max_size = "1000B"
-queue = {cores = [3, 1], max_waiting = 0}
+queue = {cores = [3, 1], daemon_cores = [0], memory = "1GiB", max_waiting = 0, max_tenant_waiting = 5, batch_share = 0.25, weights = {a = 2, "" = 0.5}}
 boxes = {ready = 4, first_uid = 100000, uid_count = 50}
 rootfs = {paths = ["/usr"], extra_paths = ["/opt/x"]}
 seccomp.profiles.docker = "/p.json"
@@ -91,12 +91,16 @@ max = {cpu = "1m", wall = "2m", memory = "3GiB", processes = 40, output = "5GiB"
 	}
 	want := Config{
 		Socket: "/s", StateDir: "/d", Group: "judge", LogLevel: slog.LevelDebug,
-		Files:     Files{MaxSize: 1000},
-		Queue:     Queue{Cores: []int{3, 1}},
+		Files: Files{MaxSize: 1000},
+		Queue: Queue{
+			Cores: []int{3, 1}, DaemonCores: []int{0}, Memory: api.GiB, MaxTenantWaiting: 5, BatchShare: 0.25,
+			Weights: map[string]float64{"a": 2, "": 0.5},
+		},
 		Boxes:     Boxes{Ready: 4, FirstUID: 100000, UIDCount: 50},
 		Rootfs:    Rootfs{Paths: []string{"/usr"}, ExtraPaths: []string{"/opt/x"}},
 		Seccomp:   Seccomp{Profiles: map[string]string{"docker": "/p.json"}},
 		Languages: Languages{Dir: "/l"},
+		Service:   Service{DrainTimeout: 5 * time.Second},
 		Retention: defaultRetention(),
 		Limits: Limits{
 			Compile: api.Limits{
@@ -156,6 +160,9 @@ func TestFaultsNameTheLineAndTheKey(t *testing.T) {
 		{"\nfiles.max_size = '-1'", "2: files.max_size: "},
 		{"[queue]\ncores = [\n1,\n'x']", "4: queue.cores: "},
 		{"[queue]\ncores = [1, 1]", "2: queue.cores: "},
+		{"[queue]\nmemory = '1KiB'", "2: queue.memory: "},
+		{"[queue]\nbatch_share = nan", "2: queue.batch_share: "},
+		{"[queue.weights]\na = 1\nb = 0", "3: queue.weights.b: "},
 		{"[queue]\ncores = [-1]", "2: queue.cores: "},
 		{"[queue]\nmax_waiting = -1", "2: queue.max_waiting: "},
 		{"[boxes]\nready = -1", "2: boxes.ready: "},
