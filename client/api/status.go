@@ -50,8 +50,9 @@ const MaxStatusTenants = 32
 type QueueStatus struct {
 	// Waiting counts runs, builds and tests that have asked for a core.
 	Waiting int `json:"waiting"`
-	// Submissions counts those that have not begun.
-	Submissions int `json:"submissions"`
+	// Live and Batch count the runs and submissions that have not started.
+	Live  int `json:"live"`
+	Batch int `json:"batch"`
 	// Tenants lists those with the most work, busiest first.
 	Tenants []TenantLoad `json:"tenants"`
 	// MoreTenants counts those with work that Tenants leaves out.
@@ -62,9 +63,8 @@ type QueueStatus struct {
 type TenantLoad struct {
 	// Tenant is empty for work that names none.
 	Tenant string `json:"tenant"`
-	// Waiting counts what waits for a core, and submissions that have not begun.
+	// Waiting and Running count runs and submissions.
 	Waiting int `json:"waiting"`
-	// Running counts what holds cores.
 	Running int `json:"running"`
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -12,12 +13,27 @@ import (
 )
 
 func newStatusCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	var watch bool
+	var interval time.Duration
+	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show whether the daemon is ready, what it enforces, and its limits",
 		Args:  cobra.NoArgs,
-		Run:   a.action(func(ctx context.Context, _ []string) error { return a.showStatus(ctx) }),
 	}
+	cmd.Run = a.action(func(ctx context.Context, _ []string) error {
+		switch {
+		case interval < minWatchInterval:
+			return inputErrorf("--interval is %v; the least is %v", interval, minWatchInterval)
+		case watch:
+			return a.watchStatus(ctx, interval)
+		case cmd.Flags().Changed("interval"):
+			return inputErrorf("--interval needs --watch")
+		}
+		return a.showStatus(ctx)
+	})
+	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "show the cores and the queue until interrupted")
+	cmd.Flags().DurationVar(&interval, "interval", time.Second, "how often --watch looks")
+	return cmd
 }
 
 func (a *app) showStatus(ctx context.Context) error {
@@ -54,9 +70,11 @@ func formatStatus(style term.Style, socket string, s *api.HostStatus) string {
 	row("enforced", "%s", strings.Join(s.Enforced, ", "))
 	row("seccomp", "%s", strings.Join(s.Seccomp, ", "))
 	row("cores", "%d of %d busy", s.Cores.Busy, s.Cores.Total)
-	row("queue", "%d waiting", s.Queue.Waiting)
+	row("memory", "%s", memoryText(s.Memory))
+	row("queue", "%s", queueText(s.Queue))
 	row("boxes", "%d ready, %d active, %d leased UIDs, %d dying cgroups",
 		s.Boxes.Ready, s.Boxes.Active, s.Boxes.LeasedUIDs, s.Boxes.DyingCgroups)
+	row("uids", "%d from %d", s.UIDs.Count, s.UIDs.First)
 	row("files", "up to %v each", s.MaxFile)
 
 	const columns = "%-10s %-9s %s"

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client"
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/term"
+)
+
+const (
+	minWatchInterval = 100 * time.Millisecond
+	// watchPatience is how long old numbers may stay up while the daemon is silent.
+	watchPatience = 3 * time.Second
+)
+
+// watchStatus shows the status at every interval until ctx ends or the reader goes.
+func (a *app) watchStatus(ctx context.Context, interval time.Duration) error {
+	// Not connect: a private daemon would have nothing to show.
+	c := client.New(a.socket)
+	defer c.Close()
+	var screen *term.Screen
+	resized := make(chan os.Signal, 1)
+	if !a.json {
+		screen = term.OpenScreen(a.stdout)
+	}
+	if screen != nil {
+		defer screen.Close()
+		signal.Notify(resized, syscall.SIGWINCH)
+		defer signal.Stop(resized)
+	}
+	tick := time.NewTicker(interval)
+	defer tick.Stop()
+	for ctx.Err() == nil {
+		asking, cancel := context.WithTimeout(ctx, watchPatience)
+		status, err := c.Status(asking)
+		cancel()
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case errors.Is(err, client.ErrForbidden): // Waiting would not help.
+			return err
+		case errors.Is(err, context.DeadlineExceeded):
+			err = errors.New("no answer from " + c.Socket() + " within " + watchPatience.String())
+		}
+		if err := a.showFrame(screen, frame{at: time.Now(), status: status, err: err}); err != nil {
+			return outputError(err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-tick.C:
+		case <-resized:
+		}
+	}
+	return nil
+}
+
+func (a *app) showFrame(screen *term.Screen, f frame) error {
+	style := term.StyleFor(a.stdout)
+	var text string
+	switch {
+	case screen != nil:
+		columns, rows := screen.Size()
+		// Erasing to the end of a full line would take its last character.
+		return screen.Draw(f.lines(style, max(columns-1, 1), rows))
+	case a.json:
+		var object any = f.status
+		if f.err != nil {
+			object = api.ErrorReply{Error: &api.Error{Code: api.CodeUnavailable, Message: f.err.Error()}}
+		}
+		line, err := json.Marshal(object)
+		if err != nil {
+			return err
+		}
+		text = term.EscapeLines(string(line)) + "\n"
+	default:
+		text = strings.Join(f.lines(style, unbounded, unbounded), "\n") + "\n\n"
+	}
+	_, err := io.WriteString(a.stdout, text)
+	return err
+}
