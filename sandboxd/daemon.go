@@ -3,20 +3,19 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"slices"
 	"sync/atomic"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/sandboxd/sandboxd/cgroups"
-	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/metrics"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/records"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/retention"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/selftest"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/server"
@@ -40,7 +39,9 @@ type daemon struct {
 	closers   []func() error
 
 	store    *store.Store
+	records  *records.DB
 	listener net.Listener
+	metrics  *metrics.Metrics
 	queue    *queue.Queue
 	cgroups  cgroups.Tree
 	uids     *isolate.UIDs
@@ -51,13 +52,21 @@ type daemon struct {
 	runner      *runner.Runner
 	builder     *build.Builder
 	submissions *submissions.Set
+	keeper      *retention.Keeper
 }
 
 // open builds the parts and tests the host. Whatever it returns, close follows.
 // The socket comes early, so that a second daemon stops before it makes a cgroup;
 // a client that connects meanwhile waits until the self-test has passed.
 func (d *daemon) open(ctx context.Context) error {
-	d.queue = queue.New(queue.Config{Cores: d.cores, MaxWaiting: d.cfg.Queue.MaxWaiting})
+	// First, so that a newer daemon's state directory is left as it is.
+	if err := records.Check(d.cfg.StateDir); err != nil {
+		return err
+	}
+	d.metrics = metrics.New()
+	scheduling := d.capacity.queueConfig(d.cfg)
+	scheduling.OnWait = d.metrics.Wait
+	d.queue = queue.New(scheduling)
 	var err error
 	if !d.activated {
 		if d.listener, err = server.Listen(d.cfg.Socket, d.group); err != nil {
@@ -69,6 +78,9 @@ func (d *daemon) open(ctx context.Context) error {
 		return err
 	}
 	d.closers = append(d.closers, d.store.Close)
+	if err := d.openRecords(); err != nil {
+		return err
+	}
 	if err := d.openBoxes(ctx); err != nil {
 		return err
 	}
@@ -86,6 +98,10 @@ func (d *daemon) openBoxes(ctx context.Context) error {
 		return err
 	}
 	d.closers = append(d.closers, d.cgroups.Close)
+	// Before the template starts, so that it and every init inherit the mask.
+	if err := queue.Confine(d.capacity.Daemon); err != nil {
+		return err
+	}
 	d.uids, err = isolate.OpenUIDs(isolate.UIDConfig{First: uint32(d.cfg.Boxes.FirstUID), Count: uint32(d.cfg.Boxes.UIDCount)})
 	if err != nil {
 		return err
@@ -113,50 +129,30 @@ func (d *daemon) openBoxes(ctx context.Context) error {
 }
 
 func (d *daemon) serve(asked signals) error {
-	var host unix.Utsname
-	if err := unix.Uname(&host); err != nil {
-		return fmt.Errorf("uname: %w", err)
-	}
-	fixed := api.HostStatus{
-		Version:  buildVersion(),
-		Kernel:   unix.ByteSliceToString(host.Release[:]),
-		Cgroup:   string(d.cgroups.Version()),
-		Enforced: d.enforced,
-		Seccomp:  d.policies.Names(),
-		MaxFile:  d.cfg.Files.MaxSize,
+	status, err := d.statusSource(func() bool { return asked.stop.Err() == nil })
+	if err != nil {
+		return err
 	}
 	srv := server.New(server.Config{
 		Runner:      currentRunner{d},
 		Pipelines:   currentPipelines{d},
 		Submissions: d.submissions,
+		Keeper:      d.keeper,
 		Languages:   d.builder.Languages,
 		Store:       d.store,
 		MaxFile:     d.cfg.Files.MaxSize,
-		Status:      func() api.HostStatus { return d.status(fixed, asked.stop.Err() == nil) },
+		Status:      status,
+		Metrics:     d.metricsHandler(status),
+		OnRefusal:   d.metrics.Refusal,
 		Access:      server.Access{Group: d.group, IsBox: d.uids.Contains},
 		Log:         d.log,
 	})
 	if d.group == nil {
 		d.log.Info("only root can connect, because the group does not exist", "group", d.cfg.Group)
 	}
-	d.log.Info("ready", "socket", d.cfg.Socket, "version", fixed.Version, "cgroup", fixed.Cgroup, "cores", d.queue.Stats().Total)
+	d.log.Info("ready", "socket", d.cfg.Socket, "version", buildVersion(), "cgroup", d.cgroups.Version(), "cores", d.queue.Stats().Total)
 	defer d.log.Info("stopped serving")
 	return d.supervise(srv, asked)
-}
-
-// status adds the counts of the moment to what never changes.
-func (d *daemon) status(status api.HostStatus, ready bool) api.HostStatus {
-	cores, boxes := d.queue.Stats(), d.pool.Stats()
-	dying, err := d.cgroups.Dying()
-	if err != nil {
-		d.log.Warn("cannot count dying cgroups", "error", err)
-	}
-	limits := d.current.Load().judge.Runner.Limits
-	status.Ready, status.Defaults, status.Maximums = ready, limits.Default, limits.Max
-	status.Cores = api.CoreStatus{Total: cores.Total, Busy: cores.Busy}
-	status.Queue = api.QueueStatus{Waiting: cores.Waiting}
-	status.Boxes = api.BoxStatus{Ready: boxes.Ready, Active: boxes.Active, LeasedUIDs: d.uids.Leased(), DyingCgroups: dying}
-	return status
 }
 
 // closeListener stops listening, unless that has been done. It removes a socket of our own.

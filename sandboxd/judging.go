@@ -1,31 +1,29 @@
 package main
 
 import (
+	"fmt"
 	"path/filepath"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/build"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judge"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/records"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/trial"
 )
 
-// The bounds on what submissions keep in memory.
-const (
-	maxUnfinishedBytes = 512 * api.MiB
-	maxReports         = 20000
-	maxReportBytes     = 256 * api.MiB
-)
-
 // openJudging builds the parts that stand on the boxes.
 func (d *daemon) openJudging() error {
-	limits, err := fitLimits(d.cfg.Limits, d.queue.Stats().Total, d.cfg.Files.MaxSize)
+	limits, err := fitLimits(d.cfg.Limits, d.capacity, d.cfg.Files.MaxSize)
 	if err != nil {
 		return err
 	}
 	d.runner = &runner.Runner{
 		Pool: d.pool, Root: d.root, Store: d.store, Queue: d.queue, Policies: d.policies, Limits: limits, Log: d.log,
+		OnRun: d.metrics.Run,
 	}
 	scratch := filepath.Join(d.cfg.StateDir, "scratch")
 	err = trial.ClearScratch(scratch)
@@ -34,25 +32,53 @@ func (d *daemon) openJudging() error {
 	}
 	d.builder, err = build.New(build.Config{
 		Catalog: d.languages, Runner: d.runner, Dir: filepath.Join(d.cfg.StateDir, "cache"), Log: d.log,
-		ToolchainDir: d.opts.toolchainCache,
+		ToolchainDir: d.opts.toolchainCache, OnLookup: d.metrics.Build,
 	})
+	if err != nil {
+		return err
+	}
+	host, err := describeHost()
 	if err != nil {
 		return err
 	}
 	judging := &judge.Judge{Runner: d.runner, Builder: d.builder, UIDs: d.uids, Scratch: scratch}
 	d.current.Store(&generation{cfg: d.cfg, judge: judging})
 	d.submissions = submissions.New(submissions.Config{
-		Accept:     func(s *api.Submission) (submissions.Case, error) { return d.current.Load().judge.Accept(s) },
-		Archive:    submissions.NewMemory(maxReports, maxReportBytes),
-		Cores:      d.queue.Stats().Total,
-		MaxWaiting: d.cfg.Queue.MaxWaiting,
-		MaxBytes:   maxUnfinishedBytes,
-		Log:        d.log,
+		Accept:  func(s *api.Submission) (submissions.Case, error) { return d.current.Load().judge.Accept(s) },
+		Records: d.records,
+		Store:   d.store,
+		Queue:   d.queue,
+		Host:    host,
+		OnDone:  d.metrics.Submission,
+		Log:     d.log,
 	})
 	d.closers = append(d.closers, func() error {
 		d.submissions.Close()
 		d.builder.Close()
 		return nil
 	})
+	if err := d.submissions.Recover(); err != nil {
+		return err
+	}
+	d.openRetention()
 	return nil
+}
+
+// openRecords follows the store, whose lock shuts other daemons out.
+func (d *daemon) openRecords() (err error) {
+	if d.records, err = records.Open(d.cfg.StateDir); err == nil {
+		d.closers = append(d.closers, d.records.Close)
+	}
+	return err
+}
+
+// describeHost returns what every record says of this daemon.
+func describeHost() (api.Environment, error) {
+	var host unix.Utsname
+	if err := unix.Uname(&host); err != nil {
+		return api.Environment{}, fmt.Errorf("uname: %w", err)
+	}
+	return api.Environment{
+		Host: unix.ByteSliceToString(host.Nodename[:]), Kernel: unix.ByteSliceToString(host.Release[:]), DaemonVersion: buildVersion(),
+	}, nil
 }

@@ -48,6 +48,8 @@ type Config struct {
 	// ToolchainDir may be shared with other builders. Empty means Dir.
 	ToolchainDir string
 	Log          *slog.Logger
+	// OnLookup, if set, hears whether each build was found in the cache.
+	OnLookup func(hit bool)
 }
 
 // Request asks for one program.
@@ -90,6 +92,9 @@ type common struct {
 func New(cfg Config) (*Builder, error) {
 	if cfg.Log == nil {
 		cfg.Log = slog.Default()
+	}
+	if cfg.OnLookup == nil {
+		cfg.OnLookup = func(bool) {}
 	}
 	cfg.ToolchainDir = cmp.Or(cfg.ToolchainDir, cfg.Dir)
 	b := &Builder{cfg: cfg, limits: cfg.Runner.Limits.Compile, common: &common{probes: map[string]probe{}}}
@@ -177,6 +182,7 @@ func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
 	if program := b.recall(key, p); program != nil {
 		return program, nil
 	}
+	b.cfg.OnLookup(false)
 	made, repeatable, err := b.compile(ctx, p)
 	if err != nil {
 		return nil, fmt.Errorf("build in %s: %w", p.lang.ID, err)

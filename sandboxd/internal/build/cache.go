@@ -35,6 +35,7 @@ func (b *Builder) recall(key string, p *plan) *Program {
 		return nil
 	}
 	program.Cached = true
+	b.cfg.OnLookup(true)
 	if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > time.Hour {
 		_ = os.Chtimes(path, time.Time{}, time.Now()) // At worst the entry is removed early.
 	}

@@ -51,10 +51,7 @@ type Outcome struct {
 	EndedAt time.Duration
 }
 
-// Execute runs the job in a fresh box. It may be called many times, also
-// concurrently, until Close. A fault of ours is logged and has the status
-// internal_error.
-func (j *Job) Execute(ctx context.Context, at Placement) Outcome {
+func (j *Job) execute(ctx context.Context, at Placement) Outcome {
 	ended := func() {}
 	if at.Ended != nil {
 		ended = sync.OnceFunc(at.Ended)

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate"
@@ -25,7 +26,7 @@ import (
 	"github.com/sandboxd/sandboxd/seccomp"
 )
 
-// Runner runs programs, and is safe for concurrent use. Every field is required.
+// Runner runs programs, and is safe for concurrent use. Every field but OnRun is required.
 type Runner struct {
 	Pool     *isolate.Pool
 	Root     *rootfs.Root
@@ -34,6 +35,8 @@ type Runner struct {
 	Policies *seccomp.Set
 	Limits   config.Limits
 	Log      *slog.Logger
+	// OnRun, if set, hears of each run, and how much longer it took than its program.
+	OnRun func(status api.Status, overhead time.Duration)
 }
 
 // Run validates request, waits for its cores and runs it. An *api.Error says that
@@ -49,9 +52,11 @@ func (r *Runner) Run(ctx context.Context, request *api.Run) (api.Result, error) 
 	switch {
 	case err == nil:
 	case errors.Is(err, queue.ErrFull):
-		return api.Result{}, &api.Error{Code: api.CodeQueueFull, Message: err.Error()}
+		return api.Result{}, queue.Refusal(err)
 	case errors.Is(err, queue.ErrTooLarge):
 		return api.Result{}, invalid("limits.cpus", "%v", err)
+	case errors.Is(err, queue.ErrMemory):
+		return api.Result{}, invalid("limits.memory_bytes", "with the copies of inline and writable files, %v", err)
 	case ctx.Err() != nil:
 		return job.unfinished(ctx, err).Result, nil
 	default:

@@ -45,6 +45,9 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 		seconds := max(1, (time.Duration(refusal.RetryAfter)+time.Second-1)/time.Second)
 		w.Header().Set("Retry-After", strconv.FormatInt(int64(seconds), 10))
 	}
+	if s.cfg.OnRefusal != nil {
+		s.cfg.OnRefusal(refusal.Code)
+	}
 	_ = s.reply(w, httpStatus(refusal.Code), api.ErrorReply{Error: refusal}) // Strings always encode.
 }
 
@@ -64,6 +67,8 @@ func httpStatus(code api.ErrorCode) int {
 		return http.StatusMethodNotAllowed
 	case api.CodeInUse:
 		return http.StatusConflict
+	case api.CodeKeyReused:
+		return http.StatusUnprocessableEntity
 	case api.CodeTooLarge:
 		return http.StatusRequestEntityTooLarge
 	case api.CodeQueueFull:

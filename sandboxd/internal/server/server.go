@@ -48,12 +48,16 @@ type Config struct {
 	Store     *store.Store
 	// Submissions is closed by Serve, in time to tell the clients that wait.
 	Submissions *submissions.Set
+	Keeper      Keeper
 	// MaxFile is the store's bound on one file.
 	MaxFile   api.Size
 	Status    func() api.HostStatus
 	Languages func(context.Context) []api.Language
 	Access    Access
 	Log       *slog.Logger
+	// Metrics, if set, serves /metrics, and OnRefusal hears of each error reply.
+	Metrics   http.Handler
+	OnRefusal func(api.ErrorCode)
 }
 
 // Server is the HTTP API.
@@ -72,6 +76,7 @@ func New(cfg Config) *Server {
 	s := &Server{cfg: cfg, mux: http.NewServeMux(), stall: stallTimeout}
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.fail(w, r, noRoute(r)) })
 	s.statusRoutes()
+	s.metricsRoutes()
 	s.fileRoutes()
 	s.runRoutes()
 	s.submissionRoutes()

@@ -1,0 +1,28 @@
+package main
+
+import (
+	"net/http"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/metrics"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
+)
+
+func (d *daemon) metricsHandler(status func() api.HostStatus) http.Handler {
+	return d.metrics.Handler(metrics.Sources{
+		Status: status,
+		Stored: metrics.Cached(func() (sum metrics.Stored, err error) {
+			err = d.store.Walk(func(file store.Info) error {
+				sum.Files++
+				sum.Size += file.Size
+				return nil
+			})
+			return sum, err
+		}),
+		Records: func() (api.Size, error) { return d.records.Size(), nil },
+		DiskFree: func() (api.Size, error) {
+			space, err := d.store.Space()
+			return space.Free, err
+		},
+	})
+}
