@@ -76,6 +76,7 @@ state_dir = "/d"
 group = "judge"
 log_level = "debug"
 files.max_size = "1000B"
+service.drain_timeout = "5s"
 queue = {cores = [3, 1], daemon_cores = [0], memory = "1GiB", max_waiting = 0, max_tenant_waiting = 5, batch_share = 0.25, weights = {a = 2, "" = 0.5}}
 boxes = {ready = 4, first_uid = 100000, uid_count = 50}
 rootfs = {paths = ["/usr"], extra_paths = ["/opt/x"]}
