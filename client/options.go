@@ -4,7 +4,8 @@ import "time"
 
 // How long a client keeps trying, unless an Option says otherwise.
 const (
-	DefaultBackoff = 5 * time.Minute
+	// DefaultBackoff outlasts the longest Retry-After that the daemon sends.
+	DefaultBackoff = 10 * time.Minute
 	DefaultResume  = time.Minute
 )
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client"
+	"github.com/sandboxd/sandboxd/client/internal/term"
 )
 
 // retryNoteInterval keeps a long wait from filling the screen.
@@ -26,6 +27,10 @@ func (a *app) retryOption() client.Option {
 			return
 		}
 		noted = time.Now()
+		// Take over the line of progress, so that the note starts on an empty one.
+		live := term.NewLive(a.stderr)
+		live.Show(" ")
+		live.Clear()
 		if errors.Is(cause, client.ErrQueueFull) {
 			a.notef("the daemon's queue is full; trying again")
 		} else {

@@ -1,0 +1,324 @@
+openapi: 3.0.3
+info:
+  title: sandboxd
+  version: v1
+  description: |
+    Runs and judges untrusted programs. HTTP/1.1 on a Unix socket, by default /run/sandboxd/sandboxd.sock; the
+    caller's credentials on the socket are the only authentication. api.md gives the meaning of each field.
+
+    Units are in the field names. Every GET also answers HEAD. Unknown fields in a request are refused;
+    ignore unknown fields and kinds of event in a reply.
+servers: [{url: 'http://sandboxd', description: Any host name will do on the socket}]
+paths:
+  /v1/status:
+    get:
+      operationId: getStatus
+      summary: Say what the host enforces and how busy it is
+      responses:
+        '200': {description: The status, content: {application/json: {schema: {$ref: '#/components/schemas/HostStatus'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/languages:
+    get:
+      operationId: listLanguages
+      summary: List the languages, and which the host has
+      responses:
+        '200': {description: The languages, content: {application/json: {schema: {$ref: '#/components/schemas/LanguageList'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Export metrics
+      responses:
+        '200': {description: The Prometheus text format, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/files:
+    post:
+      operationId: uploadFile
+      summary: Store the body under its hash
+      requestBody: {content: {application/octet-stream: {schema: {type: string, format: binary}}}}
+      responses:
+        '200': {description: The stored file, content: {application/json: {schema: {$ref: '#/components/schemas/File'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/files/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {$ref: '#/components/schemas/FileID'}}]
+    get:
+      operationId: downloadFile
+      summary: Return a stored file
+      responses:
+        '200': {description: The bytes, content: {application/octet-stream: {schema: {type: string, format: binary}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+    head:
+      operationId: statFile
+      summary: Return a stored file's size
+      responses:
+        '200': {description: It is stored, headers: {Content-Length: {required: true, schema: {type: integer, format: int64}}}}
+        default: {description: A refusal; 404 if it is not stored}
+    delete:
+      operationId: deleteFile
+      summary: Delete a stored file, unless it is in use
+      responses: {'204': {description: Deleted}, default: {$ref: '#/components/responses/Refusal'}}
+  /v1/runs:
+    post:
+      operationId: run
+      summary: Run one program; a disconnect cancels it
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Run'}}}}
+      responses:
+        '200': {description: The program has ended, content: {application/json: {schema: {$ref: '#/components/schemas/Result'}}}}
+        '429': {$ref: '#/components/responses/Full'}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/pipelines:
+    post:
+      operationId: runPipeline
+      summary: Run several programs joined by pipes; a disconnect cancels them
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Pipeline'}}}}
+      responses:
+        '200': {description: All have ended, content: {application/json: {schema: {$ref: '#/components/schemas/PipelineResult'}}}}
+        '429': {$ref: '#/components/responses/Full'}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/submissions:
+    post:
+      operationId: submit
+      summary: Build a program and judge it on a problem's tests
+      parameters:
+        - {$ref: '#/components/parameters/Wait'}
+        - {name: Idempotency-Key, in: header, description: A repeat gets the first submission, schema: {type: string, minLength: 1, maxLength: 255}}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Submission'}}}}
+      responses:
+        '200': {$ref: '#/components/responses/Report'}
+        '202':
+          description: The submission is on disk
+          headers: {Location: {required: true, schema: {type: string}}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/Report'}}}
+        '429': {$ref: '#/components/responses/Full'}
+        default: {$ref: '#/components/responses/Refusal'}
+    get:
+      operationId: listSubmissions
+      summary: List submissions, oldest first
+      parameters:
+        - {name: tenant, in: query, allowEmptyValue: true, description: Empty means work that named no tenant, schema: {type: string}}
+        - {name: since, in: query, description: The earliest time of submission, schema: {type: string, format: date-time}}
+        - {name: until, in: query, description: The first time that is too late, schema: {type: string, format: date-time}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+        - {name: cursor, in: query, description: The next_cursor of the page before, schema: {type: string}}
+      responses:
+        '200': {description: One page, content: {application/json: {schema: {$ref: '#/components/schemas/SubmissionList'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+    delete:
+      operationId: eraseTenant
+      summary: Cancel and remove all of a tenant's submissions
+      parameters: [{name: tenant, in: query, required: true, schema: {type: string, minLength: 1}}]
+      responses:
+        '200': {description: What was removed, content: {application/json: {schema: {$ref: '#/components/schemas/Erased'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/submissions/{id}:
+    parameters: [{$ref: '#/components/parameters/Submission'}]
+    get:
+      operationId: getReport
+      summary: Return a submission's report
+      parameters: [{$ref: '#/components/parameters/Wait'}]
+      responses: {'200': {$ref: '#/components/responses/Report'}, default: {$ref: '#/components/responses/Refusal'}}
+    delete:
+      operationId: cancelSubmission
+      summary: Cancel a submission, and return its final report
+      responses: {'200': {$ref: '#/components/responses/Report'}, default: {$ref: '#/components/responses/Refusal'}}
+  /v1/submissions/{id}/events:
+    parameters: [{$ref: '#/components/parameters/Submission'}]
+    get:
+      operationId: followSubmission
+      summary: Stream a submission's progress from its beginning
+      responses:
+        '200': {description: One event on each line until done, content: {application/x-ndjson: {schema: {$ref: '#/components/schemas/Event'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/submissions/{id}/record:
+    parameters: [{$ref: '#/components/parameters/Submission'}]
+    get:
+      operationId: getRecord
+      summary: Return a submission's audit trail
+      responses:
+        '200': {description: The record, content: {application/json: {schema: {$ref: '#/components/schemas/Record'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+components:
+  parameters:
+    Submission: {name: id, in: path, required: true, description: The id of a report, schema: {type: string}}
+    Wait: {name: wait, in: query, description: Reply only with the final report, schema: {type: boolean, default: false}}
+  responses:
+    Report: {description: The report, content: {application/json: {schema: {$ref: '#/components/schemas/Report'}}}}
+    Refusal: {description: Any 4xx or 5xx, content: {application/json: {schema: {$ref: '#/components/schemas/ErrorReply'}}}}
+    Full:
+      description: Too much work waits. Nothing was done, so the request can be sent again
+      headers: {Retry-After: {required: true, description: Seconds, schema: {type: integer, minimum: 1}}}
+      content: {application/json: {schema: {$ref: '#/components/schemas/ErrorReply'}}}
+  schemas:
+    FileID: {type: string, pattern: '^sha256:[0-9a-f]{64}$'}
+    Digest: {type: string, pattern: '^(sha256|sealed):[0-9a-f]{64}$'}
+    Priority: {type: string, enum: [live, batch]}
+    Status: {type: string, enum: [ok, runtime_error, time_limit, wall_limit, memory_limit, output_limit, forbidden_syscall, cancelled, internal_error]}
+    State: {type: string, enum: [queued, running, done]}
+    Verdict: {type: string, enum: [accepted, wrong_answer, compile_error, judge_error, skipped, runtime_error, time_limit, wall_limit,
+      memory_limit, output_limit, forbidden_syscall, cancelled, internal_error]}
+    Rule: {type: string, enum: [all, min, sum]}
+    CheckerKind: {type: string, enum: [tokens, exact, kattis, testlib, cms]}
+    Speaker: {type: string, enum: [solution, interactor]}
+    NoteKind: {type: string, enum: [complexity, hardcoded]}
+    EventKind: {type: string, enum: [queued, running, compiled, test, done]}
+    ErrorCode: {type: string, enum: [invalid_request, forbidden, not_found, method_not_allowed, in_use, too_large, key_reused,
+      queue_full, internal_error, unavailable, disk_full]}
+
+    # Requests
+    Source: {type: object, description: 'Exactly one of text, base64 and id', additionalProperties: false,
+      properties: {text: {type: string}, base64: {type: string, format: byte}, id: {$ref: '#/components/schemas/FileID'}, executable: {type: boolean},
+        writable: {type: boolean}}}
+    Limits: {type: object, description: Absent or 0 means the default, additionalProperties: false,
+      properties: {cpu_ms: {type: number, minimum: 0}, wall_ms: {type: number, minimum: 0}, memory_bytes: {type: integer, format: int64, minimum: 0},
+        processes: {type: integer, minimum: 0}, output_bytes: {type: integer, format: int64, minimum: 0},
+        disk_bytes: {type: integer, format: int64, minimum: 0}, stack_bytes: {type: integer, format: int64, minimum: 0},
+        cpus: {type: integer, minimum: 0}}}
+    Run: {type: object, additionalProperties: false, required: [argv],
+      properties: {argv: {type: array, items: {type: string}}, env: {type: object, additionalProperties: {type: string}},
+        stdin: {$ref: '#/components/schemas/Source'}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}},
+        collect: {type: array, items: {type: string}}, limits: {$ref: '#/components/schemas/Limits'}, seccomp: {type: string},
+        tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
+    Pipeline: {type: object, additionalProperties: false, required: [runs],
+      properties: {runs: {type: array, items: {$ref: '#/components/schemas/Run'}}, pipes: {type: array, items: {$ref: '#/components/schemas/Pipe'}},
+        tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
+    Pipe: {type: object, additionalProperties: false, required: [from, to],
+      properties: {from: {$ref: '#/components/schemas/Endpoint'}, to: {$ref: '#/components/schemas/Endpoint'}}}
+    Endpoint: {type: object, additionalProperties: false,
+      properties: {run: {type: integer, minimum: 0}, fd: {type: integer, minimum: 0, maximum: 47}}}
+    Submission: {type: object, additionalProperties: false, required: [language, files, problem],
+      properties: {language: {type: string}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, main: {type: string},
+        problem: {$ref: '#/components/schemas/Problem'}, tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
+    Problem: {type: object, additionalProperties: false, required: [tests],
+      properties: {tests: {type: array, items: {$ref: '#/components/schemas/Test'}}, groups: {type: array, items: {$ref: '#/components/schemas/Group'}},
+        limits: {$ref: '#/components/schemas/Limits'}, exact_limits: {type: boolean}, seccomp: {type: string},
+        grader: {$ref: '#/components/schemas/Grader'}, input_file: {type: string}, output_file: {type: string},
+        checker: {$ref: '#/components/schemas/Checker'}, interactor: {$ref: '#/components/schemas/Interactor'},
+        max_passes: {type: integer, minimum: 0, maximum: 100}, stop_on_failure: {type: boolean}, reference_complexity: {type: string}}}
+    Grader: {type: object, additionalProperties: false,
+      properties: {files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, main: {type: string}}}
+    Test: {type: object, additionalProperties: false, required: [input],
+      properties: {name: {type: string}, input: {$ref: '#/components/schemas/Source'}, answer: {$ref: '#/components/schemas/Source'}, hidden: {type: boolean},
+        group: {type: string}, input_size: {type: integer, format: int64}, args: {type: array, items: {type: string}},
+        files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, checker_args: {type: array, items: {type: string}}}}
+    Group: {type: object, additionalProperties: false, required: [name],
+      properties: {name: {type: string}, points: {type: number, minimum: 0}, rule: {$ref: '#/components/schemas/Rule'},
+        depends_on: {type: array, items: {type: string}}, stop_on_failure: {type: boolean}}}
+    Checker: {type: object, additionalProperties: false,
+      properties: {kind: {$ref: '#/components/schemas/CheckerKind'}, case_sensitive: {type: boolean}, space_change_sensitive: {type: boolean},
+        float_absolute_tolerance: {type: number}, float_relative_tolerance: {type: number}, language: {type: string},
+        files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, main: {type: string},
+        args: {type: array, items: {type: string}}, limits: {$ref: '#/components/schemas/Limits'}, full_score: {type: number}}}
+    Interactor: {type: object, description: Its kind is kattis or testlib, additionalProperties: false, required: [kind],
+      properties: {kind: {$ref: '#/components/schemas/CheckerKind'}, transcript_bytes: {type: integer, format: int64}, language: {type: string},
+        files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, main: {type: string},
+        args: {type: array, items: {type: string}}, limits: {$ref: '#/components/schemas/Limits'}, full_score: {type: number}}}
+
+    # Replies
+    ErrorReply: {type: object, required: [error],
+      properties: {error: {$ref: '#/components/schemas/Error'}}}
+    Error: {type: object, required: [code, message],
+      properties: {code: {$ref: '#/components/schemas/ErrorCode'}, message: {type: string}, field: {type: string}, retry_after_ms: {type: number}}}
+    File: {type: object, required: [id, size],
+      properties: {id: {$ref: '#/components/schemas/FileID'}, size: {type: integer, format: int64}}}
+    Collected: {type: object, required: [size],
+      properties: {id: {$ref: '#/components/schemas/FileID'}, size: {type: integer, format: int64}, error: {type: string}}}
+    Output: {type: object, required: [size, truncated],
+      properties: {text: {type: string}, base64: {type: string, format: byte}, size: {type: integer, format: int64}, truncated: {type: boolean},
+        id: {$ref: '#/components/schemas/FileID'}}}
+    Usage: {type: object, required: [cpu_ms, wall_ms, memory_bytes],
+      properties: {cpu_ms: {type: number}, wall_ms: {type: number}, memory_bytes: {type: integer, format: int64}}}
+    Result: {type: object, required: [status, exit_code, message, usage, stdout, stderr],
+      properties: {status: {$ref: '#/components/schemas/Status'}, exit_code: {type: integer}, signal: {type: integer}, exec_failed: {type: boolean},
+        message: {type: string}, usage: {$ref: '#/components/schemas/Usage'}, stdout: {$ref: '#/components/schemas/Output'},
+        stderr: {$ref: '#/components/schemas/Output'}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Collected'}}}}
+    PipelineResult: {type: object, required: [results, order],
+      properties: {results: {type: array, items: {$ref: '#/components/schemas/Result'}}, order: {type: array, items: {type: integer}},
+        deadlock: {type: boolean}}}
+    Report: {type: object, required: [id, state, score, max_score, passed, total, language, tests, submitted_at],
+      properties: {id: {type: string}, state: {$ref: '#/components/schemas/State'}, queue: {$ref: '#/components/schemas/QueuePlace'},
+        verdict: {$ref: '#/components/schemas/Verdict'}, message: {type: string}, score: {type: number}, max_score: {type: number},
+        passed: {type: integer}, total: {type: integer}, language: {type: string}, limits: {$ref: '#/components/schemas/Limits'},
+        compile: {$ref: '#/components/schemas/Result'}, compile_cached: {type: boolean},
+        tests: {type: array, items: {$ref: '#/components/schemas/TestResult'}},
+        groups: {type: array, items: {$ref: '#/components/schemas/GroupResult'}}, notes: {type: array, items: {$ref: '#/components/schemas/Note'}},
+        submitted_at: {type: string, format: date-time}, started_at: {type: string, format: date-time},
+        finished_at: {type: string, format: date-time}}}
+    QueuePlace: {type: object, required: [position, eta_ms],
+      properties: {position: {type: integer}, eta_ms: {type: number}}}
+    TestResult: {type: object, required: [name, verdict, credit, usage, message],
+      properties: {name: {type: string}, group: {type: string}, verdict: {$ref: '#/components/schemas/Verdict'}, credit: {type: number},
+        usage: {$ref: '#/components/schemas/Usage'}, message: {type: string}, exit_code: {type: integer}, signal: {type: integer},
+        difference: {$ref: '#/components/schemas/Difference'}, stdout: {$ref: '#/components/schemas/Output'},
+        stderr: {$ref: '#/components/schemas/Output'}, transcript: {$ref: '#/components/schemas/Transcript'}}}
+    Difference: {type: object, required: [line, token, expected, got],
+      properties: {line: {type: integer}, token: {type: integer}, expected: {type: string}, got: {type: string}}}
+    Transcript: {type: object, required: [entries, truncated],
+      properties: {entries: {type: array, items: {$ref: '#/components/schemas/TranscriptEntry'}}, truncated: {type: boolean}}}
+    TranscriptEntry: {type: object, required: [from, text],
+      properties: {from: {$ref: '#/components/schemas/Speaker'}, text: {type: string}}}
+    GroupResult: {type: object, required: [name, verdict, score, max_score],
+      properties: {name: {type: string}, verdict: {$ref: '#/components/schemas/Verdict'}, score: {type: number}, max_score: {type: number}}}
+    Note: {type: object, required: [kind, message],
+      properties: {kind: {$ref: '#/components/schemas/NoteKind'}, message: {type: string}}}
+    Event: {type: object, required: [kind],
+      properties: {kind: {$ref: '#/components/schemas/EventKind'}, queue: {$ref: '#/components/schemas/QueuePlace'},
+        compile: {$ref: '#/components/schemas/Result'}, test: {$ref: '#/components/schemas/TestResult'},
+        report: {$ref: '#/components/schemas/Report'}}}
+    LanguageList: {type: object, required: [languages],
+      properties: {languages: {type: array, items: {$ref: '#/components/schemas/Language'}}}}
+    Language: {type: object, required: [id, name, extensions, available, time_factor],
+      properties: {id: {type: string}, name: {type: string}, aliases: {type: array, items: {type: string}}, extensions: {type: array, items: {type: string}},
+        available: {type: boolean}, version: {type: string}, reason: {type: string}, install: {type: string}, time_factor: {type: number},
+        extra_time_ms: {type: number}, extra_memory_bytes: {type: integer, format: int64}}}
+    HostStatus: {type: object, required: [ready, version, kernel, cgroup, enforced, seccomp, cores, queue, memory, boxes, uids, default_limits, max_limits, max_file_bytes],
+      properties: {ready: {type: boolean}, version: {type: string}, kernel: {type: string}, cgroup: {type: string},
+        enforced: {type: array, items: {type: string}}, seccomp: {type: array, items: {type: string}},
+        cores: {$ref: '#/components/schemas/CoreStatus'}, queue: {$ref: '#/components/schemas/QueueStatus'},
+        memory: {$ref: '#/components/schemas/MemoryStatus'}, boxes: {$ref: '#/components/schemas/BoxStatus'},
+        uids: {$ref: '#/components/schemas/UIDRange'}, default_limits: {$ref: '#/components/schemas/Limits'},
+        max_limits: {$ref: '#/components/schemas/Limits'}, max_file_bytes: {type: integer, format: int64}}}
+    CoreStatus: {type: object, required: [total, busy, each],
+      properties: {total: {type: integer}, busy: {type: integer}, each: {type: array, items: {$ref: '#/components/schemas/CoreUse'}}}}
+    CoreUse: {type: object, required: [cpu, busy],
+      properties: {cpu: {type: integer}, busy: {type: boolean}, tenant: {type: string}, held_ms: {type: number}}}
+    QueueStatus: {type: object, required: [waiting, live, batch, tenants, more_tenants],
+      properties: {waiting: {type: integer}, live: {type: integer}, batch: {type: integer},
+        tenants: {type: array, items: {$ref: '#/components/schemas/TenantLoad'}},
+        more_tenants: {type: integer}}}
+    TenantLoad: {type: object, required: [tenant, waiting, running],
+      properties: {tenant: {type: string}, waiting: {type: integer}, running: {type: integer}}}
+    MemoryStatus: {type: object, required: [budget_bytes, admitted_bytes],
+      properties: {budget_bytes: {type: integer, format: int64}, admitted_bytes: {type: integer, format: int64}}}
+    UIDRange: {type: object, required: [first, count],
+      properties: {first: {type: integer, format: int64}, count: {type: integer, format: int64}}}
+    BoxStatus: {type: object, required: [ready, active, leased_uids, dying_cgroups],
+      properties: {ready: {type: integer}, active: {type: integer}, leased_uids: {type: integer}, dying_cgroups: {type: integer}}}
+    SubmissionList: {type: object, required: [submissions],
+      properties: {submissions: {type: array, items: {$ref: '#/components/schemas/Summary'}}, next_cursor: {type: string}}}
+    Summary: {type: object, required: [id, tenant, priority, language, state, score, max_score, passed, total, submitted_at],
+      properties: {id: {type: string}, tenant: {type: string}, priority: {$ref: '#/components/schemas/Priority'}, language: {type: string},
+        state: {$ref: '#/components/schemas/State'}, verdict: {$ref: '#/components/schemas/Verdict'}, score: {type: number},
+        max_score: {type: number}, passed: {type: integer}, total: {type: integer}, submitted_at: {type: string, format: date-time},
+        finished_at: {type: string, format: date-time}}}
+    Erased: {type: object, required: [submissions, files, builds],
+      properties: {submissions: {type: integer}, files: {type: integer}, builds: {type: integer}}}
+    Record: {type: object, required: [id, tenant, priority, caller, problem_hash, sources, tests, report],
+      properties: {id: {type: string}, tenant: {type: string}, priority: {$ref: '#/components/schemas/Priority'}, idempotency_key: {type: string},
+        caller: {$ref: '#/components/schemas/Caller'}, problem_hash: {$ref: '#/components/schemas/Digest'},
+        sources: {type: object, additionalProperties: {$ref: '#/components/schemas/Digest'}},
+        grader: {type: object, additionalProperties: {$ref: '#/components/schemas/Digest'}},
+        checker_kind: {$ref: '#/components/schemas/CheckerKind'},
+        checker: {type: object, additionalProperties: {$ref: '#/components/schemas/Digest'}},
+        interactor: {type: object, additionalProperties: {$ref: '#/components/schemas/Digest'}},
+        tests: {type: array, items: {$ref: '#/components/schemas/TestRecord'}}, limits: {$ref: '#/components/schemas/Limits'},
+        environment: {$ref: '#/components/schemas/Environment'}, report: {$ref: '#/components/schemas/Report'}}}
+    Caller: {type: object, required: [uid, pid],
+      properties: {uid: {type: integer, format: int64}, pid: {type: integer}}}
+    TestRecord: {type: object, required: [name, input],
+      properties: {name: {type: string}, hidden: {type: boolean}, input: {$ref: '#/components/schemas/Digest'}, answer: {$ref: '#/components/schemas/Digest'},
+        files: {type: object, additionalProperties: {$ref: '#/components/schemas/Digest'}}}}
+    Environment: {type: object, required: [host, kernel, daemon_version],
+      properties: {host: {type: string}, kernel: {type: string}, daemon_version: {type: string}, seccomp: {type: string},
+        toolchains: {type: array, items: {$ref: '#/components/schemas/Toolchain'}}}}
+    Toolchain: {type: object, required: [role, language, version, identity],
+      properties: {role: {type: string}, language: {type: string}, version: {type: string}, identity: {type: string}}}
