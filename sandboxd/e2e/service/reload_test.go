@@ -102,3 +102,23 @@ func TestCheckConfigNeedsNoRootAndTouchesNothing(t *testing.T) {
 		t.Error("the check made a directory")
 	}
 }
+
+func TestAReloadChangesTheQueueAndNoticesANewLanguageFile(t *testing.T) {
+	onHostOnly(t)
+	m := newManager(t, "")
+	dropIns := t.TempDir()
+	languages := fmt.Sprintf("[languages]\ndir = %q\n", dropIns)
+	m.configure(languages)
+	d := m.start("")
+	d.Hold(t, d.Load(t, "pause", api.Limits{CPUs: min(d.Status(t).Cores.Total, 64)}))
+
+	config := languages + "[queue]\nmax_waiting = 0\n[retention]\nfiles_age = \"1d\"\n[service]\ndrain_timeout = \"1ms\"\n"
+	if status := m.reload(d, config); !strings.HasSuffix(status, "STATUS=Serving") {
+		t.Errorf("live keys left the status %q", status)
+	}
+	wantText(t, request(t, dial(t, d.Socket()), "POST /v1/runs", `{"argv":["true"]}`)(), "429")
+	harness.Eventually(t, func() error { return hasText(d.Log(), "retention.files_age") })
+
+	harness.Must(t, os.WriteFile(filepath.Join(dropIns, "c.toml"), []byte("disabled = true\n"), 0o600))
+	wantText(t, m.reload(d, config), "restart to apply languages.dir")
+}
