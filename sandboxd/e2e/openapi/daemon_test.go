@@ -1,0 +1,89 @@
+package openapi
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/e2e/harness"
+)
+
+const (
+	// One test passes and one does not, so that the report has its details.
+	judged = `{"language":"python","tenant":"t","priority":"batch","files":{"a.py":{"text":"print(input())"}},
+		"problem":{"limits":{"cpu_ms":20000},"checker":{"kind":"tokens","float_absolute_tolerance":0.1},
+		"groups":[{"name":"g","points":2.5,"rule":"sum"}],
+		"tests":[{"group":"g","input":{"text":"1"},"answer":{"text":"1"},"hidden":true},
+		         {"group":"g","input":{"base64":"Mg=="},"answer":{"text":"3"}}]}}`
+	interactive = `{"language":"python","files":{"a.py":{"text":"print(input())"}},
+		"problem":{"tests":[{"input":{"text":""}}],"interactor":{"kind":"kattis","language":"python","transcript_bytes":100,
+		"files":{"i.py":{"text":"print(1, flush=True); input(); exit(42)"}}}}}`
+	asleep = `{"language":"python","files":{"a.py":{"text":"import time; time.sleep(600)"}},
+		"problem":{"tests":[{"input":{"text":""},"answer":{"text":""}}]}}`
+)
+
+func TestEveryOperationBehavesAsDescribed(t *testing.T) {
+	c := newCaller(t, harness.Start(t, ""))
+	c.do("listLanguages", 200, call{})
+
+	file := c.do("uploadFile", 200, call{body: "\xff"})
+	c.do("run", 200, call{body: fmt.Sprintf(`{"argv":["sh","-c","cat; echo a >out; kill -9 $$"],"env":{"K":"v"},
+		"stdin":{"id":%q},"collect":["out","none"],"limits":{"cpu_ms":5000.5}}`, file)})
+	c.do("runPipeline", 200, call{body: `{"runs":[{"argv":["echo"]},{"argv":["cat"]}],
+		"pipes":[{"from":{"run":0,"fd":1},"to":{"run":1,"fd":0}}]}`})
+	c.do("downloadFile", 200, call{id: file})
+	c.do("statFile", 200, call{id: file})
+	c.do("deleteFile", 204, call{id: file})
+	c.do("statFile", 404, call{id: file})
+	c.do("downloadFile", 404, call{id: file})
+
+	sleeper := c.do("submit", 202, call{body: asleep})
+	c.do("getReport", 200, call{id: sleeper})
+	c.do("getRecord", 200, call{id: sleeper})
+	c.do("getStatus", 200, call{})
+	c.do("listSubmissions", 200, call{})
+	c.do("cancelSubmission", 200, call{id: sleeper})
+	for key, body := range map[string]string{"judged": judged, "interactive": interactive} {
+		id := c.do("submit", 200, call{query: "?wait=true", key: key, body: body})
+		c.do("followSubmission", 200, call{id: id})
+		c.do("getReport", 200, call{id: id, query: "?wait=true"})
+		c.do("getRecord", 200, call{id: id})
+	}
+	c.try("submit", call{key: "judged", body: judged})
+	c.do("submit", 422, call{key: "interactive", body: asleep})
+	c.do("listSubmissions", 200, call{query: "?limit=1"})
+	c.do("listSubmissions", 200, call{query: "?tenant=t&since=2001-02-03T04:05:06Z&until=2201-02-03T04:05:06Z"})
+	c.do("getMetrics", 200, call{})
+	c.do("eraseTenant", 200, call{query: "?tenant=t"})
+
+	for operation := range c.untried {
+		t.Errorf("add a call of %s to this test", operation)
+	}
+}
+
+func TestTheDescriptionRefusesWhatTheDaemonDoes(t *testing.T) {
+	c := newCaller(t, harness.Start(t, ""))
+	for _, body := range []string{
+		`{}`, `{"argv":["true"],"unknown":1}`, `{"argv":["true"],"priority":"soon"}`,
+		`{"argv":["true"],"limits":{"cpu_ms":-1}}`, `{"argv":["true"],"stdin":{"id":"md5:0"}}`,
+	} {
+		c.do("run", 400, call{body: body})
+	}
+	c.do("submit", 400, call{body: `{"language":"python"}`})
+	c.do("getReport", 400, call{id: "x", query: "?wait=soon"})
+	c.do("listSubmissions", 400, call{query: fmt.Sprint("?limit=", api.MaxListLimit+1)})
+	c.do("listSubmissions", 400, call{query: "?since=today"})
+	c.do("eraseTenant", 400, call{})
+}
+
+func TestAFullQueueAnswersAsDescribed(t *testing.T) {
+	d := harness.Start(t, "[queue]\nmax_waiting = 1\n")
+	c := newCaller(t, d)
+	for range 8 + 4*d.Status(t).Cores.Total {
+		if c.try("submit", call{body: asleep}).Code == http.StatusTooManyRequests {
+			return
+		}
+	}
+	t.Error("the queue never filled")
+}
