@@ -63,13 +63,17 @@ func (d *daemon) reconfigure() (applied, pending []string, err error) {
 	old := d.current.Load()
 	cfg := withLiveKeys(old.cfg, loaded.cfg)
 	runs := *old.judge.Runner
-	if runs.Limits, err = fitLimits(cfg.Limits, d.queue.Stats().Total, cfg.Files.MaxSize); err != nil {
+	if runs.Limits, err = fitLimits(cfg.Limits, d.capacity, cfg.Files.MaxSize); err != nil {
+		return nil, nil, err
+	}
+	if err := d.queue.Reconfigure(d.capacity.queueConfig(cfg)); err != nil {
 		return nil, nil, err
 	}
 	judging := *old.judge
 	judging.Runner, judging.Builder = &runs, d.builder.With(&runs)
 	d.current.Store(&generation{cfg: cfg, judge: &judging})
 	d.level.Set(cfg.LogLevel)
+	d.keeper.Reconfigure(cfg.Retention)
 
 	pending = slices.Concat(config.Changes(cfg, loaded.cfg), d.changedFiles(loaded))
 	slices.Sort(pending)
@@ -79,6 +83,8 @@ func (d *daemon) reconfigure() (applied, pending []string, err error) {
 // withLiveKeys returns cfg with those keys from next that need no restart.
 func withLiveKeys(cfg, next config.Config) config.Config {
 	cfg.LogLevel, cfg.Limits, cfg.Service = next.LogLevel, next.Limits, next.Service
+	cfg.Retention = next.Retention
+	cfg.Queue = cfg.Queue.WithLiveKeys(next.Queue)
 	return cfg
 }
 

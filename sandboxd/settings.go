@@ -13,7 +13,6 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/build"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/server"
 	"github.com/sandboxd/sandboxd/seccomp"
 )
@@ -23,7 +22,7 @@ type settings struct {
 	cfg config.Config
 	// configPath is absolute. The file need not exist.
 	configPath string
-	cores      []int
+	capacity   capacity
 	policies   *seccomp.Set
 	languages  *language.Catalog
 	group      *server.Group
@@ -45,14 +44,14 @@ func loadSettings(opts options) (s settings, err error) {
 		}
 	}
 	var faults [4]error
-	s.cores, faults[0] = queue.SelectCores(cfg.Queue.Cores)
+	s.capacity, faults[0] = measureCapacity(cfg.Queue)
 	s.policies, faults[1] = seccomp.NewSet(cfg.Seccomp.Profiles)
 	s.languages, faults[2] = language.Load(cfg.Languages.Dir)
 	s.group, faults[3] = server.LookupGroup(cfg.Group)
 	if err := errors.Join(faults[:]...); err != nil {
 		return s, err
 	}
-	_, err = fitLimits(cfg.Limits, len(s.cores), cfg.Files.MaxSize)
+	_, err = fitLimits(cfg.Limits, s.capacity, cfg.Files.MaxSize)
 	return s, errors.Join(err, build.CheckPolicies(s.languages, s.policies), rootfs.Check(s.boxView(opts.toolchainCache)))
 }
 
@@ -71,7 +70,8 @@ func (s settings) boxView(toolchainCache string) rootfs.Config {
 
 // fitLimits lowers limits to what can be served, so that the status tells the
 // truth and no program can outgrow the store and earn an internal error.
-func fitLimits(limits config.Limits, cores int, maxFile api.Size) (config.Limits, error) {
+func fitLimits(limits config.Limits, have capacity, maxFile api.Size) (config.Limits, error) {
+	cores := len(have.Runs)
 	if limits.Default.CPUs > cores {
 		return limits, fmt.Errorf("limits.default.cpus is %d, but runs have only %d cores", limits.Default.CPUs, cores)
 	}
@@ -79,6 +79,9 @@ func fitLimits(limits config.Limits, cores int, maxFile api.Size) (config.Limits
 		return limits, fmt.Errorf("limits.compile.cpus is %d, but runs have only %d cores", limits.Compile.CPUs, cores)
 	}
 	limits.Max.CPUs = min(limits.Max.CPUs, cores)
+	for _, l := range []*api.Limits{&limits.Max, &limits.Default, &limits.Compile} {
+		l.Memory = min(l.Memory, have.memory)
+	}
 	limits.Max.Output = min(limits.Max.Output, max(maxFile, api.InlineOutputBytes))
 	limits.Default.Output = min(limits.Default.Output, limits.Max.Output)
 	return limits, nil

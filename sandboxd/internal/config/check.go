@@ -65,19 +65,6 @@ func (l Limits) check(r *report) {
 	}
 }
 
-func (q Queue) check(r *report) {
-	if q.MaxWaiting < 0 {
-		r.add("queue.max_waiting", "must not be negative")
-	}
-	sorted := slices.Sorted(slices.Values(q.Cores))
-	if len(sorted) > 0 && sorted[0] < 0 {
-		r.add("queue.cores", "%d is not a CPU number", sorted[0])
-	}
-	if len(slices.Compact(sorted)) != len(q.Cores) {
-		r.add("queue.cores", "a CPU is listed twice")
-	}
-}
-
 func (b Boxes) check(r *report) {
 	if b.Ready < 0 || b.Ready > maxReadyBoxes {
 		r.add("boxes.ready", "must be from 0 to %d", maxReadyBoxes)

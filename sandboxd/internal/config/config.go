@@ -47,13 +47,6 @@ type Files struct {
 	MaxSize api.Size
 }
 
-// Queue configures the leasing of cores.
-type Queue struct {
-	// Cores lists the CPUs that runs may use. Empty means all.
-	Cores      []int `toml:"cores"`
-	MaxWaiting int   `toml:"max_waiting"`
-}
-
 // Boxes configures the stock of boxes and their UIDs. A zero leaves the choice
 // to package isolate.
 type Boxes struct {
@@ -114,7 +107,7 @@ func Default() Config {
 			},
 		},
 		Files:     Files{MaxSize: 4 * api.GiB},
-		Queue:     Queue{MaxWaiting: 10000},
+		Queue:     defaultQueue(),
 		Retention: defaultRetention(),
 		Service:   Service{DrainTimeout: 30 * time.Second},
 		Languages: Languages{Dir: "/etc/sandboxd/languages.d"},

@@ -20,7 +20,7 @@ type document struct {
 	Files struct {
 		MaxSize text `toml:"max_size"`
 	} `toml:"files"`
-	Queue     Queue          `toml:"queue"`
+	Queue     queueTable     `toml:"queue"`
 	Boxes     Boxes          `toml:"boxes"`
 	Rootfs    Rootfs         `toml:"rootfs"`
 	Seccomp   Seccomp        `toml:"seccomp"`
@@ -58,7 +58,7 @@ const derived = "auto"
 func newDocument(c Config) document {
 	return document{
 		Socket: c.Socket, StateDir: c.StateDir, Group: c.Group,
-		Queue: c.Queue, Boxes: c.Boxes, Rootfs: c.Rootfs, Seccomp: c.Seccomp, Languages: c.Languages,
+		Queue: c.Queue.table(), Boxes: c.Boxes, Rootfs: c.Rootfs, Seccomp: c.Seccomp, Languages: c.Languages,
 	}
 }
 
@@ -67,7 +67,7 @@ func (d document) config(r *report) Config {
 	c.Socket, c.StateDir, c.Group, c.Boxes = d.Socket, d.StateDir, d.Group, d.Boxes
 	c.LogLevel = d.LogLevel.level(r, "log_level", c.LogLevel)
 	c.Files.MaxSize = d.Files.MaxSize.size(r, "files.max_size", c.Files.MaxSize)
-	c.Queue = Queue{Cores: nilIfEmpty(d.Queue.Cores), MaxWaiting: d.Queue.MaxWaiting}
+	c.Queue = d.Queue.queue(r)
 	c.Rootfs = Rootfs{Paths: nilIfEmpty(d.Rootfs.Paths), ExtraPaths: nilIfEmpty(d.Rootfs.ExtraPaths)}
 	if len(d.Seccomp.Profiles) > 0 {
 		c.Seccomp = d.Seccomp

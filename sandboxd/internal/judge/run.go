@@ -9,7 +9,9 @@ import (
 	"sync"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/trial"
+	"github.com/sandboxd/sandboxd/seccomp"
 )
 
 // Progress hears of a case as it runs. Its methods are called one at a time, in
@@ -79,6 +81,7 @@ func (h *hearing) hear(ctx context.Context) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	defer queue.Expect(ctx, 0)
 	var built programs
 	defer built.close()
 	if err := h.build(ctx, &built); err != nil {
@@ -94,7 +97,9 @@ func (h *hearing) hear(ctx context.Context) (err error) {
 		return &ruling{api.VerdictJudgeError, refusal.Message}
 	}
 	h.report.Limits = tests.Limits()
+	h.provenance.Seccomp = cmp.Or(h.submission.Problem.Seccomp, built[solution].program.Seccomp(), seccomp.Default)
 
+	queue.Expect(ctx, len(h.plan.tests))
 	// More workers than fit on the cores would only lengthen the queue.
 	workers := max(1, h.judge.Runner.Queue.Stats().Total/max(1, tests.Demand().Cores))
 	judge := func(ctx context.Context, i int) api.TestResult {
@@ -115,6 +120,7 @@ func (h *hearing) test(ctx context.Context, tests *trial.Trial, i int) (_ api.Te
 	defer h.survive(&err)
 	demand := tests.Demand()
 	demand.Tenant, demand.Priority = h.submission.Tenant, cmp.Or(h.submission.Priority, api.PriorityLive)
+	demand.Memory += trial.Copied(h.judge.Runner, &h.plan.tests[i])
 	demand.Admitted = true
 	lease, err := h.judge.Runner.Queue.Acquire(ctx, demand)
 	if err != nil {

@@ -103,7 +103,11 @@ func (c *Case) checkPrograms() *api.Error {
 			c.language = language
 		}
 	}
-	return nil
+	problem, extra := &c.submission.Problem, c.judge.Builder.ExtraMemory
+	if problem.Interactor == nil {
+		return nil
+	}
+	return trial.CheckMemory(c.judge.Runner, problem, extra(c.language), extra(problem.Interactor.Language))
 }
 
 func testField(i int, name string) string  { return fmt.Sprintf("problem.tests[%d].%s", i, name) }

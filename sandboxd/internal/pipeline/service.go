@@ -51,8 +51,8 @@ func (s Service) Run(ctx context.Context, request *api.Pipeline) (api.PipelineRe
 	switch {
 	case err == nil:
 	case errors.Is(err, queue.ErrFull):
-		return api.PipelineResult{}, &api.Error{Code: api.CodeQueueFull, Message: err.Error()}
-	case errors.Is(err, queue.ErrTooLarge):
+		return api.PipelineResult{}, queue.Refusal(err)
+	case errors.Is(err, queue.ErrTooLarge), errors.Is(err, queue.ErrMemory):
 		return api.PipelineResult{}, invalid("runs", "%v", err)
 	case ctx.Err() != nil:
 		var result api.PipelineResult

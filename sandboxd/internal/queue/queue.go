@@ -1,19 +1,26 @@
-// Package queue leases cores, so that no two timed runs share one.
+// Package queue shares cores and memory fairly between tenants.
 //
-//	q := queue.New(queue.Config{Cores: cores, MaxWaiting: 10000})
-//	lease, err := q.Acquire(ctx, queue.Demand{Cores: 1})
+//	q := queue.New(queue.Config{Cores: layout.Runs, Memory: budget, MaxWaiting: 10000})
+//	lease, err := q.Acquire(ctx, queue.Demand{Tenant: "team-7", Memory: limit})
 //	defer lease.Release()
 //	// run on lease.CPUs()
 //
-// Demands are met whole and in order of arrival. Nothing overtakes a demand for
-// several cores, even if that leaves some idle, so it cannot starve.
+// A submission takes many leases, and first waits in a line that costs no goroutine:
+//
+//	ticket, err := q.Enter(queue.Entry{Tenant: "team-7", Steps: tests + 1})
+//	ticket.Ready(func() { defer ticket.Leave(); judge(ticket.Context(ctx)) })
+//
+// The next lease goes to the live class unless batch is owed its share, then to
+// the tenant that has held the least for its weight, then to that tenant's earliest
+// work. A demand is met whole, and nothing overtakes the one whose turn it is, even
+// if that leaves cores idle, so a large one cannot starve.
 package queue
 
 import (
-	"container/list"
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -21,150 +28,172 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 )
 
-// The refusals, which Acquire returns without waiting.
+// The refusals, which come without waiting.
 var (
 	ErrFull     = errors.New("the queue is full")
 	ErrTooLarge = errors.New("more cores are asked for than the daemon has")
+	ErrMemory   = errors.New("more memory is asked for than the daemon's budget")
 )
+
+const defaultBatchShare = 0.1
 
 // Config configures a Queue.
 type Config struct {
-	// Cores lists the CPU numbers to lease.
+	// Cores lists the CPU numbers to lease, one for each physical core.
 	Cores []int
-	// MaxWaiting bounds the demands that wait. With zero, none does.
+	// Memory bounds the sum of the leases' memory. Zero means no bound.
+	Memory api.Size
+	// MaxWaiting bounds the runs that wait, and apart from them the submissions
+	// beyond one for each core. With zero, none waits.
 	MaxWaiting int
+	// MaxTenantWaiting is the same for one tenant. Zero means no bound of its own.
+	MaxTenantWaiting int
+	// MaxActive bounds the launched submissions of each priority. Zero is automatic.
+	MaxActive int
+	// Weights has the tenants whose weight is not 1. Each is positive.
+	Weights map[string]float64
+	// BatchShare is batch's part of the core time while live waits too. It is below
+	// 1, and zero means a tenth.
+	BatchShare float64
 	// OnWait, if set, hears how long each lease was waited for. It must not block.
 	OnWait func(api.Priority, time.Duration)
 }
 
-// Demand describes the work that wants a lease. Only Cores affects when it gets one.
-type Demand struct {
-	Tenant   string
-	Priority api.Priority
-	// Cores is how many are needed at once. Zero means one.
-	Cores  int
-	Memory api.Size
-	// Admitted marks a step of work that was accepted earlier. It waits however
-	// full the queue is, so whoever accepted that work must bound it.
-	Admitted bool
-}
-
-// Stats counts cores, and the demands that wait for them.
+// Stats counts cores, and the runs and submissions that have not started.
 type Stats struct {
 	Total, Busy, Waiting int
 }
 
 // Queue is safe for concurrent use.
 type Queue struct {
-	total, maxWaiting int
+	cores  []int
+	memory api.Size
+	epoch  time.Time
 
-	mu      sync.Mutex
-	free    []int
-	waiting list.List // of *waiter
-	line    []*Ticket
-	active  int
-}
-
-type waiter struct {
-	cores   int
-	granted chan *Lease // buffered, so that granting never blocks
-}
-
-// Lease is the sole use of some cores.
-type Lease struct {
-	queue    *Queue
-	cpus     []int
-	released bool // guarded by queue.mu
+	mu  sync.Mutex
+	cfg Config
+	// now is the time since epoch up to which holders have been charged.
+	now time.Duration
+	// free has the core freed last, the least likely to be asleep, at its end.
+	free   []int
+	leases []*Lease
+	leased api.Size
+	// arrivals numbers runs and submissions.
+	arrivals    uint64
+	live, batch class
+	// owed is the core-seconds by which batch is behind its share.
+	owed float64
+	pace pace
 }
 
 // New returns a queue with every core free.
 func New(cfg Config) *Queue {
-	free := slices.Compact(slices.Sorted(slices.Values(cfg.Cores)))
-	return &Queue{total: len(free), maxWaiting: cfg.MaxWaiting, free: free}
+	q := &Queue{cores: distinct(cfg.Cores), memory: cfg.Memory, epoch: time.Now()}
+	q.free = slices.Clone(q.cores)
+	q.live.priority, q.batch.priority = api.PriorityLive, api.PriorityBatch
+	q.live.flows, q.batch.flows = map[string]*flow{}, map[string]*flow{}
+	q.configure(cfg)
+	return q
 }
 
-// Acquire waits until the demand can be met or ctx ends, in which case it
-// returns ctx.Err(). The caller must release the lease.
-func (q *Queue) Acquire(ctx context.Context, d Demand) (*Lease, error) {
-	cores := max(d.Cores, 1)
-	if cores > q.total {
-		return nil, fmt.Errorf("%w: %d of %d", ErrTooLarge, cores, q.total)
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
+func distinct(cpus []int) []int { return slices.Compact(slices.Sorted(slices.Values(cpus))) }
 
-	q.mu.Lock()
-	if q.waiting.Len() == 0 && cores <= len(q.free) {
-		defer q.mu.Unlock()
-		return q.take(cores), nil
+// Reconfigure changes the bounds, the weights and the batch share. Cores, Memory,
+// MaxActive and OnWait stay if they are zero. It refuses other cores or another
+// budget, against which the waiting work was not checked.
+func (q *Queue) Reconfigure(cfg Config) error {
+	if len(cfg.Cores) > 0 && !slices.Equal(distinct(cfg.Cores), q.cores) {
+		return fmt.Errorf("queue.cores: a change from %v needs a restart", q.cores)
 	}
-	if !d.Admitted && q.waiting.Len() >= q.maxWaiting {
-		q.mu.Unlock()
-		return nil, fmt.Errorf("%w: at most %d may wait", ErrFull, q.maxWaiting)
+	if cfg.Memory != 0 && cfg.Memory != q.memory {
+		return fmt.Errorf("queue.memory: a change from %v needs a restart", q.memory)
 	}
-	w := &waiter{cores: cores, granted: make(chan *Lease, 1)}
-	place := q.waiting.PushBack(w)
-	q.mu.Unlock()
-
-	select {
-	case lease := <-w.granted:
-		return lease, nil
-	case <-ctx.Done():
-	}
-
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	select {
-	case lease := <-w.granted: // granted just as ctx ended
-		q.free = append(q.free, lease.cpus...)
-	default:
-		q.waiting.Remove(place)
-	}
-	q.grant()
-	return nil, ctx.Err()
+	q.lock()
+	defer q.unlock()
+	q.configure(cfg)
+	return nil
 }
+
+func (q *Queue) configure(cfg Config) {
+	cfg.Weights = maps.Clone(cfg.Weights)
+	cfg.BatchShare = cmp.Or(cfg.BatchShare, defaultBatchShare)
+	cfg.MaxActive = cmp.Or(cfg.MaxActive, q.cfg.MaxActive, DefaultMaxActive(len(q.cores)))
+	if cfg.OnWait == nil {
+		cfg.OnWait = q.cfg.OnWait
+	}
+	q.cfg = cfg
+	for _, c := range q.classes() {
+		c.outlook = outlook{}
+		for name, f := range c.flows {
+			f.weight = q.weight(name)
+		}
+	}
+}
+
+// DefaultMaxActive is the automatic value of Config.MaxActive.
+func DefaultMaxActive(cores int) int { return max(128, 8*cores) }
+
+// Memory returns the budget, or zero if there is none.
+func (q *Queue) Memory() api.Size { return q.memory }
 
 // Stats returns the present counts.
 func (q *Queue) Stats() Stats {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return Stats{Total: q.total, Busy: q.total - len(q.free), Waiting: q.waiting.Len()}
+	return Stats{Total: len(q.cores), Busy: len(q.cores) - len(q.free), Waiting: q.live.waiting() + q.batch.waiting()}
 }
 
-// take leases the cores freed last, which are the least likely to be asleep.
-func (q *Queue) take(cores int) *Lease {
-	rest := len(q.free) - cores
-	cpus := slices.Clone(q.free[rest:])
-	slices.Sort(cpus)
-	q.free = q.free[:rest]
-	return &Lease{queue: q, cpus: cpus}
-}
+func (q *Queue) weight(tenant string) float64 { return cmp.Or(q.cfg.Weights[tenant], 1) }
 
-// grant serves waiters from the front for as long as they fit.
-func (q *Queue) grant() {
-	for front := q.waiting.Front(); front != nil; front = q.waiting.Front() {
-		w := front.Value.(*waiter)
-		if w.cores > len(q.free) {
-			return
-		}
-		q.waiting.Remove(front)
-		w.granted <- q.take(w.cores)
+func (q *Queue) classes() [2]*class { return [2]*class{&q.live, &q.batch} }
+
+func (q *Queue) class(p api.Priority) *class {
+	if p == api.PriorityBatch {
+		return &q.batch
 	}
+	return &q.live
 }
 
-// CPUs returns the numbers of the leased cores, in ascending order.
-func (l *Lease) CPUs() []int { return slices.Clone(l.cpus) }
-
-// Release gives the cores back. Further calls do nothing.
-func (l *Lease) Release() {
-	q := l.queue
+// lock charges every holder up to the present, so that a lease counts while it is held.
+func (q *Queue) lock() {
 	q.mu.Lock()
-	defer q.mu.Unlock()
-	if l.released {
-		return
+	now := time.Since(q.epoch)
+	elapsed := (now - q.now).Seconds()
+	q.now = now
+	for _, l := range q.leases {
+		spent, f := elapsed*float64(len(l.cpus)), l.flow
+		f.charge(spent)
+		switch {
+		case f.class == &q.live && q.batch.backlogged():
+			q.owed += spent * q.cfg.BatchShare
+		case f.class == &q.batch && q.live.backlogged():
+			q.owed -= spent * (1 - q.cfg.BatchShare)
+		}
 	}
-	l.released = true
-	q.free = append(q.free, l.cpus...)
-	q.grant()
+}
+
+// unlock first hands out whatever has become possible.
+func (q *Queue) unlock() {
+	defer q.mu.Unlock()
+	if q.live.active == 0 || q.batch.active == 0 && q.owed > 0 {
+		q.owed = 0
+	}
+	for w := q.next(); w != nil && q.fits(w.need); w = q.next() {
+		q.grant(w)
+	}
+	q.admit(&q.live)
+	q.admit(&q.batch)
+}
+
+// next returns the waiter whose turn it is. Batch goes first only once it is owed
+// a whole typical lease, or it would overtake live work the moment it arrives.
+func (q *Queue) next() *waiter {
+	c := &q.live
+	if !c.backlogged() || q.batch.backlogged() && q.owed >= q.pace.leaseCost()*(1-q.cfg.BatchShare) {
+		c = &q.batch
+	}
+	if !c.backlogged() {
+		return nil
+	}
+	return c.first().waiters.top()
 }

@@ -134,19 +134,6 @@ func TestCoresAreNeitherSharedNorLostUnderCancellation(t *testing.T) {
 	wantStats(t, q, Stats{Total: 3})
 }
 
-func TestOnlyCoresInTheAffinityMaskAreSelected(t *testing.T) {
-	all, err := SelectCores(nil)
-	if err != nil || len(all) != runtime.NumCPU() {
-		t.Fatalf("got %v, %v, want %d cores", all, err, runtime.NumCPU())
-	}
-	if got, err := SelectCores(all[:1]); err != nil || !slices.Equal(got, all[:1]) {
-		t.Errorf("got %v, %v", got, err)
-	}
-	if _, err := SelectCores([]int{slices.Max(all) + 1}); err == nil {
-		t.Error("a core outside the mask was accepted")
-	}
-}
-
 func TestAdmittedWorkWaitsInAFullQueue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q := New(Config{Cores: []int{0}})

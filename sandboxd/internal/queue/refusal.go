@@ -1,6 +1,8 @@
 package queue
 
 import (
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -21,4 +23,48 @@ func (e *FullError) Is(target error) bool { return target == ErrFull }
 // Unwrap returns the refusal as the client gets it.
 func (e *FullError) Unwrap() error {
 	return &api.Error{Code: api.CodeQueueFull, Message: e.Error(), RetryAfter: api.Duration(e.RetryAfter)}
+}
+
+// Refusal returns the *api.Error that err wraps, or else err.
+func Refusal(err error) error {
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		return refusal
+	}
+	return err
+}
+
+// The bounds on RetryAfter.
+const (
+	minRetry = time.Second
+	maxRetry = 5 * time.Minute
+)
+
+// checkRoom refuses more of what count counts, once there are spare beyond a bound.
+// RetryAfter is the time in which a tenth of it drains: if it were the time for one,
+// everybody who was refused would come back for the same place.
+func (q *Queue) checkRoom(f *flow, what string, count func(*tally) int, spare int) error {
+	own := 0
+	for _, c := range q.classes() {
+		if same := c.flows[f.tenant]; same != nil {
+			own += count(&same.tally)
+		}
+	}
+	var reason string
+	var work float64
+	switch most := q.cfg.MaxTenantWaiting; {
+	case most > 0 && own-spare >= most:
+		reason = fmt.Sprintf("at most %d %s of one tenant may wait", most, what)
+		for _, c := range q.classes() {
+			if same := c.flows[f.tenant]; same != nil {
+				part := q.load(same).work / 10
+				work = max(work, part+q.meanwhile(same, part).work)
+			}
+		}
+	case count(&q.live.tally)+count(&q.batch.tally)-spare >= q.cfg.MaxWaiting:
+		reason = fmt.Sprintf("at most %d %s may wait", q.cfg.MaxWaiting, what)
+		work = (q.outlook(&q.live).total.work + q.outlook(&q.batch).total.work) / 10
+	default:
+		return nil
+	}
+	return &FullError{Reason: reason, RetryAfter: min(max(q.duration(work).Round(time.Second), minRetry), maxRetry)}
 }

@@ -1,6 +1,8 @@
 package queue
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -36,12 +38,44 @@ type TenantState struct {
 }
 
 // Snapshot takes time in proportion to the cores and the tenants.
-func (q *Queue) Snapshot() Snapshot { return Snapshot{Live: q.Stats().Waiting} }
+func (q *Queue) Snapshot() Snapshot {
+	s, tenants := q.observe()
+	for _, name := range slices.Sorted(maps.Keys(tenants)) {
+		s.Tenants = append(s.Tenants, tenants[name])
+	}
+	return s
+}
 
-// Reconfigure changes the bounds of a running queue.
-func (q *Queue) Reconfigure(cfg Config) error {
+func (q *Queue) observe() (Snapshot, map[string]TenantState) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.maxWaiting = cfg.MaxWaiting
-	return nil
+	s := Snapshot{Live: q.live.waiting(), Batch: q.batch.waiting(), Memory: q.memory, MemoryLeased: q.leased}
+	for _, cpu := range q.cores {
+		s.Cores = append(s.Cores, CoreState{CPU: cpu})
+	}
+	tenants := map[string]TenantState{}
+	for _, c := range q.classes() {
+		for name, f := range c.flows {
+			if f.debt == nil {
+				sofar := tenants[name]
+				tenants[name] = TenantState{
+					Name: name, Weight: f.weight,
+					Waiting: sofar.Waiting + f.waiting(), Running: sofar.Running + f.tickets - f.unstarted,
+				}
+			}
+		}
+	}
+	for _, l := range q.leases {
+		tenant := tenants[l.flow.tenant]
+		tenant.Cores += len(l.cpus)
+		if l.ticket == nil {
+			tenant.Running++
+		}
+		tenants[l.flow.tenant] = tenant
+		for _, cpu := range l.cpus {
+			i, _ := slices.BinarySearch(q.cores, cpu)
+			s.Cores[i] = CoreState{CPU: cpu, Busy: true, Tenant: l.flow.tenant, Priority: l.flow.class.priority, Since: q.epoch.Add(l.since)}
+		}
+	}
+	return s, tenants
 }

@@ -41,13 +41,14 @@ type referee struct {
 
 // resolve fills in the limits. The defaults are generous, so that they only stop
 // a referee that has gone wrong.
-func (r *referee) resolve(solution, most api.Limits) *api.Error {
+func (r *referee) resolve(solution api.Limits, runs *runner.Runner) *api.Error {
+	most := runs.Limits.Max
 	if r.program == nil {
 		return &api.Error{Code: api.CodeInternal, Message: "the " + r.role + " was not built"}
 	}
 	r.asked = r.source.Limits
 	r.asked.CPU = cmp.Or(r.asked.CPU, min(max(api.Duration(10*time.Second), 2*solution.CPU), most.CPU))
-	r.asked.Memory = cmp.Or(r.asked.Memory, min(2*api.GiB, most.Memory))
+	r.asked.Memory = cmp.Or(r.asked.Memory, refereeMemory(runs))
 	r.asked.Disk = cmp.Or(r.asked.Disk, min(max(256*api.MiB, 2*solution.Output), most.Disk))
 	r.asked.Output = cmp.Or(r.asked.Output, min(64*api.MiB, most.Output))
 	run, refusal := r.program.Run(r.asked, false, nil)

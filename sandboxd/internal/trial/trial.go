@@ -57,13 +57,13 @@ func New(cfg Config) (*Trial, *api.Error) {
 	checker, interactor := Programs(problem)
 	if checker != nil {
 		t.checker = &referee{role: "checker", kind: problem.Checker.Kind, source: checker, program: cfg.Checker, user: cfg.CheckerUser}
-		if refusal := t.checker.resolve(t.limits, cfg.Runner.Limits.Max); refusal != nil {
+		if refusal := t.checker.resolve(t.limits, cfg.Runner); refusal != nil {
 			return nil, refusal
 		}
 	}
 	if interactor != nil {
 		t.interactor = &referee{role: "interactor", kind: problem.Interactor.Kind, source: interactor, program: cfg.Interactor, user: cfg.InteractorUser}
-		if refusal := t.interactor.resolve(t.limits, cfg.Runner.Limits.Max); refusal != nil {
+		if refusal := t.interactor.resolve(t.limits, cfg.Runner); refusal != nil {
 			return nil, refusal
 		}
 	}
@@ -88,8 +88,8 @@ func isProgram(kind api.CheckerKind) bool {
 // Limits returns what the solution runs under, with its language's allowances.
 func (t *Trial) Limits() api.Limits { return t.limits }
 
-// Demand is the cores and the memory that one test needs. An interactor runs
-// beside the solution, on its cores, and a checker after it.
+// Demand is the cores and the memory that one test needs, apart from what is Copied.
+// An interactor runs beside the solution, on its cores, and a checker after it.
 func (t *Trial) Demand() queue.Demand {
 	memory := t.limits.Memory
 	if t.interactor != nil {

@@ -1,0 +1,234 @@
+package queue
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// Demand describes the work that wants a lease.
+type Demand struct {
+	Tenant   string
+	Priority api.Priority
+	// Cores is how many are needed at once. Zero means one.
+	Cores int
+	// Memory is the most that the work can use.
+	Memory api.Size
+	// Admitted marks a step of work that was accepted earlier. It waits however
+	// full the queue is, so whoever accepted that work must bound it. If it needs
+	// more than the memory budget, it gets all of it.
+	Admitted bool
+}
+
+type need struct {
+	cores  int
+	memory api.Size
+}
+
+type waiter struct {
+	slot
+	need
+	flow   *flow
+	ticket *Ticket
+	// rank orders a flow's waiters: the arrival of the submission, or of the run.
+	rank, arrival uint64
+	// run marks a waiter that counts against the bounds.
+	run bool
+	// granted is closed once lease is set. It is nil for a kept turn.
+	granted chan struct{}
+	lease   *Lease
+}
+
+func (w *waiter) before(other *waiter) bool {
+	if w.rank != other.rank {
+		return w.rank < other.rank
+	}
+	return w.arrival < other.arrival
+}
+
+func (w *waiter) count(n int) {
+	if w.run {
+		w.flow.count(tally{runs: n})
+	}
+	if w.ticket != nil && w.granted != nil {
+		w.ticket.asking += n
+	}
+}
+
+// Lease is the sole use of some cores, and a part of the memory budget.
+type Lease struct {
+	queue  *Queue
+	cpus   []int
+	memory api.Size
+	flow   *flow
+	ticket *Ticket
+	since  time.Duration
+	// index is its place in queue.leases, or -1 once released. queue.mu guards it.
+	index int
+}
+
+// Acquire waits until the demand can be met or ctx ends, in which case it
+// returns ctx.Err(). The caller must release the lease.
+func (q *Queue) Acquire(ctx context.Context, d Demand) (*Lease, error) {
+	n, err := q.measure(d)
+	if err != nil {
+		return nil, err
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	t := ticketOf(ctx)
+
+	q.lock()
+	onWait, began := q.cfg.OnWait, q.now
+	c := q.class(d.Priority)
+	if t != nil && (t.left || t.flow.class != c || t.flow.tenant != d.Tenant) {
+		t = nil
+	}
+	lease, w, err := q.request(q.flow(c, d.Tenant), t, n, d.Admitted)
+	q.unlock()
+	if w != nil {
+		lease, err = q.await(ctx, w)
+	}
+	if err == nil && onWait != nil {
+		onWait(c.priority, lease.since-began)
+	}
+	return lease, err
+}
+
+func (q *Queue) measure(d Demand) (need, error) {
+	n := need{cores: max(d.Cores, 1), memory: max(d.Memory, 0)}
+	if n.cores > len(q.cores) {
+		return n, fmt.Errorf("%w: %d of %d", ErrTooLarge, n.cores, len(q.cores))
+	}
+	if q.memory > 0 && n.memory > q.memory {
+		if !d.Admitted {
+			return n, fmt.Errorf("%w: %v of %v", ErrMemory, n.memory, q.memory)
+		}
+		n.memory = q.memory
+	}
+	return n, nil
+}
+
+// request returns a lease, a waiter or a refusal.
+func (q *Queue) request(f *flow, t *Ticket, n need, admitted bool) (*Lease, *waiter, error) {
+	itsTurn := !q.live.backlogged() && !q.batch.backlogged()
+	if t != nil {
+		t.expected--
+		itsTurn = t.resume() || itsTurn
+	}
+	if itsTurn && q.fits(n) {
+		if !f.class.backlogged() {
+			f.credit = 0
+		}
+		q.catchUp(f)
+		return q.take(f, t, n), nil, nil
+	}
+	if !admitted {
+		if err := q.checkRoom(f, "runs", func(t *tally) int { return t.runs }, 0); err != nil {
+			q.retire(f)
+			return nil, nil, err
+		}
+	}
+	w := q.newWaiter(f, t, n)
+	w.run, w.granted = !admitted, make(chan struct{})
+	q.enqueue(w)
+	return nil, w, nil
+}
+
+func (q *Queue) newWaiter(f *flow, t *Ticket, n need) *waiter {
+	q.arrivals++
+	w := &waiter{need: n, flow: f, ticket: t, rank: q.arrivals, arrival: q.arrivals}
+	if t != nil {
+		w.rank = t.arrival
+	}
+	return w
+}
+
+func (q *Queue) await(ctx context.Context, w *waiter) (*Lease, error) {
+	select {
+	case <-w.granted:
+		return w.lease, nil
+	case <-ctx.Done():
+	}
+	q.lock()
+	defer q.unlock()
+	q.withdraw(w)
+	q.retire(w.flow)
+	return nil, ctx.Err()
+}
+
+// withdraw undoes a waiter, whether or not it has been granted.
+func (q *Queue) withdraw(w *waiter) {
+	if w.lease != nil {
+		q.giveBack(w.lease)
+	} else {
+		q.dequeue(w)
+	}
+}
+
+func (q *Queue) fits(n need) bool {
+	return n.cores <= len(q.free) && (q.memory == 0 || n.memory <= q.memory-q.leased)
+}
+
+func (q *Queue) grant(w *waiter) {
+	q.dequeue(w)
+	w.lease = q.take(w.flow, w.ticket, w.need)
+	if w.granted != nil {
+		close(w.granted)
+	}
+}
+
+func (q *Queue) take(f *flow, t *Ticket, n need) *Lease {
+	rest := len(q.free) - n.cores
+	l := &Lease{queue: q, cpus: slices.Clone(q.free[rest:]), memory: n.memory, flow: f, ticket: t, since: q.now, index: len(q.leases)}
+	slices.Sort(l.cpus)
+	q.free, q.leases = q.free[:rest], append(q.leases, l)
+	q.leased += n.memory
+	f.leases++
+	return l
+}
+
+func (q *Queue) giveBack(l *Lease) {
+	last := len(q.leases) - 1
+	moved := q.leases[last]
+	q.leases[l.index], moved.index = moved, l.index
+	q.leases[last], q.leases, l.index = nil, q.leases[:last], -1
+	q.free = append(q.free, l.cpus...)
+	q.leased -= l.memory
+	l.flow.leases--
+	l.flow.class.latest = l.flow.service
+	if l.ticket != nil {
+		l.ticket.used += l.cost()
+	}
+}
+
+// cost is the core-seconds held so far.
+func (l *Lease) cost() float64 { return (l.queue.now - l.since).Seconds() * float64(len(l.cpus)) }
+
+// CPUs returns the numbers of the leased cores, in ascending order.
+func (l *Lease) CPUs() []int { return slices.Clone(l.cpus) }
+
+// Release gives the cores and the memory back. Further calls do nothing.
+func (l *Lease) Release() {
+	q := l.queue
+	q.lock()
+	defer q.unlock()
+	if l.index < 0 {
+		return
+	}
+	contended := q.live.backlogged() || q.batch.backlogged()
+	q.pace.lease.observe(l.cost())
+	if contended {
+		q.pace.busy.observe(float64(len(q.cores) - len(q.free)))
+	}
+	l.flow.season()
+	q.giveBack(l)
+	if l.ticket != nil && contended {
+		l.ticket.keepTurn(need{len(l.cpus), l.memory})
+	}
+	q.retire(l.flow)
+}

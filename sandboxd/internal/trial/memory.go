@@ -1,0 +1,63 @@
+package trial
+
+import (
+	"cmp"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
+)
+
+// refereeMemory is the limit of a referee whose problem sets none. On a small
+// host it leaves half of the budget to the solution that runs beside it.
+func refereeMemory(runs *runner.Runner) api.Size {
+	memory := min(2*api.GiB, runs.Limits.Max.Memory)
+	if runs.Queue != nil && runs.Queue.Memory() > 0 {
+		return min(memory, runs.Queue.Memory()/2)
+	}
+	return memory
+}
+
+// Copied is the most that a test's boxes are given as copies, which take host
+// memory that no limit covers. Stored files are mounted, unless they are writable.
+func Copied(runs *runner.Runner, test *api.Test) api.Size {
+	size := inlineSize(test.Input) + inlineSize(test.Answer) + 2*spoolMemory
+	for _, source := range test.Files {
+		size += inlineSize(source)
+		if source.ID != "" && source.Writable {
+			// If the file is gone, the run will say so.
+			if release, stored, err := runs.Store.Pin(source.ID); err == nil {
+				release()
+				size += stored
+			}
+		}
+	}
+	return size
+}
+
+func inlineSize(source api.Source) api.Size {
+	if source.Text != nil {
+		return api.Size(len(*source.Text))
+	}
+	return api.Size(len(source.Base64))
+}
+
+// CheckMemory refuses a problem whose solution and interactor could never run side
+// by side. Each alone fits, because the maximum limit is within the budget. The
+// extras are the allowances of their languages.
+func CheckMemory(runs *runner.Runner, problem *api.Problem, solutionExtra, interactorExtra api.Size) *api.Error {
+	budget, most := runs.Queue.Memory(), runs.Limits.Max.Memory
+	if problem.Interactor == nil || budget == 0 {
+		return nil
+	}
+	if problem.ExactLimits {
+		solutionExtra = 0
+	}
+	solution := min(cmp.Or(problem.Limits.Memory, runs.Limits.Default.Memory)+solutionExtra, most)
+	interactor := min(cmp.Or(problem.Interactor.Limits.Memory, refereeMemory(runs))+interactorExtra, most)
+	if solution+interactor <= budget {
+		return nil
+	}
+	return invalid("problem.interactor.limits.memory_bytes",
+		"the interactor's %v and the solution's %v, with their languages' allowances, are more than the daemon's memory budget of %v",
+		interactor, solution, budget)
+}

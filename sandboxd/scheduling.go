@@ -1,0 +1,56 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
+)
+
+// uidsPerActive leaves every launched submission, of both priorities, three UIDs
+// and as many again for runs.
+const uidsPerActive = 12
+
+// startingCPUs remembers the affinity mask, which the daemon narrows before any reload.
+var startingCPUs = sync.OnceValues(queue.HostCores)
+
+// capacity is what the queue shares out. It is fixed until a restart.
+type capacity struct {
+	queue.Layout
+	memory api.Size
+}
+
+func measureCapacity(cfg config.Queue) (c capacity, err error) {
+	root := os.DirFS("/")
+	allowed, err := startingCPUs()
+	if err != nil {
+		return c, err
+	}
+	if c.Layout, err = queue.PlanLayout(root, allowed, cfg.Cores, cfg.DaemonCores); err != nil {
+		return c, err
+	}
+	available, err := queue.AvailableMemory(root)
+	if err != nil {
+		return c, err
+	}
+	if cfg.Memory > available {
+		return c, fmt.Errorf("queue.memory is %v, but the host and the daemon's cgroups allow only %v", cfg.Memory, available)
+	}
+	c.memory = cmp.Or(cfg.Memory, queue.DefaultBudget(available))
+	return c, nil
+}
+
+func (c capacity) queueConfig(cfg config.Config) queue.Config {
+	q := queue.Config{
+		Cores: c.Runs, Memory: c.memory, Weights: cfg.Queue.Weights, BatchShare: cfg.Queue.BatchShare,
+		MaxWaiting: cfg.Queue.MaxWaiting, MaxTenantWaiting: cfg.Queue.MaxTenantWaiting,
+	}
+	if uids := cfg.Boxes.UIDCount; uids > 0 {
+		q.MaxActive = max(1, min(uids/uidsPerActive, queue.DefaultMaxActive(len(c.Runs))))
+	}
+	return q
+}
