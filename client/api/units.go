@@ -28,7 +28,7 @@ func (d *Duration) UnmarshalJSON(data []byte) error {
 	ms, err := strconv.ParseFloat(string(data), 64)
 	ns := math.Round(ms * float64(time.Millisecond))
 	// A value that rounds to nothing must not pass for "use the default".
-	if err != nil || math.Abs(ns) >= math.MaxInt64 || (ns == 0 && ms != 0) {
+	if err != nil || math.IsNaN(ns) || math.Abs(ns) >= math.MaxInt64 || (ns == 0 && ms != 0) {
 		return fmt.Errorf("%.40s is not a usable number of milliseconds", data)
 	}
 	*d = Duration(ns)
