@@ -39,6 +39,8 @@ type class struct {
 	// debtors lists idle flows that are ahead of their share, oldest first. Without
 	// it, a tenant that sends one long run after another would never be charged.
 	debtors list.List
+	// spare saves a run on an idle daemon an allocation.
+	spare *flow
 	// latest is the service of the flow that released last.
 	latest float64
 	// The flows at the gate: those with nothing launched, and the others.
@@ -146,7 +148,10 @@ func (q *Queue) flow(c *class, tenant string) *flow {
 	f := c.flows[tenant]
 	switch {
 	case f == nil:
-		f = &flow{class: c, tenant: tenant, weight: q.weight(tenant)}
+		if f, c.spare = c.spare, nil; f == nil {
+			f = new(flow)
+		}
+		*f = flow{class: c, tenant: tenant, weight: q.weight(tenant)}
 		c.flows[tenant] = f
 		c.active++
 	case f.debt != nil:
@@ -200,6 +205,9 @@ func (q *Queue) retire(f *flow) {
 			c.forgiveOldest()
 		}
 		c.latest, c.outlook = 0, outlook{}
+		if f.entered == 0 { // A ticket would still point to it.
+			c.spare = f
+		}
 		return
 	}
 	level := q.level(c)

@@ -62,6 +62,7 @@ func (w *waiter) count(n int) {
 type Lease struct {
 	queue  *Queue
 	cpus   []int
+	single [1]int // backs cpus in the usual case
 	memory api.Size
 	flow   *flow
 	ticket *Ticket
@@ -184,7 +185,8 @@ func (q *Queue) grant(w *waiter) {
 
 func (q *Queue) take(f *flow, t *Ticket, n need) *Lease {
 	rest := len(q.free) - n.cores
-	l := &Lease{queue: q, cpus: slices.Clone(q.free[rest:]), memory: n.memory, flow: f, ticket: t, since: q.now, index: len(q.leases)}
+	l := &Lease{queue: q, memory: n.memory, flow: f, ticket: t, since: q.now, index: len(q.leases)}
+	l.cpus = append(l.single[:0], q.free[rest:]...)
 	slices.Sort(l.cpus)
 	q.free, q.leases = q.free[:rest], append(q.leases, l)
 	q.leased += n.memory
