@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/retention"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
 )
 
@@ -55,7 +56,7 @@ func (s *Server) getFile(w http.ResponseWriter, r *http.Request) error {
 
 func (s *Server) deleteFile(w http.ResponseWriter, r *http.Request) error {
 	id := api.FileID(r.PathValue("id"))
-	if err := s.cfg.Store.Delete(id); err != nil {
+	if err := s.cfg.Keeper.DeleteFile(id); err != nil {
 		return s.storeRefusal(err, id)
 	}
 	w.WriteHeader(http.StatusNoContent)
@@ -71,6 +72,8 @@ func (s *Server) storeRefusal(err error, id api.FileID) error {
 		return refuse(api.CodeNotFound, "%s is not in the store", id)
 	case errors.Is(err, store.ErrInUse):
 		return refuse(api.CodeInUse, "%s is in use by a run, a submission or a download", id)
+	case errors.Is(err, retention.ErrOnRecord):
+		return refuse(api.CodeInUse, "%s belongs to a submission's record; it goes when the record expires or its tenant is erased", id)
 	case errors.Is(err, store.ErrTooLarge):
 		return refuse(api.CodeTooLarge, "the file is larger than %d bytes", s.cfg.MaxFile)
 	case errors.Is(err, store.ErrDiskFull):
