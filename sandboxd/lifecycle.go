@@ -91,6 +91,7 @@ func (d *daemon) drain(ctx context.Context, srv *server.Server) {
 	defer cancel()
 	var parts sync.WaitGroup
 	parts.Go(func() { srv.Drain(ctx) })
+	parts.Go(func() { d.submissions.Drain(ctx) })
 	parts.Wait()
 	if ctx.Err() != nil {
 		d.log.Warn("cancelling the work that is still running")

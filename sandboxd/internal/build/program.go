@@ -21,6 +21,8 @@ type Program struct {
 	Language api.Language
 	// Key names the build in the cache, whether or not it was kept there.
 	Key string
+	// Toolchain is the identity of what built it.
+	Toolchain string
 
 	lang   *language.Language
 	values language.Values
@@ -32,7 +34,7 @@ type Program struct {
 // open pins the files of a build.
 func (b *Builder) open(key string, e entry, p *plan) (*Program, error) {
 	program := &Program{
-		Key: key, OK: e.OK, Compile: e.Compile, Language: p.toolchain.describe(p.lang),
+		Key: key, Toolchain: p.toolchain.identity, OK: e.OK, Compile: e.Compile, Language: p.toolchain.describe(p.lang),
 		lang: p.lang, files: e.Files, policy: b.cfg.Runner.Limits,
 		values: language.Values{Sources: p.layout.Sources, Main: p.layout.Main, Class: e.Class},
 	}
@@ -88,6 +90,9 @@ func (p *Program) Run(limits api.Limits, exact bool, args []string) (api.Run, *a
 	run.Argv = slices.Concat(run.Argv, args)
 	return run, nil
 }
+
+// Seccomp names the policy that the language runs under, or is empty for the default.
+func (p *Program) Seccomp() string { return p.lang.Run.Seccomp }
 
 // Explain turns a runtime's own out-of-memory exit into memory_limit.
 func (p *Program) Explain(result *api.Result) {

@@ -37,6 +37,7 @@ type Case struct {
 	language   string
 	plan       *plan
 	pins       pins
+	provenance Provenance
 }
 
 // Accept checks all of a submission, and refuses it with an *api.Error; any other

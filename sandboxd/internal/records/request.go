@@ -44,6 +44,9 @@ func Encode(submission *api.Submission) (*Request, error) {
 // Files lists the stored files that the request names, once each.
 func (r *Request) Files() []api.FileID { return distinct(slices.Concat(r.ownFiles, r.problemFiles)) }
 
+// Size is the most that storing the request adds, but for the indexes.
+func (r *Request) Size() api.Size { return api.Size(len(r.own) + len(r.problem)) }
+
 func hash(data []byte) api.Digest { return api.Digest(fmt.Sprintf("sha256:%x", sha256.Sum256(data))) }
 
 func storedFiles(problem *api.Problem) []api.FileID {

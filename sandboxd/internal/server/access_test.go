@@ -14,11 +14,11 @@ func TestOnlyRootAndTheGroupAreAdmitted(t *testing.T) {
 		peer     credentials
 		admitted bool
 	}{
-		{nil, credentials{0, nil}, true},
-		{nil, credentials{1000, []uint32{0, 50}}, false},
-		{group, credentials{1000, []uint32{4, 50}}, true},
-		{group, credentials{1000, []uint32{0, 1000}}, false},
-		{group, credentials{70000, []uint32{50}}, false},
+		{nil, credentials{uid: 0, groups: nil}, true},
+		{nil, credentials{uid: 1000, groups: []uint32{0, 50}}, false},
+		{group, credentials{uid: 1000, groups: []uint32{4, 50}}, true},
+		{group, credentials{uid: 1000, groups: []uint32{0, 1000}}, false},
+		{group, credentials{uid: 70000, groups: []uint32{50}}, false},
 	} {
 		access := Access{Group: c.group, IsBox: func(uid uint32) bool { return uid == 70000 }}
 		if err := access.check(c.peer); (err == nil) != c.admitted {

@@ -26,6 +26,7 @@ type Access struct {
 // credentials are those that the peer had when it connected.
 type credentials struct {
 	uid    uint32
+	pid    int
 	groups []uint32
 }
 
@@ -48,6 +49,7 @@ type callerKey struct{}
 // caller is who is at the other end of a connection, and why they are refused if they are.
 type caller struct {
 	uid     uint32
+	pid     int
 	refusal error
 }
 
@@ -69,7 +71,7 @@ func (s *Server) identify(ctx context.Context, conn net.Conn) context.Context {
 	if err != nil {
 		s.cfg.Log.Warn("connection refused", "error", err)
 	}
-	return context.WithValue(ctx, callerKey{}, caller{uid: peer.uid, refusal: err})
+	return context.WithValue(ctx, callerKey{}, caller{uid: peer.uid, pid: peer.pid, refusal: err})
 }
 
 func admitted(ctx context.Context) error {
@@ -96,7 +98,7 @@ func peerCredentials(conn net.Conn) (credentials, error) {
 			return err
 		}
 		groups, err := peerGroups(fd)
-		peer = credentials{uid: cred.Uid, groups: append(groups, cred.Gid)}
+		peer = credentials{uid: cred.Uid, pid: int(cred.Pid), groups: append(groups, cred.Gid)}
 		return err
 	})
 	if err != nil {

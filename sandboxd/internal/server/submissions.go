@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"maps"
 	"net/http"
 	"net/url"
@@ -11,9 +12,10 @@ import (
 )
 
 func (s *Server) submissionRoutes() {
-	s.route("/v1/submissions", methods{http.MethodPost: s.postSubmission})
+	s.route("/v1/submissions", methods{http.MethodGet: s.listSubmissions, http.MethodPost: s.postSubmission, http.MethodDelete: s.eraseTenant})
 	s.route("/v1/submissions/{id}", methods{http.MethodGet: s.getSubmission, http.MethodDelete: s.deleteSubmission})
 	s.route("/v1/submissions/{id}/events", methods{http.MethodGet: s.getEvents})
+	s.route("/v1/submissions/{id}/record", methods{http.MethodGet: s.getRecord})
 }
 
 func (s *Server) postSubmission(w http.ResponseWriter, r *http.Request) error {
@@ -33,15 +35,19 @@ func (s *Server) postSubmission(w http.ResponseWriter, r *http.Request) error {
 	return s.reply(w, http.StatusAccepted, &report)
 }
 
-// submit passes the body, and the count of its bytes, on to the set.
+// submit holds the body only until it is on disk.
 func (s *Server) submit(w http.ResponseWriter, r *http.Request) (*submissions.Submission, error) {
+	from, err := origin(r)
+	if err != nil {
+		return nil, err
+	}
 	held := claim{budget: &s.bodies}
 	defer held.release()
 	var request api.Submission
 	if err := s.readJSON(w, r, &request, &held); err != nil {
 		return nil, err
 	}
-	return s.cfg.Submissions.Submit(&request, api.Size(held.bytes))
+	return s.cfg.Submissions.Submit(&request, from)
 }
 
 func (s *Server) getSubmission(w http.ResponseWriter, r *http.Request) error {
@@ -73,6 +79,9 @@ func (s *Server) deleteSubmission(w http.ResponseWriter, r *http.Request) error 
 
 func (s *Server) replyWhenDone(w http.ResponseWriter, r *http.Request, submission *submissions.Submission) error {
 	report, err := submission.Wait(r.Context())
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		return refusal
+	}
 	if err != nil {
 		// Only a client that closed its side for writing is left to read this.
 		return refuse(api.CodeUnavailable, "the connection was closed; submission %s goes on", submission.Report().ID)
@@ -96,7 +105,6 @@ func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
 	for event := range submission.Events(r.Context()) {
 		line, err := encodeLine(&event)
 		if err != nil {
-			// The status has gone out. The client sees a stream that ends before "done".
 			s.cfg.Log.Error("events broken off", "id", r.PathValue("id"), "error", err)
 			break
 		}
@@ -105,8 +113,12 @@ func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
 		if _, err := w.Write(line); err != nil || http.NewResponseController(w).Flush() != nil {
 			break
 		}
+		if event.Kind == api.EventDone {
+			return nil
+		}
 	}
-	return nil
+	// The status has gone out. Without its last chunk, the stream cannot pass for complete.
+	panic(http.ErrAbortHandler)
 }
 
 func waitParameter(r *http.Request) (bool, error) {

@@ -11,14 +11,17 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judge"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/records"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
 )
 
 // quietCase starts, and then does nothing until it is closed as a channel or cancelled.
 type quietCase chan struct{}
 
-func (quietCase) Outline() api.Report { return api.Report{} }
-func (quietCase) Close()              {}
+func (quietCase) Outline() api.Report          { return api.Report{} }
+func (quietCase) Provenance() judge.Provenance { return judge.Provenance{} }
+func (quietCase) Close()                       {}
 
 func (c quietCase) Run(ctx context.Context, progress judge.Progress) api.Report {
 	progress.Started()
@@ -33,13 +36,16 @@ func (c quietCase) Run(ctx context.Context, progress judge.Progress) api.Report 
 func TestASubmissionOutlastsADisconnectAndItsEventsAQuietStretch(t *testing.T) {
 	const stall = 500 * time.Millisecond
 	finish, accepted := make(quietCase), make(chan struct{}, 2)
+	db, err := records.Open(t.TempDir())
+	must(t, err)
+	t.Cleanup(func() { must(t, db.Close()) })
 	f := start(t, nil, func(s *Server) {
 		s.cfg.Submissions = submissions.New(submissions.Config{
 			Accept: func(*api.Submission) (submissions.Case, error) {
 				accepted <- struct{}{}
 				return finish, nil
 			},
-			Archive: submissions.NewMemory(9, api.MiB), Cores: 2, MaxBytes: api.MiB, Log: s.cfg.Log,
+			Records: db, Store: s.cfg.Store, Queue: queue.New(queue.Config{Cores: []int{0, 1}, MaxWaiting: 9}), Log: s.cfg.Log,
 		})
 		s.stall = stall
 	})

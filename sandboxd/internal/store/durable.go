@@ -21,13 +21,18 @@ func (s *Store) Sync(ids ...api.FileID) error {
 			return err
 		}
 	}
-	// Even if nothing moved: the call that moved a file may not have got this
-	// far yet. The parent matters while the store is new.
+	// Even if this call moved nothing: the one that moved a file may not have got
+	// this far yet. The parent matters while the store is new.
+	next := s.moves.Load() + 1
+	if s.flushed.Load() >= next {
+		return nil
+	}
 	for _, dir := range []string{syncedDir, "."} {
 		if err := s.syncDir(dir); err != nil {
 			return failure("sync "+s.root.Name(), err)
 		}
 	}
+	s.flushed.Store(next) // Overwriting a later count costs only a needless sync.
 	return nil
 }
 
@@ -48,6 +53,7 @@ func (s *Store) syncFile(id api.FileID) error {
 		_ = unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED)
 		return errors.Join(err, s.root.Rename(name, pathOf(unverifiedDir, id)))
 	}
+	defer s.moves.Add(1)
 	return s.root.Rename(name, pathOf(syncedDir, id))
 }
 

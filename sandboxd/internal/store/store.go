@@ -56,6 +56,9 @@ type Store struct {
 	maxFile api.Size
 	// reserve and writing are in bytes, useLag in nanoseconds.
 	reserve, writing, useLag atomic.Int64
+	// moves counts the files that have entered syncedDir. Those before flushed are
+	// durable there; it starts behind, for what the last daemon may have left.
+	moves, flushed atomic.Int64
 
 	mu sync.Mutex
 	// busy holds only the files that are pinned or being worked on, so memory

@@ -13,14 +13,14 @@ import (
 const placeInterval = 500 * time.Millisecond
 
 // Events yields what has happened so far, and then what happens, until the
-// submission is done or ctx ends. Events are derived from the report, so none
-// is buffered and a slow follower holds nothing up.
+// submission is done, ctx ends or the set is closed. Events are derived from the
+// report, so none is buffered and a slow follower holds nothing up.
 func (s *Submission) Events(ctx context.Context) iter.Seq[api.Event] {
 	return func(yield func(api.Event) bool) {
 		var told cursor
 		for {
 			// One more look after the end of ctx, for a submission that ended with it.
-			ended := ctx.Err() != nil
+			ended := ctx.Err() != nil || isClosed(s.set.stopped)
 			report, changed := s.watch()
 			if !told.advance(&report, yield) || report.State == api.StateDone || ended {
 				return
@@ -33,6 +33,7 @@ func (s *Submission) Events(ctx context.Context) iter.Seq[api.Event] {
 			case <-changed:
 			case <-recheck:
 			case <-ctx.Done():
+			case <-s.set.stopped:
 			}
 		}
 	}
@@ -41,11 +42,12 @@ func (s *Submission) Events(ctx context.Context) iter.Seq[api.Event] {
 // watch returns the report, and a channel that is closed when it changes.
 func (s *Submission) watch() (api.Report, <-chan struct{}) {
 	s.set.mu.Lock()
-	defer s.set.mu.Unlock()
 	if s.changed == nil {
 		s.changed = make(chan struct{})
 	}
-	return s.snapshot(), s.changed
+	changed := s.changed
+	s.set.mu.Unlock()
+	return s.Report(), changed
 }
 
 // cursor is how much of a report a follower has been told.

@@ -1,199 +1,201 @@
-// Package submissions keeps the daemon's submissions, from acceptance until they
-// are forgotten.
+// Package submissions sees each acknowledged submission through to a stored result.
 //
-//	set := submissions.New(submissions.Config{Accept: accept, Archive: submissions.NewMemory(count, bytes), ...})
+//	set := submissions.New(submissions.Config{Accept: accept, Records: db, Store: files, Queue: q, Log: log})
 //	defer set.Close()
-//	s, err := set.Submit(&request, size)
+//	err := set.Recover() // what the last daemon left unfinished
+//	s, err := set.Submit(&request, submissions.Origin{Key: key})
 //	report, err := s.Wait(ctx)
 //
-// Only a few are judged at a time, in order of arrival. The others hold their
-// request and the pins on their files, but no UID, build or goroutine.
+// A submission costs two commits: one before Submit returns, and one before
+// anybody sees it done. The queue says when it begins. Until then its request is
+// on disk only, and it holds a handle and the pins on its files.
 package submissions
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judge"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/records"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
 )
 
-// activePerCore is above one so that a core has work while a submission is
-// between two steps, or waits for a build that another one has begun.
-const activePerCore = 2
+// maxOutOfTurn bounds the requests that are loaded at once only to be cancelled.
+const maxOutOfTurn = 4
 
-// The reasons for a cancellation, which become the report's message.
+// The reasons why judging is stopped.
 var (
 	errWithdrawn    = errors.New("cancelled by the caller")
-	errShuttingDown = errors.New("cancelled: the daemon is shutting down")
+	errShuttingDown = errors.New("the daemon is shutting down")
 )
 
 // Case is an accepted submission, as *judge.Case is.
 type Case interface {
 	Outline() api.Report
 	Run(context.Context, judge.Progress) api.Report
+	Provenance() judge.Provenance
 	Close()
 }
 
-// Config configures a Set. Every field is required.
+// Config configures a Set. Host and OnDone are optional.
 type Config struct {
-	// Accept refuses a submission with an *api.Error.
+	// Accept refuses a submission with an *api.Error. It is called when the
+	// submission arrives, and again when it begins.
 	Accept  func(*api.Submission) (Case, error)
-	Archive Archive
-	Cores   int
-	// MaxWaiting bounds the unfinished submissions beyond one for each core, and
-	// MaxBytes the requests of all unfinished ones.
-	MaxWaiting int
-	MaxBytes   api.Size
-	Log        *slog.Logger
+	Records *records.DB
+	Store   *store.Store
+	Queue   *queue.Queue
+	// Host is the part of each record's environment that never changes.
+	Host api.Environment
+	// OnDone hears of each result once it is on disk. It must not block.
+	OnDone func(*api.Report)
+	Log    *slog.Logger
 }
 
 // Set is safe for concurrent use.
 type Set struct {
-	cfg     Config
-	judging sync.WaitGroup
+	cfg       Config
+	pins      pins
+	keys      keyLocks
+	outOfTurn chan struct{}
+	// life ends with Close, and stopped is closed once nothing is judged any more.
+	life    context.Context
+	end     context.CancelCauseFunc
+	stopped chan struct{}
+	stop    func()
 
-	mu     sync.Mutex
-	closed bool
-	live   map[string]*Submission
-	bytes  api.Size
-	line   line
-	// active counts the live submissions that have been launched.
+	mu       sync.Mutex
+	draining bool
+	// live has the unfinished submissions, from just before their first commit.
+	live map[string]*Submission
+	// active counts those that have been launched. idle is signalled when it falls.
 	active int
+	idle   sync.Cond
 }
 
 // New returns an empty set, which the caller closes.
 func New(cfg Config) *Set {
-	return &Set{cfg: cfg, live: map[string]*Submission{}}
+	set := &Set{
+		cfg: cfg, live: map[string]*Submission{}, pins: pins{store: cfg.Store, held: map[api.FileID]*pin{}},
+		outOfTurn: make(chan struct{}, maxOutOfTurn), stopped: make(chan struct{}),
+	}
+	set.idle.L = &set.mu
+	set.life, set.end = context.WithCancelCause(context.Background())
+	set.stop = sync.OnceFunc(func() { close(set.stopped) })
+	return set
 }
 
-// Submit accepts a request of size bytes, or refuses it with an *api.Error. The
-// request is the set's from then on.
-func (set *Set) Submit(request *api.Submission, size api.Size) (*Submission, error) {
-	accepted, err := set.cfg.Accept(request)
+// Find returns an unfinished or a recorded submission, or an *api.Error.
+func (set *Set) Find(id string) (*Submission, error) {
+	if s := set.unfinished(id); s != nil {
+		return s, nil
+	}
+	report, err := set.cfg.Records.Report(id)
 	if err != nil {
-		return nil, err
+		return nil, lookupFailure(id, err)
 	}
-	s := &Submission{set: set, accepted: accepted, size: size, report: accepted.Outline(), done: make(chan struct{})}
-	s.id = strings.ToLower(rand.Text())
-	s.report.ID, s.report.State, s.report.SubmittedAt = s.id, api.StateQueued, time.Now().UTC()
-	if err := set.admit(s); err != nil {
-		accepted.Close()
-		return nil, err
+	if report.State != api.StateDone {
+		// Only a commit that reported a failure, and yet reached the disk, leaves this.
+		return nil, &api.Error{Code: api.CodeUnavailable, Message: fmt.Sprintf("submission %s is judged after the daemon's next start", id)}
 	}
+	s := &Submission{set: set, id: id, report: report, done: make(chan struct{})}
+	close(s.done)
 	return s, nil
 }
 
-func (set *Set) admit(s *Submission) error {
-	set.mu.Lock()
-	defer set.mu.Unlock()
-	switch {
-	case set.closed:
-		return &api.Error{Code: api.CodeUnavailable, Message: "the daemon is shutting down"}
-	case len(set.live)-set.cfg.Cores >= set.cfg.MaxWaiting:
-		return &api.Error{Code: api.CodeQueueFull, Message: fmt.Sprintf(
-			"the queue is full: at most %d submissions may wait", set.cfg.MaxWaiting)}
-	case set.bytes+s.size > set.cfg.MaxBytes:
-		return &api.Error{Code: api.CodeQueueFull, Message: fmt.Sprintf(
-			"unfinished submissions already hold %d bytes; retry, or upload large content to /v1/files and send its id", set.bytes)}
-	}
-	set.live[s.id] = s
-	set.bytes += s.size
-	set.line.join(s)
-	set.dispatch()
-	return nil
-}
-
-// Find returns a live or a remembered submission, or an *api.Error.
-func (set *Set) Find(id string) (*Submission, error) {
+func (set *Set) unfinished(id string) *Submission {
 	set.mu.Lock()
 	s := set.live[id]
 	set.mu.Unlock()
-	if s != nil {
-		return s, nil
+	if s == nil || !s.isStored() {
+		return nil
 	}
-	report, found := set.cfg.Archive.Get(id)
-	if !found {
-		return nil, &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf(
-			"there is no submission %.64q; it may have been forgotten, or the daemon restarted", id)}
-	}
-	s = &Submission{set: set, id: id, report: report, done: make(chan struct{})}
-	close(s.done)
-	return s, nil
+	return s
 }
 
-// Close cancels every submission, and returns when all are done. Their reports
-// stay readable.
-func (set *Set) Close() {
-	set.mu.Lock()
-	set.closed = true
-	for _, s := range set.live {
-		set.stop(s, errShuttingDown)
+func lookupFailure(id string, err error) error {
+	if errors.Is(err, records.ErrNotFound) {
+		return &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf(
+			"there is no submission %.64q; its record may have expired or been erased", id)}
 	}
-	set.mu.Unlock()
-	set.judging.Wait()
+	return err
 }
 
-// dispatch launches submissions while there is room. The caller holds the lock.
-func (set *Set) dispatch() {
-	for _, s := range set.line.waiting {
-		if set.active >= activePerCore*set.cfg.Cores {
-			return
-		}
-		if s.cancel == nil {
-			set.launch(s, nil)
+// Record returns a submission's audit trail, with what is known so far.
+func (set *Set) Record(id string) (api.Record, error) {
+	s := set.unfinished(id)
+	record, err := set.cfg.Records.Record(id)
+	if err == nil && s != nil && record.Report.State != api.StateDone {
+		if record.Report = s.Report(); record.Report.State == api.StateDone {
+			return set.Record(id) // It has an environment by now.
 		}
 	}
+	return record, lookupFailure(id, err)
 }
 
-// stop cancels a live submission. One that has not been launched is launched out
-// of turn, only to report that its tests are skipped. The caller holds the lock.
-func (set *Set) stop(s *Submission, cause error) {
-	if s.cancel == nil {
-		set.launch(s, cause)
-	} else {
-		s.cancel(cause)
-	}
-}
-
-func (set *Set) launch(s *Submission, cancelled error) {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	if cancelled != nil {
-		cancel(cancelled)
-	}
-	s.cancel = cancel
-	set.active++
-	set.judging.Go(func() {
-		defer cancel(nil)
-		report := s.accepted.Run(ctx, progress{s})
-		// Whoever sees it done may delete its files at once.
-		s.accepted.Close()
-		set.finish(s, report)
-	})
-}
-
-func (set *Set) finish(s *Submission, report api.Report) {
-	sofar := s.Report()
-	report.ID, report.State = s.id, api.StateDone
-	report.SubmittedAt, report.StartedAt, report.FinishedAt = sofar.SubmittedAt, sofar.StartedAt, time.Now().UTC()
-	// It is archived before it stops being live, so that Find never misses it.
-	set.cfg.Archive.Put(report)
-	set.cfg.Log.Debug("submission done", "id", s.id, "language", report.Language, "verdict", report.Verdict)
-
+// List returns a page of submissions.
+func (set *Set) List(q records.Query) (api.SubmissionList, error) {
+	list, err := set.cfg.Records.List(q)
 	set.mu.Lock()
 	defer set.mu.Unlock()
-	delete(set.live, s.id)
-	set.bytes -= s.size
-	set.active--
-	set.line.finish(s, &report)
-	s.report, s.accepted = report, nil
-	s.notify()
-	close(s.done)
-	set.dispatch()
+	for i := range list.Submissions {
+		// Starting is not worth a commit, so the disk does not know of it.
+		summary := &list.Submissions[i]
+		if s := set.live[summary.ID]; s != nil && summary.State == api.StateQueued && s.report.State == api.StateRunning {
+			summary.State = api.StateRunning
+		}
+	}
+	return list, err
+}
+
+// CancelTenant cancels a tenant's unfinished submissions, and returns once their
+// results are on disk.
+func (set *Set) CancelTenant(ctx context.Context, tenant string) error {
+	var own []*Submission
+	set.mu.Lock()
+	for _, s := range set.live {
+		if s.tenant == tenant {
+			own = append(own, s)
+		}
+	}
+	set.mu.Unlock()
+	for _, s := range own {
+		if s.isStored() {
+			s.Cancel()
+		}
+	}
+	for _, s := range own {
+		if s.isStored() {
+			if _, err := s.Wait(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Drain takes no more submissions and begins no more, lets those that have begun
+// finish until ctx ends, and closes the set.
+func (set *Set) Drain(ctx context.Context) {
+	defer context.AfterFunc(ctx, func() { set.end(errShuttingDown) })()
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	set.draining = true
+	for set.active > 0 {
+		set.idle.Wait()
+	}
+	set.end(errShuttingDown)
+	set.stop()
+}
+
+// Close interrupts judging and releases those who wait. What is unfinished stays
+// on disk for the next Recover. Reports stay readable.
+func (set *Set) Close() {
+	set.end(errShuttingDown)
+	set.Drain(context.Background())
 }

@@ -1,0 +1,72 @@
+package submissions
+
+import (
+	"cmp"
+	"sync"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
+)
+
+// pins holds one of the store's pins for each file, however many submissions
+// need it, so that a file costs a waiting submission one pointer.
+type pins struct {
+	store *store.Store
+
+	mu   sync.Mutex
+	held map[api.FileID]*pin
+}
+
+type pin struct {
+	id      api.FileID
+	users   int
+	release func()
+}
+
+// take pins all the files that it can, and returns the first failure too.
+func (p *pins) take(ids []api.FileID) (taken []*pin, failure error) {
+	taken = make([]*pin, 0, len(ids))
+	for _, id := range ids {
+		held := p.share(id, nil)
+		if held == nil {
+			// Not under the lock: after a reboot the store may have to hash the file.
+			release, _, err := p.store.Pin(id)
+			if err != nil {
+				failure = cmp.Or(failure, err)
+				continue
+			}
+			held = p.share(id, release)
+		}
+		taken = append(taken, held)
+	}
+	return taken, failure
+}
+
+// share adds a user to a file's pin. If there is none, fresh becomes it, unless it is nil.
+func (p *pins) share(id api.FileID, fresh func()) *pin {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	held := p.held[id]
+	switch {
+	case held == nil && fresh == nil:
+		return nil
+	case held == nil:
+		held = &pin{id: id, release: fresh}
+		p.held[id] = held
+	case fresh != nil:
+		fresh()
+	}
+	held.users++
+	return held
+}
+
+func (p *pins) release(taken []*pin) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, held := range taken {
+		if held.users--; held.users == 0 {
+			delete(p.held, held.id)
+			held.release()
+		}
+	}
+}
