@@ -42,6 +42,10 @@ func (s *Server) getFile(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Content-Length", strconv.FormatInt(left, 10))
 	s.extendWrite(w)
 	for r.Method != http.MethodHead && left > 0 {
+		if left <= downloadChunk {
+			// A client that has the last byte may delete the file at once.
+			handle.Unpin()
+		}
 		n, err := io.CopyN(w, handle.File(), min(left, downloadChunk))
 		if err != nil {
 			// The status has gone out. The client sees a body shorter than promised.

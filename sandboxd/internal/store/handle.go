@@ -41,6 +41,9 @@ func (h *Handle) File() *os.File { return h.file }
 // Size returns the length of the file.
 func (h *Handle) Size() api.Size { return h.size }
 
+// Unpin lets the file be deleted. The handle stays readable.
+func (h *Handle) Unpin() { h.release() }
+
 // Close closes the file and unpins it.
 func (h *Handle) Close() error {
 	defer h.release()
