@@ -47,7 +47,7 @@ func (d *daemon) statusSource(ready func() bool) (func() api.HostStatus, error) 
 		status.Ready, status.Defaults, status.Maximums = ready(), limits.Default, limits.Max
 		work, boxes := d.queue.Snapshot(), d.pool.Stats()
 		status.Cores = coreStatus(work.Cores)
-		status.Queue = api.QueueStatus{Waiting: d.queue.Stats().Waiting, Live: work.Live, Batch: work.Batch}
+		status.Queue = api.QueueStatus{Waiting: work.Live + work.Batch, Live: work.Live, Batch: work.Batch}
 		status.Queue.Tenants, status.Queue.MoreTenants = busiest(work.Tenants)
 		status.Memory = api.MemoryStatus{Budget: work.Memory, Admitted: work.MemoryLeased}
 		status.Boxes.Ready, status.Boxes.Active, status.Boxes.LeasedUIDs = boxes.Ready, boxes.Active, d.uids.Leased()

@@ -48,9 +48,9 @@ const MaxStatusTenants = 32
 
 // QueueStatus counts the work that waits for a core.
 type QueueStatus struct {
-	// Waiting counts runs, builds and tests that have asked for a core.
+	// Waiting counts the runs and submissions that have not started.
 	Waiting int `json:"waiting"`
-	// Live and Batch count the runs and submissions that have not started.
+	// Live and Batch split Waiting by priority.
 	Live  int `json:"live"`
 	Batch int `json:"batch"`
 	// Tenants lists those with the most work, busiest first.

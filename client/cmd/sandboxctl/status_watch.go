@@ -48,6 +48,8 @@ func (a *app) watchStatus(ctx context.Context, interval time.Duration) error {
 			return nil
 		case errors.Is(err, client.ErrForbidden): // Waiting would not help.
 			return err
+		case errors.Is(err, client.ErrNoDaemon):
+			err = errors.New("nothing listens at " + c.Socket())
 		case errors.Is(err, context.DeadlineExceeded):
 			err = errors.New("no answer from " + c.Socket() + " within " + watchPatience.String())
 		}
