@@ -38,8 +38,10 @@ func TestCallsOutliveAKilledDaemon(t *testing.T) {
 	dir, err := os.MkdirTemp("", "restart-")
 	check(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	binary, err := privatetest.Binary("sandboxd") // Built once, so that the outage is short.
+	check(t, err)
 	start := func() *private.Daemon {
-		daemon, err := privatetest.Start(t.Context(), private.Options{Dir: dir})
+		daemon, err := private.Start(t.Context(), private.Options{Binary: binary, Dir: dir})
 		check(t, err)
 		t.Cleanup(func() { _ = daemon.Stop() })
 		return daemon
