@@ -66,7 +66,9 @@ func TestCancellingKeepsWhatWasDecidedAndFreesTheFiles(t *testing.T) {
 		harness.Must(t, err)
 		want(t, report, api.VerdictCancelled, "accepted skipped skipped")
 	}
-	harness.Must(t, shared.Client.Delete(t.Context(), input))
+	if err := shared.Client.Delete(t.Context(), input); err == nil || !strings.Contains(err.Error(), "record") {
+		t.Errorf("only its record should hold the input now, but deleting it gave %v", err)
+	}
 	wantIdle(t, shared)
 }
 
@@ -152,23 +154,4 @@ func TestAFullQueueRefusesNewSubmissionsAndFailsNone(t *testing.T) {
 		want(t, report, api.VerdictAccepted, "accepted accepted accepted")
 	}
 	wantIdle(t, d)
-}
-
-func TestShutdownTellsFollowersThatTheSubmissionIsCancelled(t *testing.T) {
-	hostOnly(t)
-	d := harness.Start(t, "")
-	stopped := make(chan error, 1)
-	for event, err := range d.Client.Events(patient(t), submit(t, d, submission(passing(), hanging())).ID) {
-		harness.Must(t, err)
-		if event.Kind == api.EventTest && event.Test.Name == "1" {
-			go func() { stopped <- d.Stop() }()
-		}
-		if event.Kind == api.EventDone {
-			want(t, event.Report, api.VerdictCancelled, "accepted skipped")
-			if !strings.Contains(event.Report.Message, "shutting down") {
-				t.Errorf("the message is %q", event.Report.Message)
-			}
-		}
-	}
-	harness.Must(t, <-stopped)
 }

@@ -1,0 +1,62 @@
+package durability
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/e2e/harness"
+)
+
+// BenchmarkTenThousandQueued reports how much the daemon's resident memory,
+// mapped files included, grows with 10,000 waiting submissions of 100 tenants.
+// Each has a source of 2 KiB and one of 10 problems with 50 stored tests.
+func BenchmarkTenThousandQueued(b *testing.B) {
+	const count, senders, target = 10000, 16, 100
+	for b.Loop() {
+		d := harness.Start(b, "")
+		problems := make([]api.Problem, 10)
+		for i := range 50 * len(problems) {
+			upload := func(part string) api.Source { return api.Stored(d.Upload(b, strings.NewReader(fmt.Sprint(part, i)))) }
+			problems[i/50].Tests = append(problems[i/50].Tests, api.Test{Input: upload("in"), Answer: upload("out")})
+		}
+		for range d.Status(b).Cores.Total {
+			d.Hold(b, d.Load(b, "pause", api.Limits{Wall: api.Duration(20 * time.Minute)}))
+		}
+		before := residentMiB(b, d, "VmRSS")
+		var all sync.WaitGroup
+		for sender := range senders {
+			all.Go(func() {
+				for i := sender; i < count && !b.Failed(); i += senders {
+					source := fmt.Sprintf("%s// %0*d", sleeper, 2048-len(sleeper), i)
+					if _, err := d.Client.Submit(b.Context(), api.Submission{
+						Language: "c", Files: map[string]api.Source{"main.c": api.Text(source)},
+						Tenant: fmt.Sprint("team-", i%100), Problem: problems[i%len(problems)],
+					}); err != nil {
+						b.Error(err)
+					}
+				}
+			})
+		}
+		all.Wait()
+		if waiting := d.Status(b).Queue.Waiting; waiting < count {
+			b.Fatalf("only %d wait", waiting)
+		}
+		grown := residentMiB(b, d, "VmRSS") - before
+		b.ReportMetric(grown, "MiB-grown")
+		b.ReportMetric(residentMiB(b, d, "VmHWM"), "MiB-peak")
+		if grown >= target {
+			b.Errorf("they cost %.0f MiB; the target is under %d", grown, target)
+		}
+	}
+}
+
+func residentMiB(b *testing.B, d *harness.Daemon, field string) float64 {
+	kib, err := strconv.ParseFloat(strings.Fields(d.Process().Field(field))[0], 64)
+	harness.Must(b, err)
+	return kib / 1024
+}
