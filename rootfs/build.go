@@ -40,7 +40,7 @@ func stage() error {
 		return pathError("make private", "/", err)
 	}
 	return pathError("mount tmpfs", staging,
-		unix.Mount("root", staging, "tmpfs", unix.MS_NOSUID, "mode=0755,size=1m"))
+		unix.Mount("root", staging, "tmpfs", unix.MS_NOSUID, "mode=0755,size=256m"))
 }
 
 // populate makes what does not come from the host.
@@ -78,14 +78,27 @@ func (p *plan) mountHost() error {
 		}
 	}
 	for _, b := range p.binds {
-		if err := makeMountPoint(staging+b.path, b.dir, 0o755); err != nil {
-			return err
-		}
-		if err := bindReadOnly(b.path, staging+b.path); err != nil {
+		if err := b.stage(); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (e entry) stage() error {
+	list := listToCopy(e.path)
+	for _, c := range list {
+		if err := c.stage(); err != nil {
+			return err
+		}
+	}
+	if len(list) > 0 {
+		return nil
+	}
+	if err := makeMountPoint(staging+e.path, e.dir, 0o755); err != nil {
+		return err
+	}
+	return bindReadOnly(e.path, staging+e.path)
 }
 
 func (p *plan) mask() error {

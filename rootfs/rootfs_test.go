@@ -72,6 +72,21 @@ func TestOnlyListedPathsAreSeenAndNoneCanBeWritten(t *testing.T) {
 	})
 }
 
+func TestACopyOfEtcShowsNoMoreThanAMountWould(t *testing.T) {
+	want, err := os.ReadFile("/etc/passwd")
+	if err != nil {
+		t.Fatal(err)
+	}
+	inside(t, Config{Paths: []string{"/etc/passwd", "/etc/shadow"}}, func() {
+		if got, _ := os.ReadFile("/etc/passwd"); string(got) != string(want) {
+			t.Errorf("/etc/passwd holds %q", got)
+		}
+		if info, err := os.Stat("/etc/shadow"); err != nil || info.Mode()&0o007 != 0 {
+			t.Errorf("/etc/shadow: %v, %v", info, err)
+		}
+	})
+}
+
 func TestBadPathsAreRefusedByName(t *testing.T) {
 	dir := hostDir(t, "state/file")
 	if err := os.Symlink("/proc", dir+"/proc"); err != nil {
