@@ -51,7 +51,7 @@ type Tree interface {
 type Group interface {
 	// Entry says how a new process gets into the group.
 	Entry() Entry
-	// Limit sets the limits, once, before the first process enters.
+	// Limit sets the limits, once, once, before the program starts.
 	Limit(Limits) error
 	// CPUTime is the cheap part of Usage, for a supervisor's timer.
 	CPUTime() (time.Duration, error)
@@ -89,6 +89,10 @@ type Usage struct {
 	PeakMemoryBytes int64
 	// Throttled is the time for which cpu.max held the group back.
 	Throttled time.Duration
+	// Stalled is the time since Limit for which the group could have run but had
+	// no core at all. It is negative where the kernel does not say: on v1, and
+	// where pressure stall information is off.
+	Stalled time.Duration
 	// OOMKilled says that the kernel killed a member for lack of memory.
 	OOMKilled bool
 	// MemoryLimitHit says that the group ran into its own memory limit

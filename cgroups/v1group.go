@@ -74,7 +74,7 @@ func (g *groupV1) Usage() (Usage, error) {
 	if err := errors.Join(cpuErr, oomErr, peakErr, pidsErr); err != nil {
 		return Usage{}, err
 	}
-	u := Usage{CPU: time.Duration(ns), PeakMemoryBytes: peak, OOMKilled: kills > 0, ProcessLimitHit: refused > 0}
+	u := Usage{CPU: time.Duration(ns), Stalled: -1, PeakMemoryBytes: peak, OOMKilled: kills > 0, ProcessLimitHit: refused > 0}
 	// Page cache alone can bring a healthy group to its limit.
 	if !u.OOMKilled {
 		return u, nil

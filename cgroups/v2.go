@@ -11,10 +11,11 @@ import (
 
 type treeV2 struct {
 	guard
-	dir        file
-	base       base
-	limitsSwap bool
-	serial     atomic.Uint64
+	dir         file
+	base        base
+	limitsSwap  bool
+	hasPressure bool
+	serial      atomic.Uint64
 }
 
 func openV2(ctx context.Context, _ host) (Tree, error) {
@@ -43,6 +44,11 @@ func (b base) newTree(ctx context.Context) (*treeV2, error) {
 		return nil, err
 	}
 	t := &treeV2{dir: dirs[0], base: b}
+	if pressure, err := t.dir.open("cpu.pressure", unix.O_RDONLY); err == nil {
+		_, err = readStall(pressure)
+		t.hasPressure = err == nil
+		pressure.close()
+	}
 	if t.limitsSwap, err = canDenySwap(t.dir.path + "/memory.swap.max"); err == nil {
 		err = t.dir.set("cgroup.subtree_control", enableControllers)
 	}
@@ -74,6 +80,9 @@ func (t *treeV2) New() (Group, error) {
 	g.cpuStat = g.open(g.dir, "cpu.stat", unix.O_RDONLY)
 	g.cpus = g.open(g.dir, "cpuset.cpus", unix.O_RDWR)
 	g.effectiveCPUs = g.open(g.dir, "cpuset.cpus.effective", unix.O_RDONLY)
+	if t.hasPressure {
+		g.pressure = new(g.open(g.dir, "cpu.pressure", unix.O_RDONLY))
+	}
 	return g.finish(g)
 }
 

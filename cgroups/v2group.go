@@ -16,6 +16,9 @@ type groupV2 struct {
 	dir, pidsMax, pidsEvents             file
 	memoryMax, memoryPeak, memoryEvents  file
 	cpuMax, cpuStat, cpus, effectiveCPUs file
+	// pressure is nil where the kernel keeps none.
+	pressure      *file
+	stalledBefore time.Duration
 }
 
 func (g *groupV2) Entry() Entry { return Entry{Dir: g.dir.fd} }
@@ -30,6 +33,12 @@ func (g *groupV2) Limit(l Limits) error {
 	defer g.leave()
 	if err := errors.Join(g.memoryMax.writeInt(l.MemoryBytes), g.pidsMax.writeInt(int64(l.Processes))); err != nil {
 		return err
+	}
+	if g.pressure != nil {
+		var err error
+		if g.stalledBefore, err = readStall(*g.pressure); err != nil {
+			return err
+		}
 	}
 	if len(l.CPUs) == 0 {
 		return nil
@@ -84,7 +93,16 @@ func (g *groupV2) Usage() (Usage, error) {
 	if err := errors.Join(cpuErr, oomErr, peakErr, pidsErr); err != nil {
 		return Usage{}, err
 	}
+	stalled := time.Duration(-1)
+	if g.pressure != nil {
+		total, err := readStall(*g.pressure)
+		if err != nil {
+			return Usage{}, err
+		}
+		stalled = total - g.stalledBefore
+	}
 	return Usage{
+		Stalled:         stalled,
 		CPU:             time.Duration(used) * time.Microsecond,
 		PeakMemoryBytes: peak,
 		Throttled:       time.Duration(throttled) * time.Microsecond,
@@ -92,6 +110,20 @@ func (g *groupV2) Usage() (Usage, error) {
 		MemoryLimitHit:  full > 0,
 		ProcessLimitHit: refused > 0,
 	}, nil
+}
+
+// readStall reads the total of the "full" line, which ends the file. The "some"
+// line would also count a program's threads waiting for each other.
+func readStall(pressure file) (time.Duration, error) {
+	var buf [statSize]byte
+	text, err := pressure.read(buf[:])
+	if err != nil {
+		return 0, err
+	}
+	_, full, _ := bytes.Cut(text, []byte("\nfull "))
+	_, total, _ := bytes.Cut(full, []byte("total="))
+	us, err := pressure.parseInt(total, "")
+	return time.Duration(us) * time.Microsecond, err
 }
 
 func (g *groupV2) Threads() ([]int, error) { return readIDs(g.dir.path + "/cgroup.threads") }

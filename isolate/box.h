@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 #include <stddef.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 #include <time.h>
 
@@ -11,7 +12,7 @@
 
 // Init keeps its own descriptors above those that it receives, so that the
 // program's arrive under the numbers that the program expects.
-enum { CONTROL_FD = 60, LEASE_FD, SIGNAL_FD, LISTENER_FD };
+enum { CONTROL_FD = 59, LEASE_FD, SIGNAL_FD, LISTENER_FD, SCHEDSTAT_FD };
 
 struct fds {
 	int count;
@@ -26,6 +27,8 @@ struct child {
 	const int *cgroup;
 	pid_t pid;
 	int listener;
+	struct rusage before; // the child's own, as it falls asleep
+	int64_t waited_before;
 	// Set by init once the request is there.
 	uint32_t uid;
 	char **argv, **envp, **paths;
@@ -41,6 +44,12 @@ int64_t sbx_now(clockid_t clock);
 
 // init.c
 _Noreturn void sbx_init(const struct build *build, const struct fds *fds);
+
+// usage.c
+void sbx_usage_open(struct child *child);
+void sbx_usage_start(struct child *child);
+void sbx_usage_sample(struct child *child);
+void sbx_usage_finish(struct child *child);
 
 // child.c
 // Returns 0 once the child waits for its program.

@@ -82,6 +82,7 @@ static void confine(struct child *c)
 		const struct rlimit limit = {b->rlimit[i].value, b->rlimit[i].value};
 		must(c, setrlimit(b->rlimit[i].resource, &limit), "setrlimit");
 	}
+	getrusage(RUSAGE_SELF, &c->before);
 	struct sock_fprog filter = {b->filter_bytes / sizeof(struct sock_filter), (void *)(b + 1)};
 	c->listener = must(c, syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &filter),
 			   "load the seccomp filter");

@@ -85,6 +85,7 @@ static void build_box(struct child *child, const struct fds *fds)
 	}
 	must(made, "make the program's process");
 	keep(child->listener, LISTENER_FD, "keep the seccomp listener");
+	sbx_usage_open(child);
 
 	int handles[] = {
 		must(open(".", O_RDONLY | O_DIRECTORY), "open the working directory"),
@@ -109,8 +110,9 @@ static char **take_strings(char **list, uint32_t count, char **next, const char 
 }
 
 // Waits for the first reason to end the run.
-static int watch(pid_t child, int64_t deadline, struct report *report)
+static int watch(struct child *child, int64_t deadline)
 {
+	struct report *report = &child->report;
 	struct pollfd events[] = {{LISTENER_FD, POLLIN, 0}, {SIGNAL_FD, POLLIN, 0}, {CONTROL_FD, POLLIN, 0}};
 	for (;;) {
 		int64_t left = deadline - sbx_now(CLOCK_MONOTONIC);
@@ -133,8 +135,9 @@ static int watch(pid_t child, int64_t deadline, struct report *report)
 		if (events[1].revents) {
 			struct signalfd_siginfo signal;
 			must(read(SIGNAL_FD, &signal, sizeof signal), "read the signalfd");
+			sbx_usage_sample(child);
 			for (pid_t pid; (pid = waitpid(-1, &report->wait_status, WNOHANG | __WALL)) > 0;)
-				if (pid == child)
+				if (pid == child->pid)
 					return END_EXITED;
 		}
 		if (events[2].revents) {
@@ -168,6 +171,7 @@ static void start(struct child *child, char *message, size_t size, const struct 
 	     "set the stack limit");
 	// Init should win against the program that it has to stop. It works without.
 	setpriority(PRIO_PROCESS, 0, -10);
+	sbx_usage_start(child);
 	sbx_release_child(child);
 	// Whoever reads the program's output must see EOF when the program closes it.
 	close_all_but_own();
@@ -176,14 +180,17 @@ static void start(struct child *child, char *message, size_t size, const struct 
 static void finish(struct child *child, int64_t wall_ns)
 {
 	struct report *report = &child->report;
-	report->end = watch(child->pid, report->started_ns + wall_ns, report);
+	report->end = watch(child, report->started_ns + wall_ns);
 	report->ended_ns = sbx_now(CLOCK_MONOTONIC);
+	if (report->end != END_EXITED)
+		sbx_usage_sample(child);
 
 	kill(-1, SIGKILL);
 	int status;
 	for (pid_t pid; (pid = TEMP_FAILURE_RETRY(waitpid(-1, &status, __WALL))) > 0;)
 		if (pid == child->pid)
 			report->wait_status = status;
+	sbx_usage_finish(child);
 	sbx_send(CONTROL_FD, report, NULL, 0);
 	setpriority(PRIO_PROCESS, 0, 0);
 }

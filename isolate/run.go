@@ -30,6 +30,14 @@ func (b *Box) Run(ctx context.Context, spec Spec) (Result, error) {
 	if err := b.prepare(&spec); err != nil {
 		return Result{}, err
 	}
+	instructions := counter(-1)
+	if spec.CountInstructions {
+		var err error
+		if instructions, err = b.count(unix.PERF_TYPE_HARDWARE, unix.PERF_COUNT_HW_INSTRUCTIONS); err != nil {
+			return Result{}, fmt.Errorf("count instructions: %w", err)
+		}
+		defer closeAll(int(instructions))
+	}
 	if spec.BeforeStart != nil {
 		spec.BeforeStart()
 	}
@@ -42,6 +50,11 @@ func (b *Box) Run(ctx context.Context, spec Spec) (Result, error) {
 		return Result{}, err
 	}
 	b.ended = true
+	if spec.CountInstructions {
+		if o.instructions, err = instructions.read(); err != nil {
+			return Result{}, err
+		}
+	}
 	return o.result(&spec)
 }
 

@@ -31,6 +31,8 @@ type Spec struct {
 	CPUs []int
 	// User is who the program runs as. When nil, one is leased for this run alone.
 	User *User
+	// CountInstructions needs hardware counters; see CanCountInstructions.
+	CountInstructions bool
 	// BeforeStart, if set, is called once the files are in place and no clock runs
 	// yet. Programs that talk to each other can wait there to start together.
 	BeforeStart func()
@@ -86,6 +88,13 @@ const (
 	OK               Status = "ok"
 )
 
+// Switches counts how often the program's threads left their core. Processes whose
+// parent ignores SIGCHLD are missing from it.
+type Switches struct {
+	// Voluntary ones are waits, and the exit. Involuntary ones gave way to other work.
+	Voluntary, Involuntary int64
+}
+
 // Result is the outcome of a run.
 type Result struct {
 	Status Status
@@ -99,6 +108,15 @@ type Result struct {
 	ExecFailed      bool
 	CPU, Wall       time.Duration
 	PeakMemoryBytes int64
+	// Waited is how long the program could have run but had no core. With cgroup
+	// v2's pressure figures it covers the whole program, otherwise its first
+	// thread; it is negative if the kernel keeps neither.
+	Waited time.Duration
+	// Throttled is how long the cgroup's CPU quota held the program back.
+	Throttled time.Duration
+	Switches  Switches
+	// Instructions is what the program retired in user mode, if Spec asked for it.
+	Instructions uint64
 	// Ended is the host's CLOCK_MONOTONIC when the program ended. It orders runs.
 	Ended time.Duration
 	// StdoutCut and StderrCut say that the output limit cost that stream bytes.

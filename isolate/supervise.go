@@ -23,6 +23,7 @@ type outcome struct {
 	usage                cgroups.Usage
 	cancelled            bool
 	stdoutCut, stderrCut bool
+	instructions         uint64
 	diskFull             bool
 }
 

@@ -23,12 +23,19 @@ func (o *outcome) result(spec *Spec) (Result, error) {
 		ExecFailed:      o.execError != 0,
 		CPU:             max(o.usage.CPU-o.setupCPU, 0),
 		Wall:            o.ended - o.started,
+		Waited:          o.usage.Stalled,
+		Throttled:       o.usage.Throttled,
+		Switches:        o.switches,
+		Instructions:    o.instructions,
 		Ended:           o.ended,
 		PeakMemoryBytes: o.usage.PeakMemoryBytes,
 		StdoutCut:       o.stdoutCut,
 		StderrCut:       o.stderrCut,
 		ProcessLimitHit: o.usage.ProcessLimitHit,
 		DiskFull:        o.diskFull,
+	}
+	if r.Waited < 0 {
+		r.Waited = o.waited
 	}
 	if o.status.Signaled() {
 		r.Signal = int(o.status.Signal())

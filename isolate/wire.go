@@ -46,6 +46,8 @@ type report struct {
 	// started and ended are readings of CLOCK_MONOTONIC.
 	started, ended time.Duration
 	setupCPU       time.Duration
+	waited         time.Duration
+	switches       Switches
 }
 
 // blueprint is what the template needs to build a box.
@@ -162,5 +164,7 @@ func decodeReport(message []byte) (report, error) {
 		started:     time.Duration(m.started_ns),
 		ended:       time.Duration(m.ended_ns),
 		setupCPU:    time.Duration(m.setup_cpu_ns),
+		waited:      time.Duration(m.waited_ns),
+		switches:    Switches{max(int64(m.voluntary_switches), 0), max(int64(m.involuntary_switches), 0)},
 	}, nil
 }

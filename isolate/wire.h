@@ -85,6 +85,8 @@ struct report {
 	uint32_t syscall_arch;
 	int64_t started_ns, ended_ns; // CLOCK_MONOTONIC
 	int64_t setup_cpu_ns;         // spent inside the cgroup before exec
+	int64_t waited_ns;            // by the first thread, for a core; -1 if unknown
+	int64_t voluntary_switches, involuntary_switches;
 };
 
 #endif

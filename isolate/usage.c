@@ -1,0 +1,45 @@
+// What the scheduler did to the program, as far as only init can find out.
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "box.h"
+
+// The second number of schedstat. It is gone once the child has been reaped.
+static int64_t waited(void)
+{
+	char text[80] = {0};
+	const char *second = pread(SCHEDSTAT_FD, text, sizeof text - 1, 0) > 0 ? strchr(text, ' ') : NULL;
+	return second ? strtoll(second, NULL, 10) : -1;
+}
+
+// A kernel without the file only costs the figure.
+void sbx_usage_open(struct child *child)
+{
+	if (child->pid == 2) // as init's first child always is
+		dup3(open("/proc/2/schedstat", O_RDONLY), SCHEDSTAT_FD, O_CLOEXEC);
+}
+
+void sbx_usage_start(struct child *child)
+{
+	child->waited_before = waited();
+	child->report.waited_ns = -1;
+}
+
+void sbx_usage_sample(struct child *child)
+{
+	int64_t now = waited();
+	if (now >= 0 && child->waited_before >= 0)
+		child->report.waited_ns = now - child->waited_before;
+}
+
+void sbx_usage_finish(struct child *child)
+{
+	struct rusage all = {0};
+	getrusage(RUSAGE_CHILDREN, &all);
+	// One more was the child's wait for its request.
+	child->report.voluntary_switches = all.ru_nvcsw - child->before.ru_nvcsw - 1;
+	child->report.involuntary_switches = all.ru_nivcsw - child->before.ru_nivcsw;
+}
