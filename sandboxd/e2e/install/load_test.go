@@ -11,13 +11,14 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/e2e/harness"
 )
 
-// solution sleeps, so that a restart finds work both running and waiting.
+// solution sleeps, so that a restart finds work both running and waiting, and so
+// that the load leaves an emulated CPU to dpkg.
 const solution = `#include <stdio.h>
 #include <unistd.h>
 int main(void) {
 	int a, b;
 	if (scanf("%d %d", &a, &b) != 2) return 1;
-	usleep(300000);
+	sleep(1);
 	printf("%d\n", a + b);
 }
 `
