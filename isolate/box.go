@@ -44,6 +44,7 @@ func (p *Pool) newBox(kind Kind) (*Box, error) {
 	if err := p.admit(kind); err != nil {
 		return nil, err
 	}
+	defer p.timed(PhaseBuild, time.Now())
 	b := &Box{
 		pool: p, kind: kind, control: -1, dir: -1, init: -1, network: -1,
 		stdout: stream{read: -1, write: -1}, stderr: stream{read: -1, write: -1},
@@ -144,6 +145,7 @@ func (b *Box) Close() {
 	p.teardowns <- struct{}{}
 	go func() {
 		defer p.boxes.Done()
+		defer p.timed(PhaseTeardown, time.Now())
 		if err := b.tearDown(); err != nil {
 			p.cfg.Log.Error("tear down a box", "error", err)
 		}

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/sandboxd/sandboxd/cgroups"
 	"github.com/sandboxd/sandboxd/rootfs"
@@ -28,6 +29,9 @@ type Config struct {
 	Stock int
 	// Log hears of failures that no caller does. Nil means slog.Default.
 	Log *slog.Logger
+	// Observe, if set, is told how long each phase of each box took. It must be
+	// quick, and safe for concurrent use.
+	Observe func(Phase, time.Duration)
 }
 
 // Kind is what must be known to build a box ahead. Both fields are required.
@@ -71,6 +75,9 @@ func NewPool(cfg Config) (*Pool, error) {
 	}
 	if cfg.Log == nil {
 		cfg.Log = slog.Default()
+	}
+	if cfg.Observe == nil {
+		cfg.Observe = func(Phase, time.Duration) {}
 	}
 	rlimits, err := fixedRlimits()
 	if err != nil {
@@ -121,6 +128,7 @@ func (p *Pool) Drop(kind Kind) {
 // Take returns a box that nothing has used, from the stock if the kind is kept.
 // The caller must close it.
 func (p *Pool) Take(ctx context.Context, kind Kind) (*Box, error) {
+	defer p.timed(PhaseTake, time.Now())
 	p.mu.Lock()
 	s := p.stocks[kind]
 	p.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -41,6 +42,7 @@ func (b *Box) Run(ctx context.Context, spec Spec) (Result, error) {
 	if spec.BeforeStart != nil {
 		spec.BeforeStart()
 	}
+	requested := Now()
 	if err := b.start(&spec); err != nil {
 		return Result{}, err
 	}
@@ -50,6 +52,11 @@ func (b *Box) Run(ctx context.Context, spec Spec) (Result, error) {
 		return Result{}, err
 	}
 	b.ended = true
+	if observe := b.pool.cfg.Observe; o.started != 0 {
+		observe(PhaseStart, o.started-requested)
+		observe(PhaseProgram, o.ended-o.started)
+		observe(PhaseReport, Now()-o.ended)
+	}
 	if spec.CountInstructions {
 		if o.instructions, err = instructions.read(); err != nil {
 			return Result{}, err
@@ -59,6 +66,7 @@ func (b *Box) Run(ctx context.Context, spec Spec) (Result, error) {
 }
 
 func (b *Box) prepare(spec *Spec) error {
+	defer b.pool.timed(PhasePrepare, time.Now())
 	user := spec.User
 	if user == nil {
 		var err error

@@ -114,7 +114,7 @@ func (d *daemon) openBoxes(ctx context.Context) error {
 		return err
 	}
 	d.closers = append(d.closers, d.root.Close)
-	d.pool, err = isolate.NewPool(isolate.Config{Cgroups: d.cgroups, UIDs: d.uids, Stock: d.cfg.Boxes.Ready, Log: d.log})
+	d.pool, err = isolate.NewPool(isolate.Config{Cgroups: d.cgroups, UIDs: d.uids, Stock: d.cfg.Boxes.Ready, Log: d.log, Observe: d.metrics.Phase})
 	if err != nil {
 		return err
 	}

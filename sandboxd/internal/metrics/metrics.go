@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
 )
 
 const (
@@ -32,6 +33,7 @@ type Metrics struct {
 	refusals           series[api.ErrorCode, prometheus.Counter]
 	builds             series[string, prometheus.Counter]
 	waits              series[api.Priority, prometheus.Observer]
+	phases             series[isolate.Phase, prometheus.Observer]
 	overhead, delay    prometheus.Histogram
 }
 
@@ -71,7 +73,11 @@ func New() *Metrics {
 		Name: prefix + "queue_wait_seconds", Help: "Time that a run, build or test waited for its cores.", Buckets: waitBuckets,
 	}, []string{"priority"})
 	m.waits = newSeries([]api.Priority{api.PriorityLive, api.PriorityBatch}, waits.WithLabelValues)
-	m.counters = append(m.counters, m.overhead, m.delay, waits)
+	phases := prometheus.NewSummaryVec(prometheus.SummaryOpts{
+		Name: prefix + "phase_seconds", Help: "Time spent in each phase of a box's life.",
+	}, []string{"phase"})
+	m.phases = newSeries(isolate.Phases(), phases.WithLabelValues)
+	m.counters = append(m.counters, m.overhead, m.delay, waits, phases)
 	return m
 }
 
@@ -82,6 +88,11 @@ func (m *Metrics) Run(status api.Status, overhead time.Duration) {
 	if status != api.StatusCancelled && status != api.StatusInternalError {
 		m.overhead.Observe(max(overhead, 0).Seconds())
 	}
+}
+
+// Phase counts one phase of one box.
+func (m *Metrics) Phase(phase isolate.Phase, took time.Duration) {
+	m.phases.of(phase).Observe(took.Seconds())
 }
 
 // Wait counts the wait for a lease.

@@ -154,7 +154,7 @@ func (e *execution) record(ctx context.Context, next ending) {
 		outcome, e.fault = m.Job.Unfinished(ctx, e.fault), nil
 	}
 	if outcome.EndedAt == 0 {
-		outcome.EndedAt = monotonic()
+		outcome.EndedAt = isolate.Now()
 	}
 	e.result.Outcomes[next.member] = outcome
 	e.result.Order = append(e.result.Order, next.member)
@@ -195,11 +195,4 @@ func (e *execution) stop(cause error) {
 	for _, m := range e.members {
 		m.cancel(cause)
 	}
-}
-
-// monotonic reads the clock of runner.Outcome.EndedAt.
-func monotonic() time.Duration {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // This clock always exists.
-	return time.Duration(now.Nano())
 }
