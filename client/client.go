@@ -32,6 +32,7 @@ const (
 type Client struct {
 	socket    string
 	transport *http.Transport
+	direct    direct
 
 	backoff, resume time.Duration
 	onRetry         func(error, time.Duration)
@@ -44,15 +45,16 @@ type Client struct {
 func New(socket string, options ...Option) *Client {
 	socket = cmp.Or(socket, os.Getenv(SocketEnv), DefaultSocket)
 	c := &Client{socket: socket, backoff: DefaultBackoff, resume: DefaultResume}
+	c.direct.dial = func(ctx context.Context) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+		if err != nil {
+			return nil, explainDial(socket, err)
+		}
+		c.reached.Store(true)
+		return conn, nil
+	}
 	c.transport = &http.Transport{
-		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
-			if err != nil {
-				return nil, explainDial(socket, err)
-			}
-			c.reached.Store(true)
-			return conn, nil
-		},
+		DialContext:         func(ctx context.Context, _, _ string) (net.Conn, error) { return c.direct.dial(ctx) },
 		DisableCompression:  true,
 		MaxIdleConnsPerHost: maxIdleConns,
 		IdleConnTimeout:     idleTimeout,
@@ -68,7 +70,10 @@ func New(socket string, options ...Option) *Client {
 func (c *Client) Socket() string { return c.socket }
 
 // Close closes the connections that are idle. Calls in progress go on.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
+func (c *Client) Close() {
+	c.transport.CloseIdleConnections()
+	c.direct.closeIdle()
+}
 
 // Status reports whether the daemon is ready and what its host enforces. It
 // does not wait for a daemon that is away.

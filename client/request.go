@@ -76,10 +76,24 @@ func (c *Client) exchange(ctx context.Context, r request, out any) error {
 }
 
 // send returns a successful response, whose body the caller must close.
-//
-// It uses the transport directly, so no redirect is followed. The transport
-// sends a POST again only if not one byte of it was written, or if it has a key.
 func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
+	resp, err := c.roundTrip(ctx, r)
+	if err != nil {
+		return nil, explainExchange(ctx, err)
+	}
+	if resp.StatusCode/100 != 2 {
+		defer release(resp)
+		return nil, readRefusal(resp)
+	}
+	return resp, nil
+}
+
+// roundTrip follows no redirect. It sends a POST again only if not one byte of it
+// was written, or if it has a key.
+func (c *Client) roundTrip(ctx context.Context, r request) (*http.Response, error) {
+	if r.method == http.MethodPost && r.body != nil && len(r.body) <= maxDirectBytes && r.key == "" {
+		return c.direct.post(ctx, r.path, r.contentType, r.body)
+	}
 	body := r.stream
 	if r.body != nil {
 		body = bytes.NewReader(r.body)
@@ -97,15 +111,7 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	if r.length > 0 {
 		req.ContentLength = r.length
 	}
-	resp, err := c.transport.RoundTrip(req)
-	if err != nil {
-		return nil, explainExchange(ctx, err)
-	}
-	if resp.StatusCode/100 != 2 {
-		defer release(resp)
-		return nil, readRefusal(resp)
-	}
-	return resp, nil
+	return c.transport.RoundTrip(req)
 }
 
 // release reads resp to its end, without which the connection is not reused.
