@@ -31,7 +31,7 @@ func (c *capture) Write(p []byte) (int, error) {
 
 func (c *capture) writeToStore(p []byte) error {
 	if c.spill == nil {
-		spill, err := c.store.NewWriter()
+		spill, err := c.store.NewOutputWriter()
 		if err != nil {
 			return err
 		}

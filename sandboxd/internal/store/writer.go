@@ -27,6 +27,8 @@ type Writer struct {
 	file  *os.File
 	name  string
 	sum   hash.Hash
+	// late says that sum has seen nothing yet.
+	late  bool
 	size  api.Size
 	tier  tier
 	begun time.Time
@@ -58,11 +60,21 @@ func (s *Store) put(r io.Reader, t tier) (api.File, error) {
 // NewWriter starts a file. The caller must call Commit or Abort.
 func (s *Store) NewWriter() (*Writer, error) {
 	name := tmpDir + "/" + rand.Text()
-	f, err := s.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	f, err := s.root.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return nil, failure("create a file in "+s.root.Name(), err)
 	}
 	return &Writer{store: s, file: f, name: name, sum: sha256.New(), begun: time.Now()}, nil
+}
+
+// NewOutputWriter is NewWriter for a program's output. Hashing waits for Commit,
+// because a slow Write would hold the program up and add to its wall time.
+func (s *Store) NewOutputWriter() (*Writer, error) {
+	w, err := s.NewWriter()
+	if err == nil {
+		w.late = true
+	}
+	return w, err
 }
 
 // Write appends p. A failure discards the file at once, and every later call
@@ -77,7 +89,9 @@ func (w *Writer) Write(p []byte) (int, error) {
 	if _, err := w.store.write(w.file, p, w.tier); err != nil {
 		return 0, w.discard(failure("store a file", err))
 	}
-	_, _ = w.sum.Write(p) // a hash never fails
+	if !w.late {
+		_, _ = w.sum.Write(p) // a hash never fails
+	}
 	w.size += api.Size(len(p))
 	return len(p), nil
 }
@@ -87,6 +101,12 @@ func (w *Writer) Write(p []byte) (int, error) {
 func (w *Writer) Commit() (api.File, error) {
 	if w.err != nil {
 		return api.File{}, w.err
+	}
+	if w.late {
+		written := io.NewSectionReader(w.file, 0, int64(w.size))
+		if _, err := io.CopyBuffer(w.sum, written, make([]byte, 128<<10)); err != nil {
+			return api.File{}, w.discard(failure("hash a file", err))
+		}
 	}
 	id := idOf(w.sum)
 	if err := w.store.locked("store", id, func(*entry) error { return w.publish(id) }); err != nil {
