@@ -18,7 +18,7 @@ import (
 func BenchmarkTenThousandQueued(b *testing.B) {
 	const count, senders, target = 10000, 16, 100
 	for b.Loop() {
-		d := harness.Start(b, "")
+		d := harness.Start(b, "[queue]\nmax_waiting = 20000\n")
 		problems := make([]api.Problem, 10)
 		for i := range 50 * len(problems) {
 			upload := func(part string) api.Source { return api.Stored(d.Upload(b, strings.NewReader(fmt.Sprint(part, i)))) }
@@ -43,16 +43,29 @@ func BenchmarkTenThousandQueued(b *testing.B) {
 			})
 		}
 		all.Wait()
-		if waiting := d.Status(b).Queue.Waiting; waiting < count {
-			b.Fatalf("only %d wait", waiting)
-		}
 		grown := residentMiB(b, d, "VmRSS") - before
 		b.ReportMetric(grown, "MiB-grown")
 		b.ReportMetric(residentMiB(b, d, "VmHWM"), "MiB-peak")
+		if waiting := countQueued(b, d); waiting != count {
+			b.Fatalf("only %d wait", waiting)
+		}
 		if grown >= target {
 			b.Errorf("they cost %.0f MiB; the target is under %d", grown, target)
 		}
 	}
+}
+
+func countQueued(b *testing.B, d *harness.Daemon) (count int) {
+	for cursor, more := "", true; more; more = cursor != "" {
+		page := get[api.SubmissionList](b, d, "/v1/submissions?limit=1000&cursor="+cursor)
+		for _, summary := range page.Submissions {
+			if summary.State == api.StateQueued {
+				count++
+			}
+		}
+		cursor = page.Next
+	}
+	return count
 }
 
 func residentMiB(b *testing.B, d *harness.Daemon, field string) float64 {

@@ -60,7 +60,7 @@ func encode(t testing.TB, value any) string {
 	return string(text)
 }
 
-func get[T any](t *testing.T, d *harness.Daemon, path string) (value T) {
+func get[T any](t testing.TB, d *harness.Daemon, path string) (value T) {
 	t.Helper()
 	reply := d.HTTP(t, http.MethodGet, path, "")
 	if reply.Code != http.StatusOK {
