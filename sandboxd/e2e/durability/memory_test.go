@@ -47,7 +47,7 @@ func BenchmarkTenThousandQueued(b *testing.B) {
 		b.ReportMetric(grown, "MiB-grown")
 		b.ReportMetric(residentMiB(b, d, "VmHWM"), "MiB-peak")
 		if waiting := countQueued(b, d); waiting != count {
-			b.Fatalf("only %d wait", waiting)
+			b.Fatalf("only %d wait, in %.0f MiB", waiting, grown)
 		}
 		if grown >= target {
 			b.Errorf("they cost %.0f MiB; the target is under %d", grown, target)
