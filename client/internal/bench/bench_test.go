@@ -10,9 +10,9 @@ import (
 )
 
 func TestPercentilesGoByNearestRank(t *testing.T) {
-	var s series
+	var s sample
 	for ms := 200; ms > 0; ms-- {
-		s.latencies = append(s.latencies, time.Duration(ms)*time.Millisecond)
+		s = append(s, time.Duration(ms)*time.Millisecond)
 	}
 	if median, p99 := s.percentile(50), s.percentile(99); median != 100 || p99 != 198 {
 		t.Errorf("median %v, p99 %v", median, p99)
@@ -21,9 +21,9 @@ func TestPercentilesGoByNearestRank(t *testing.T) {
 
 func TestClientsShareTheRunsExactly(t *testing.T) {
 	var started atomic.Int32
-	s := series{clients: 2, start: func() error { started.Add(1); return nil }}
-	if latencies, err := s.repeat(101); err != nil || len(latencies) != 101 || started.Load() != 101 {
-		t.Errorf("%d latencies of %d runs, %v", len(latencies), started.Load(), err)
+	s := series{clients: 2, start: func(int) (usage, error) { started.Add(1); return usage{}, nil }}
+	if err := s.repeat(101); err != nil || len(s.latency) != 101 || started.Load() != 101 {
+		t.Errorf("%d latencies of %d runs, %v", len(s.latency), started.Load(), err)
 	}
 }
 

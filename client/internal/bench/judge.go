@@ -3,17 +3,19 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
+	"runtime"
+	"slices"
 	"strconv"
+	"strings"
+	"sync/atomic"
 
 	"github.com/sandboxd/sandboxd/client/api"
 )
 
 const (
 	judgeTests  = 100
-	judgeTarget = 3
+	judgeRounds = 15
+	deepQueue   = 1000
 	sumSource   = `#include <cstdio>
 int main() {
     long a, b;
@@ -22,85 +24,69 @@ int main() {
 `
 )
 
-// measureJudge sets a whole submission against two kinds of bare spawn: of the
-// empty static program that the latency scenario uses, and of the submission's
-// own source as g++ links it by default.
 func measureJudge(ctx context.Context, b *bench) error {
-	dir, err := os.MkdirTemp("", "sandboxd-bench-")
+	sum, err := b.build(ctx, "g++", "sum", sumSource)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	empty, sum := filepath.Join(dir, "empty"), filepath.Join(dir, "sum")
-	if err := buildStatic(ctx, "int main(void) { return 0; }\n", empty); err != nil {
+	rounds := b.scaled(judgeRounds)
+	all, err := b.judges(ctx, sum, judgeTests, rounds)
+	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(sum+".cpp", []byte(sumSource), 0o600); err != nil {
+	spawnSum, err := bare{}.prepare(ctx, sum)
+	if err != nil {
 		return err
 	}
-	if out, err := exec.CommandContext(ctx, "g++", "-O2", "-o", sum, sum+".cpp").CombinedOutput(); err != nil {
-		return fmt.Errorf("build the solution with g++: %w\n%s", err, out)
-	}
-	judged := &series{name: "submission", clients: 1, start: b.submitter(ctx)}
-	all := []*series{
-		{name: "bare spawns, empty static C", clients: 1, start: spawnInARow(empty)},
-		{name: "bare spawns, the same C++", clients: 1, start: spawnInARow(sum)},
-		judged,
-	}
-	for _, s := range all { // The first submission is the one that compiles.
-		if err := s.start(); err != nil {
-			return err
-		}
-	}
-	if _, err := b.settle(ctx); err != nil {
+	all = slices.Insert(all, 0, &series{name: nameBare, clients: 1, runs: rounds, start: batch(1, judgeTests, spawnSum)})
+	if err := b.interleave(ctx, all, 1, rounds); err != nil {
 		return err
 	}
-	repetitions := max(1, b.runs/judgeTests)
-	for range repetitions {
-		for _, s := range all {
-			if err := b.block(ctx, s, 1); err != nil {
-				return err
-			}
-		}
-	}
-	fmt.Printf("  %-28s %11s %10s %18s\n", "", "repetitions", "median", "submission / this")
+	t := newTable(fmt.Sprintf("The bare spawns are in a row; go-judge gets %d requests at a time.", goJudgeClients()),
+		"", "repetitions", "median", "machine CPU/test", "sandboxd / this")
 	for _, s := range all {
-		fmt.Printf("  %-28s %11d %7.1f ms %17.2fx\n", s.name, repetitions, s.percentile(50), judged.percentile(50)/s.percentile(50))
+		t.add(s.name, fmt.Sprint(rounds), ms(s.latency.median()), ms(s.machinePerRun()/judgeTests),
+			times(figure(all, nameSandboxd, medianLatency)/s.latency.median()))
 	}
-	fmt.Printf("  the target is %dx at most\n", judgeTarget)
+	b.report.table(t)
+	b.report.targets = append(b.report.targets,
+		compare("100 trivial tests of one built submission", all, nameGoJudge, medianLatency, ms).fractions(4, 6))
 	return nil
 }
 
-func spawnInARow(program string) func() error {
-	return func() error {
-		for range judgeTests {
-			if err := exec.Command(program).Run(); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+// goJudgeClients keeps a request waiting for each of go-judge's workers.
+func goJudgeClients() int { return 2 * runtime.NumCPU() }
+
+// batch makes one unit of work out of many runs.
+func batch(clients, runs int, start starter) starter {
+	return func(int) (usage, error) { return usage{}, (&series{clients: clients, start: start}).repeat(runs) }
 }
 
-// submitter returns a function that has the same submission judged each time.
-func (b *bench) submitter(ctx context.Context) func() error {
+func sumTest(i int) (input, answer string) { return fmt.Sprintln(i, i), strconv.Itoa(2 * i) }
+
+// judges returns a series for each service, in which a run judges sum on all the tests.
+func (b *bench) judges(ctx context.Context, sum job, tests, runs int) ([]*series, error) {
 	submission := api.Submission{Language: "cpp", Files: map[string]api.Source{"main.cpp": api.Text(sumSource)}}
-	for i := range judgeTests {
-		submission.Problem.Tests = append(submission.Problem.Tests,
-			api.Test{Input: api.Text(fmt.Sprintln(i, i)), Answer: api.Text(strconv.Itoa(2 * i))})
+	submission.Problem.Limits = sum.limits()
+	for i := range tests {
+		input, answer := sumTest(i)
+		submission.Problem.Tests = append(submission.Problem.Tests, api.Test{Input: api.Text(input), Answer: api.Text(answer)})
 	}
-	built := false
-	return func() error {
-		report, err := b.client.Judge(ctx, submission)
-		switch {
-		case err != nil:
-			return err
-		case report.Passed != judgeTests:
-			return fmt.Errorf("%d of %d tests passed: %s %s", report.Passed, judgeTests, report.Verdict, report.Message)
-		case built && !report.CompileCached:
-			return fmt.Errorf("submission %s was compiled again", report.ID)
+	all := []*series{{name: nameSandboxd, clients: 1, runs: runs, start: b.sandboxd.submitter(ctx, submission)}}
+	if b.goJudge == nil {
+		return all, nil
+	}
+	template, err := b.goJudge.command(ctx, sum)
+	var next atomic.Int64
+	test := func(int) (usage, error) {
+		input, answer := sumTest(int(next.Add(1)) % tests)
+		command := template
+		command.Files = append([]*goJudgeFile{{Content: &input}}, template.Files[1:]...)
+		result, err := b.goJudge.expect(ctx, goJudgeAccepted, nil, command)
+		if got := strings.TrimSpace(result.Files["stdout"]); err == nil && got != answer {
+			err = fmt.Errorf("the answer to %q is %.100q", input, got)
 		}
-		built = true
-		return nil
+		return result.usage(), err
 	}
+	return append(all, &series{name: nameGoJudge, clients: 1, runs: runs, start: batch(goJudgeClients(), tests, test)}), err
 }

@@ -1,8 +1,18 @@
-// Command bench measures a private daemon through its socket.
+// Command bench measures a private daemon through its socket, beside a bare spawn
+// and other sandboxes, and holds the figures against the project's targets.
 //
 //	make bench
 //	sudo bin/bench -runs 500 -scenarios latency
+//	BENCH_BWRAP=bwrap make bench BENCHFLAGS='-markdown tables.md -chart chart.svg'
 //
+// A peer takes part when the environment names it:
+//
+//	BENCH_GO_JUDGE  the loopback host:port of a go-judge started with -silent -release
+//	BENCH_ISOLATE   isolate's binary; boxes 990 to 993 are overwritten
+//	BENCH_NSJAIL    nsjail's binary; on cgroup v1, memory and pids each need a cgroup NSJAIL
+//	BENCH_BWRAP     bubblewrap's binary
+//
+// A missed target does not change the exit status. A program that ends wrongly does.
 // A scenario is a function of a bench, and a line in scenarios.
 package main
 
@@ -17,12 +27,12 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
-	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/private"
 )
+
+const defaultRuns = 5000
 
 type scenario struct {
 	name, about string
@@ -31,33 +41,29 @@ type scenario struct {
 
 func scenarios() []scenario {
 	return []scenario{
-		{"latency", "an empty static C program, through the socket and by a bare spawn", measureLatency},
-		{"judge", "100 trivial tests of a C++ submission that is built already, and 100 spawns in a row", measureJudge},
-		{"idle", "memory of the idle daemon with its ready boxes", measureIdle},
-		{"upload", "the daemon's memory while it stores a large file", measureUpload},
+		{"latency", "An empty static C program, back to back", measureLatency},
+		{"judge", "100 trivial tests of a C++ submission that is built already", measureJudge},
+		{"idle", "Memory of the idle daemon with its ready boxes", measureIdle},
+		{"upload", "The daemon's memory while it stores a large file", measureUpload},
 	}
 }
 
-// options holds the flags.
+// options holds the flags and the environment.
 type options struct {
-	runs   int
-	upload api.Size
-	daemon private.Options
-}
-
-// bench is what a scenario works with. Each gets a new daemon, so that its
-// figures do not depend on the scenarios before it.
-type bench struct {
-	options
-	client *client.Client
-	pid    int
+	peers
+	runs            int
+	upload          api.Size
+	daemon          private.Options
+	markdown, chart string
 }
 
 func main() {
 	opts, chosen := options{upload: api.GiB}, scenarios()
-	flag.IntVar(&opts.runs, "runs", 5000, "runs for each figure")
+	flag.IntVar(&opts.runs, "runs", defaultRuns, "runs for each latency figure; the other scenarios repeat in proportion")
 	flag.StringVar(&opts.daemon.Binary, "sandboxd", "", "the daemon's `executable` (default: beside this one)")
 	flag.StringVar(&opts.daemon.Config, "config", "", "the daemon's configuration `file`")
+	flag.StringVar(&opts.markdown, "markdown", "", "write the tables to this `file`")
+	flag.StringVar(&opts.chart, "chart", "", "write an SVG chart of the latency scenario to this `file`")
 	flag.Func("upload", "`size` of the upload (default 1GiB)", func(text string) (err error) {
 		opts.upload, err = api.ParseSize(text)
 		return err
@@ -66,9 +72,21 @@ func main() {
 		chosen, err = choose(text)
 		return err
 	})
+	flag.Usage = func() {
+		fmt.Fprintln(os.Stderr, "Peers: BENCH_GO_JUDGE (a loopback host:port), BENCH_ISOLATE, BENCH_NSJAIL, BENCH_BWRAP (binaries). Flags:")
+		flag.PrintDefaults()
+	}
 	flag.Parse()
+	var err error
+	opts.peers, err = findPeers(os.Getenv)
 	if flag.NArg() > 0 || opts.runs < 1 || opts.upload < 1 {
-		fmt.Fprintln(os.Stderr, "bench: -runs and -upload must be above zero, and there are no arguments but flags")
+		err = errors.New("-runs and -upload must be above zero, and there are no arguments but flags")
+	}
+	if opts.chart != "" && !slices.ContainsFunc(chosen, func(s scenario) bool { return s.name == "latency" }) {
+		err = errors.New("-chart needs the latency scenario")
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(2)
 	}
 	if err := run(opts, chosen); err != nil {
@@ -104,46 +122,39 @@ func run(opts options, chosen []scenario) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	for i, s := range chosen {
-		if err := runScenario(ctx, opts, s, i == 0); err != nil {
+	r := &report{out: os.Stdout}
+	if err := withBench(ctx, opts, r, describe); err != nil {
+		return err
+	}
+	for _, s := range chosen {
+		r.heading(s.name, s.about)
+		if err := withBench(ctx, opts, r, s.measure); err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
 	}
-	return nil
+	if len(r.targets) > 0 {
+		r.heading("targets", "Every protection on, each box used once, through the socket")
+		r.table(targetTable(r.targets))
+	}
+	var err error
+	if opts.markdown != "" {
+		err = os.WriteFile(opts.markdown, []byte(r.markdown.String()), 0o644)
+	}
+	if opts.chart != "" {
+		err = errors.Join(err, os.WriteFile(opts.chart, chart(r.bars), 0o644))
+	}
+	return err
 }
 
-func runScenario(ctx context.Context, opts options, s scenario, first bool) (err error) {
-	daemon, err := private.Start(ctx, opts.daemon)
+// describe says how and where the figures were taken.
+func describe(ctx context.Context, b *bench) error {
+	status, err := b.sandboxd.Status(ctx)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, daemon.Stop()) }()
-	c := client.New(daemon.Socket())
-	defer c.Close()
-	if first {
-		status, err := c.Status(ctx)
-		if err != nil {
-			return err
-		}
-		fmt.Printf("sandboxd %s, Linux %s, cgroup %s, %d cores of %s, %d for runs\n",
-			status.Version, status.Kernel, status.Cgroup, runtime.NumCPU(), cpuModel(), status.Cores.Total)
-	}
-	fmt.Printf("\n%s: %s\n", s.name, s.about)
-	return s.measure(ctx, &bench{options: opts, client: c, pid: daemon.PID()})
-}
-
-// settle waits until the daemon has torn down its used boxes and replaced them.
-func (b *bench) settle(ctx context.Context) (api.BoxStatus, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	for lastReady := -1; ; time.Sleep(10 * time.Millisecond) {
-		status, err := b.client.Status(ctx)
-		if err != nil {
-			return api.BoxStatus{}, fmt.Errorf("wait for the daemon to be idle: %w", err)
-		}
-		if status.Boxes.Active == 0 && status.Boxes.Ready == lastReady {
-			return status.Boxes, nil
-		}
-		lastReady = status.Boxes.Ready
-	}
+	host := fmt.Sprintf("sandboxd %s, Linux %s, cgroup %s, %d cores of %s, %d for runs.\n",
+		status.Version, status.Kernel, status.Cgroup, runtime.NumCPU(), cpuModel(), status.Cores.Total)
+	command := strings.Join(slices.Concat(b.settings, os.Args), " ")
+	b.report.print(host, host+"\n```sh\n"+command+"\n```\n")
+	return nil
 }

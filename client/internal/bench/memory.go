@@ -31,7 +31,7 @@ func measureIdle(ctx context.Context, b *bench) error {
 			own = pss
 		}
 	}
-	fmt.Printf("  PSS %v over %d processes with %d ready boxes; the daemon alone has %v\n", total, len(pids), boxes.Ready, own)
+	b.report.line("PSS %v over %d processes with %d ready boxes; the daemon alone has %v.", total, len(pids), boxes.Ready, own)
 	return nil
 }
 
@@ -48,7 +48,7 @@ func measureUpload(ctx context.Context, b *bench) error {
 		return err
 	}
 	start := time.Now()
-	file, err := b.client.Upload(ctx, io.LimitReader(rand.NewChaCha8([32]byte{}), int64(b.upload)))
+	file, err := b.sandboxd.Upload(ctx, io.LimitReader(rand.NewChaCha8([32]byte{}), int64(b.upload)))
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func measureUpload(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("  %v in %.2f s (%.0f MiB/s); resident memory grew by %v, from %v to a peak of %v\n",
+	b.report.line("%v in %.2f s (%.0f MiB/s); resident memory grew by %v, from %v to a peak of %v.",
 		file.Size, elapsed.Seconds(), float64(file.Size)/float64(api.MiB)/elapsed.Seconds(), peak-before, before, peak)
 	return nil
 }
