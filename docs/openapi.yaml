@@ -177,7 +177,7 @@ components:
       properties: {argv: {type: array, items: {type: string}}, env: {type: object, additionalProperties: {type: string}},
         stdin: {$ref: '#/components/schemas/Source'}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}},
         collect: {type: array, items: {type: string}}, limits: {$ref: '#/components/schemas/Limits'}, seccomp: {type: string},
-        tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
+        count_instructions: {type: boolean}, tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
     Pipeline: {type: object, additionalProperties: false, required: [runs],
       properties: {runs: {type: array, items: {$ref: '#/components/schemas/Run'}}, pipes: {type: array, items: {$ref: '#/components/schemas/Pipe'}},
         tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
@@ -191,9 +191,13 @@ components:
     Problem: {type: object, additionalProperties: false, required: [tests],
       properties: {tests: {type: array, items: {$ref: '#/components/schemas/Test'}}, groups: {type: array, items: {$ref: '#/components/schemas/Group'}},
         limits: {$ref: '#/components/schemas/Limits'}, exact_limits: {type: boolean}, seccomp: {type: string},
+        rerun: {$ref: '#/components/schemas/Rerun'}, count_instructions: {type: boolean},
         grader: {$ref: '#/components/schemas/Grader'}, input_file: {type: string}, output_file: {type: string},
         checker: {$ref: '#/components/schemas/Checker'}, interactor: {$ref: '#/components/schemas/Interactor'},
         max_passes: {type: integer, minimum: 0, maximum: 100}, stop_on_failure: {type: boolean}, reference_complexity: {type: string}}}
+    Rerun: {type: object, additionalProperties: false, required: [margin],
+      properties: {margin: {type: number, description: Above 0, minimum: 0, maximum: 1},
+        attempts: {type: integer, description: From 2; 0 means 3, minimum: 0, maximum: 10}}}
     Grader: {type: object, additionalProperties: false,
       properties: {files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, main: {type: string}}}
     Test: {type: object, additionalProperties: false, required: [input],
@@ -225,8 +229,12 @@ components:
     Output: {type: object, required: [size, truncated],
       properties: {text: {type: string}, base64: {type: string, format: byte}, size: {type: integer, format: int64}, truncated: {type: boolean},
         id: {$ref: '#/components/schemas/FileID'}}}
-    Usage: {type: object, required: [cpu_ms, wall_ms, memory_bytes],
-      properties: {cpu_ms: {type: number}, wall_ms: {type: number}, memory_bytes: {type: integer, format: int64}}}
+    Usage: {type: object, required: [cpu_ms, wall_ms, memory_bytes, throttled_ms],
+      properties: {cpu_ms: {type: number}, wall_ms: {type: number}, memory_bytes: {type: integer, format: int64},
+        cpu_wait_ms: {type: number}, throttled_ms: {type: number}, voluntary_switches: {type: integer, format: int64},
+        involuntary_switches: {type: integer, format: int64}, instructions: {type: integer, format: int64}}}
+    Attempt: {type: object, required: [status, usage],
+      properties: {status: {$ref: '#/components/schemas/Status'}, usage: {$ref: '#/components/schemas/Usage'}}}
     Result: {type: object, required: [status, exit_code, message, usage, stdout, stderr],
       properties: {status: {$ref: '#/components/schemas/Status'}, exit_code: {type: integer}, signal: {type: integer}, exec_failed: {type: boolean},
         message: {type: string}, usage: {$ref: '#/components/schemas/Usage'}, stdout: {$ref: '#/components/schemas/Output'},
@@ -248,6 +256,7 @@ components:
     TestResult: {type: object, required: [name, verdict, credit, usage, message],
       properties: {name: {type: string}, group: {type: string}, verdict: {$ref: '#/components/schemas/Verdict'}, credit: {type: number},
         usage: {$ref: '#/components/schemas/Usage'}, message: {type: string}, exit_code: {type: integer}, signal: {type: integer},
+        attempts: {type: array, items: {$ref: '#/components/schemas/Attempt'}},
         difference: {$ref: '#/components/schemas/Difference'}, stdout: {$ref: '#/components/schemas/Output'},
         stderr: {$ref: '#/components/schemas/Output'}, transcript: {$ref: '#/components/schemas/Transcript'}}}
     Difference: {type: object, required: [line, token, expected, got],
@@ -270,13 +279,16 @@ components:
       properties: {id: {type: string}, name: {type: string}, aliases: {type: array, items: {type: string}}, extensions: {type: array, items: {type: string}},
         available: {type: boolean}, version: {type: string}, reason: {type: string}, install: {type: string}, time_factor: {type: number},
         extra_time_ms: {type: number}, extra_memory_bytes: {type: integer, format: int64}}}
-    HostStatus: {type: object, required: [ready, version, kernel, cgroup, enforced, seccomp, cores, queue, memory, boxes, uids, default_limits, max_limits, max_file_bytes],
+    HostStatus: {type: object, required: [ready, version, kernel, cgroup, enforced, instruction_counter, seccomp, cores, queue, memory, boxes, uids, default_limits, max_limits, max_file_bytes],
       properties: {ready: {type: boolean}, version: {type: string}, kernel: {type: string}, cgroup: {type: string},
         enforced: {type: array, items: {type: string}}, seccomp: {type: array, items: {type: string}},
+        instruction_counter: {$ref: '#/components/schemas/CounterStatus'},
         cores: {$ref: '#/components/schemas/CoreStatus'}, queue: {$ref: '#/components/schemas/QueueStatus'},
         memory: {$ref: '#/components/schemas/MemoryStatus'}, boxes: {$ref: '#/components/schemas/BoxStatus'},
         uids: {$ref: '#/components/schemas/UIDRange'}, default_limits: {$ref: '#/components/schemas/Limits'},
         max_limits: {$ref: '#/components/schemas/Limits'}, max_file_bytes: {type: integer, format: int64}}}
+    CounterStatus: {type: object, required: [available],
+      properties: {available: {type: boolean}, reason: {type: string}}}
     CoreStatus: {type: object, required: [total, busy, each],
       properties: {total: {type: integer}, busy: {type: integer}, each: {type: array, items: {$ref: '#/components/schemas/CoreUse'}}}}
     CoreUse: {type: object, required: [cpu, busy],

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/build"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judge"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/records"
@@ -23,7 +24,7 @@ func (d *daemon) openJudging() error {
 	}
 	d.runner = &runner.Runner{
 		Pool: d.pool, Root: d.root, Store: d.store, Queue: d.queue, Policies: d.policies, Limits: limits, Log: d.log,
-		OnRun: d.metrics.Run,
+		OnRun: d.metrics.Run, NoCounter: isolate.CanCountInstructions(),
 	}
 	scratch := filepath.Join(d.cfg.StateDir, "scratch")
 	err = trial.ClearScratch(scratch)

@@ -32,6 +32,11 @@ func (d *daemon) statusSource(ready func() bool) (func() api.HostStatus, error) 
 			Count: cmp.Or(uint32(d.cfg.Boxes.UIDCount), isolate.DefaultUIDCount),
 		},
 	}
+	if err := d.runner.NoCounter; err != nil {
+		fixed.InstructionCounter.Reason = err.Error()
+	} else {
+		fixed.InstructionCounter.Available = true
+	}
 	// On cgroup v1, counting walks the host's whole hierarchy.
 	dying := metrics.Cached(func() (int, error) {
 		n, err := d.cgroups.Dying()

@@ -6,6 +6,10 @@ type Problem struct {
 	Limits Limits `json:"limits,omitzero"`
 	// ExactLimits turns the language's time and memory allowances off.
 	ExactLimits bool `json:"exact_limits,omitzero"`
+	// Rerun, if set, repeats the tests that end just over the CPU limit.
+	Rerun *Rerun `json:"rerun,omitempty"`
+	// CountInstructions is as in Run, for the contestant's program.
+	CountInstructions bool `json:"count_instructions,omitzero"`
 	// Seccomp replaces the policy that the language runs under.
 	Seccomp string `json:"seccomp,omitempty"`
 	// Grader is built together with the contestant's files.

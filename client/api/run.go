@@ -14,6 +14,8 @@ type Run struct {
 	// Collect names the files in /box to store once the program has ended.
 	Collect []string `json:"collect,omitempty"`
 	Limits  Limits   `json:"limits,omitzero"`
+	// CountInstructions asks for Usage.Instructions. A host without hardware counters refuses it.
+	CountInstructions bool `json:"count_instructions,omitzero"`
 	// Seccomp names the system call policy: "strict", "default" (when unset),
 	// "compile", or one that the operator added.
 	Seccomp  string   `json:"seccomp,omitempty"`
@@ -94,6 +96,18 @@ type Usage struct {
 	Wall Duration `json:"wall_ms"`
 	// Memory is the peak.
 	Memory Size `json:"memory_bytes"`
+	// CPUWait is how long the program could have run, but had no core.
+	CPUWait OptionalDuration `json:"cpu_wait_ms,omitzero"`
+	// Throttled is how long a CPU quota held the program back.
+	Throttled Duration `json:"throttled_ms"`
+
+	// A program can set the counts below exactly, so a hidden test has none of them.
+
+	// VoluntarySwitches are waits. InvoluntarySwitches gave the core to other work.
+	VoluntarySwitches   int64 `json:"voluntary_switches,omitzero"`
+	InvoluntarySwitches int64 `json:"involuntary_switches,omitzero"`
+	// Instructions were retired in user mode. They are counted only on request.
+	Instructions uint64 `json:"instructions,omitzero"`
 }
 
 // Collected is a file taken from a box, or the reason why it could not be.

@@ -9,6 +9,8 @@ type HostStatus struct {
 	Cgroup string `json:"cgroup"`
 	// Enforced lists the limits and protections that the start-up self-test saw at work.
 	Enforced []string `json:"enforced"`
+	// InstructionCounter says whether a request may set count_instructions.
+	InstructionCounter CounterStatus `json:"instruction_counter"`
 	// Seccomp lists the policies that a run can name.
 	Seccomp []string     `json:"seccomp"`
 	Cores   CoreStatus   `json:"cores"`

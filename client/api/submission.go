@@ -92,7 +92,7 @@ type QueuePlace struct {
 }
 
 // TestResult is the outcome of one test. Of a hidden test it has only Name,
-// Group, Verdict, Credit and Usage.
+// Group, Verdict, Credit, Usage and Attempts, with no counts in any usage.
 type TestResult struct {
 	Name    string  `json:"name"`
 	Group   string  `json:"group,omitempty"`
@@ -102,6 +102,8 @@ type TestResult struct {
 	Credit  float64 `json:"credit"`
 	Usage   Usage   `json:"usage"`
 	Message string  `json:"message"`
+	// Attempts lists every run, in order, of a test that was rerun.
+	Attempts []Attempt `json:"attempts,omitempty"`
 
 	ExitCode int `json:"exit_code,omitzero"`
 	Signal   int `json:"signal,omitzero"`

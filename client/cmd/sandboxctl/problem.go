@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +18,7 @@ import (
 type problemOptions struct {
 	cpu        api.Duration
 	memory     api.Size
+	rerun      *api.Rerun
 	showSecret bool
 	tenant     string
 	priority   api.Priority
@@ -26,7 +28,17 @@ func (o *problemOptions) addFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.Var(limitFlag(&o.cpu, "duration", api.ParseDuration), "cpu", "CPU time for each test, in place of the problem's")
 	f.Var(limitFlag(&o.memory, "size", api.ParseSize), "memory", "memory for each test, in place of the problem's")
+	f.Func("rerun-margin", "run a test again if it ends at most this `share` over the CPU limit, such as 0.1", o.setRerun)
 	addQueueFlags(cmd, &o.tenant, &o.priority)
+}
+
+func (o *problemOptions) setRerun(text string) error {
+	margin, err := strconv.ParseFloat(text, 64)
+	if err == nil && margin > 0 && margin <= api.MaxRerunMargin {
+		o.rerun = &api.Rerun{Margin: margin}
+		return nil
+	}
+	return fmt.Errorf("want a share of the limit above 0 and at most %v, such as 0.1", api.MaxRerunMargin)
 }
 
 // openPackage reads a problem, and passes its warnings on.
@@ -71,6 +83,7 @@ func (a *app) loadProblem(ctx context.Context, b backend, pkg *problem.Package, 
 		a.notef("the problem has no time limit; derived %v from its submissions", limit)
 		p.Limits.CPU = api.Duration(limit)
 	}
+	p.Rerun = opts.rerun
 	return p, nil
 }
 

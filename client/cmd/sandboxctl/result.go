@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
@@ -60,7 +61,24 @@ func summary(style term.Style, result *api.Result) string {
 	if result.Message != "" {
 		line += ": " + term.Escape(result.Message)
 	}
-	usage := result.Usage
-	return line + " " + style.Dim(fmt.Sprintf("(cpu %s, wall %s, memory %v)",
-		view.Duration(usage.CPU), view.Duration(usage.Wall), usage.Memory))
+	return line + " " + style.Dim("("+usageText(result.Usage)+")")
+}
+
+// notableDelay is well above what starting any program costs.
+const notableDelay = api.Duration(10 * time.Millisecond)
+
+// usageText mentions a delay only if it explains a tenth of the wall time.
+func usageText(u api.Usage) string {
+	text := fmt.Sprintf("cpu %s, wall %s, memory %v", view.Duration(u.CPU), view.Duration(u.Wall), u.Memory)
+	if u.Instructions > 0 {
+		text += fmt.Sprintf(", %d instructions", u.Instructions)
+	}
+	notable := max(notableDelay, u.Wall/10)
+	if u.CPUWait.Value >= notable {
+		text += ", waited " + view.Duration(u.CPUWait.Value) + " for a core"
+	}
+	if u.Throttled >= notable {
+		text += ", throttled " + view.Duration(u.Throttled)
+	}
+	return text
 }

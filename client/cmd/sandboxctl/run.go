@@ -43,6 +43,7 @@ ended. "sandboxctl status" shows the default and the largest limits.`,
 	f.SortFlags = false
 	addLimitFlags(cmd, &opts.request.Limits)
 	f.StringVar(&opts.request.Seccomp, "seccomp", "", "system call `policy`: strict, default, compile or one of the operator's")
+	f.BoolVar(&opts.request.CountInstructions, "count-instructions", false, "count retired instructions; needs hardware counters")
 	f.StringArrayVar(&opts.env, "env", nil, "set the variable `NAME=VALUE` (repeatable)")
 	f.StringArrayVar(&opts.files, "file", nil, "put the local file `[NAME=]PATH` in the box (repeatable)")
 	f.StringArrayVar(&opts.collect, "collect", nil, "save the box's file `NAME[=PATH]` afterwards (repeatable)")

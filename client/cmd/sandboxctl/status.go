@@ -69,6 +69,7 @@ func formatStatus(style term.Style, socket string, s *api.HostStatus) string {
 	row("host", "Linux %s, cgroup %s", s.Kernel, s.Cgroup)
 	row("enforced", "%s", strings.Join(s.Enforced, ", "))
 	row("seccomp", "%s", strings.Join(s.Seccomp, ", "))
+	row("counters", "%s", counterText(s.InstructionCounter))
 	row("cores", "%d of %d busy", s.Cores.Busy, s.Cores.Total)
 	row("memory", "%s", memoryText(s.Memory))
 	row("queue", "%s", queueText(s.Queue))
@@ -90,6 +91,13 @@ func formatStatus(style term.Style, socket string, s *api.HostStatus) string {
 		fmt.Sprintf(columns, "cpus", limitText(def.CPUs), limitText(most.CPUs)),
 	)
 	return strings.Join(lines, "\n") + "\n"
+}
+
+func counterText(c api.CounterStatus) string {
+	if c.Available {
+		return "instructions"
+	}
+	return "none: " + c.Reason
 }
 
 // limitText shows a limit. One that is left out follows from the others.

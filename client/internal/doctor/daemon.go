@@ -7,6 +7,18 @@ import (
 	"github.com/sandboxd/sandboxd/client"
 )
 
+// counters asks the daemon, since opening a counter may take root.
+func (h Host) counters() Finding {
+	switch {
+	case h.Status == nil:
+		return Unknown.because("only a running daemon can tell whether instructions can be counted")
+	case h.Status.InstructionCounter.Available:
+		return OK.because("instructions can be counted")
+	}
+	return Advice.because("count_instructions is refused: %s", h.Status.InstructionCounter.Reason).
+		fix("# to count instructions, judge on bare metal, or turn on the virtual machine's PMU")
+}
+
 func (h Host) daemon() Finding {
 	const journal = "sudo journalctl -u sandboxd -n 20"
 	switch err := h.StatusErr; {

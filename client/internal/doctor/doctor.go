@@ -89,6 +89,7 @@ func Examine(h Host) Report {
 		{"aslr", h.aslr},
 		{"core_pattern", h.corePattern},
 		{"uids", h.uids},
+		{"counters", h.counters},
 		{"daemon", h.daemon},
 	} {
 		finding := check.run()

@@ -78,8 +78,8 @@ func expect(t *testing.T, h Host, check string, level Level, says string) {
 
 func TestATunedHostPassesEveryCheck(t *testing.T) {
 	h := tuned(nil)
-	h.Status = &api.HostStatus{Ready: true}
-	if report := Examine(h); report.Count(OK) != 12 {
+	h.Status = &api.HostStatus{InstructionCounter: api.CounterStatus{Available: true}, Ready: true}
+	if report := Examine(h); report.Count(OK) != 13 {
 		t.Error(report.Format(term.Style{}, 0))
 	}
 }

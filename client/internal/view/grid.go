@@ -96,14 +96,27 @@ func (g Grid) Row(row Row) string {
 	slowest := slices.MaxFunc(tests, func(a, b api.TestResult) int { return cmp.Compare(a.Usage.CPU, b.Usage.CPU) })
 	lead := g.lead(g.name(row.Name), g.outcome(row.Outcome), Duration(slowest.Usage.CPU))
 	if g.perLine == 0 {
-		p.line(lead, g.marks(tests))
+		p.line(lead, g.marks(tests), g.rerunNote(tests))
 		return p.String()
 	}
-	p.line(lead)
+	p.line(lead, g.rerunNote(tests))
 	for first := 0; first < len(tests); first += g.perLine {
 		p.line(g.view.Dim(fmt.Sprintf("  %5d ", first+1)), g.marks(tests[first:min(len(tests), first+g.perLine)]))
 	}
 	return p.String()
+}
+
+func (g Grid) rerunNote(tests []api.TestResult) string {
+	n := 0
+	for _, t := range tests {
+		if len(t.Attempts) > 0 {
+			n++
+		}
+	}
+	if n == 0 {
+		return ""
+	}
+	return " " + g.view.Warn("("+Count(n, "test")+" rerun)")
 }
 
 func (g Grid) outcome(o Outcome) string {

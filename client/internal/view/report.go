@@ -77,7 +77,7 @@ func (v View) stream(p *page, indent, title string, out *api.Output) {
 func (v View) tests(p *page, r *api.Report) {
 	rows := [][]string{v.heading("test", "verdict", "cpu", "of "+r.Limits.CPU.String(), "memory")}
 	for _, t := range r.Tests {
-		row := []string{v.fit(t.Name, besideTest), v.testVerdict(t)}
+		row := []string{v.fit(t.Name, besideTest), v.testVerdict(t) + v.rerunMark(t)}
 		if t.Verdict != api.VerdictSkipped {
 			row = append(row, Duration(t.Usage.CPU), v.bar(t.Usage.CPU, r.Limits.CPU), t.Usage.Memory.String())
 		}
@@ -93,6 +93,13 @@ func (v View) testVerdict(t api.TestResult) string {
 		return v.Warn(fmt.Sprintf("accepted %d%%", min(99, int(t.Credit*100+1e-9))))
 	}
 	return v.verdict(t.Verdict, true)
+}
+
+func (v View) rerunMark(t api.TestResult) string {
+	if len(t.Attempts) == 0 {
+		return ""
+	}
+	return " " + v.Warn(fmt.Sprintf("(%d runs)", len(t.Attempts)))
 }
 
 // bar is full only when the limit is reached.

@@ -132,7 +132,7 @@ func (c *comparison) shape(typ reflect.Type) string {
 	switch typ {
 	case reflect.TypeFor[time.Time](), reflect.TypeFor[[]byte]():
 		return "{type: string}"
-	case reflect.TypeFor[api.Duration]():
+	case reflect.TypeFor[api.Duration](), reflect.TypeFor[api.OptionalDuration]():
 		return "{type: number}"
 	}
 	switch kind := typ.Kind(); {

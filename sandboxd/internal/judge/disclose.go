@@ -13,10 +13,14 @@ func (d *discloser) disclose(test *api.Test, result api.TestResult) api.TestResu
 	}
 	if test.Hidden {
 		// Fields are listed and not cleared, so that a new one stays hidden.
-		return api.TestResult{
+		bare := api.TestResult{
 			Name: result.Name, Group: result.Group,
-			Verdict: result.Verdict, Credit: result.Credit, Usage: result.Usage,
+			Verdict: result.Verdict, Credit: result.Credit, Usage: withoutCounts(result.Usage),
 		}
+		for _, attempt := range result.Attempts {
+			bare.Attempts = append(bare.Attempts, api.Attempt{Status: attempt.Status, Usage: withoutCounts(attempt.Usage)})
+		}
+		return bare
 	}
 	if size := result.DetailSize(); d.shown+size <= api.MaxDetailBytes {
 		d.shown += size
@@ -24,4 +28,10 @@ func (d *discloser) disclose(test *api.Test, result api.TestResult) api.TestResu
 		result.Stdout, result.Stderr, result.Transcript = nil, nil, nil
 	}
 	return result
+}
+
+// withoutCounts drops the figures that a program can set exactly, and so could
+// spell its input in.
+func withoutCounts(u api.Usage) api.Usage {
+	return api.Usage{CPU: u.CPU, Wall: u.Wall, Memory: u.Memory, CPUWait: u.CPUWait, Throttled: u.Throttled}
 }

@@ -97,12 +97,20 @@ func TestTheFirstFailureIsTheVerdictUnlessTheJudgeIsAtFault(t *testing.T) {
 	}
 }
 
+func uncounted(u api.Usage) api.Usage {
+	u.VoluntarySwitches, u.InvoluntarySwitches, u.Instructions = 0, 0, 0
+	return u
+}
+
 func TestAHiddenResultKeepsOnlyTheListedFields(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		full := rapid.Make[api.TestResult]().Draw(t, "result")
 		full.Verdict = api.VerdictAccepted
 		got := new(discloser).disclose(&api.Test{Name: "n", Group: "g", Hidden: true}, full)
-		want := api.TestResult{Name: "n", Group: "g", Verdict: full.Verdict, Credit: full.Credit, Usage: full.Usage}
+		want := api.TestResult{Name: "n", Group: "g", Verdict: full.Verdict, Credit: full.Credit, Usage: uncounted(full.Usage)}
+		for _, attempt := range full.Attempts {
+			want.Attempts = append(want.Attempts, api.Attempt{Status: attempt.Status, Usage: uncounted(attempt.Usage)})
+		}
 		if !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %+v", got)
 		}

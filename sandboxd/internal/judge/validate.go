@@ -80,6 +80,9 @@ func (c *Case) checkConfinement() *api.Error {
 			return moved(err, "problem.interactor."+err.Field)
 		}
 	}
+	if err := runs.CheckCounting("problem.count_instructions", problem.CountInstructions); err != nil {
+		return err
+	}
 	if _, known := runs.Policies.Get(problem.Seccomp); problem.Seccomp != "" && !known {
 		return invalid("problem.seccomp", "there is no policy %.80q; choose from %s",
 			problem.Seccomp, strings.Join(runs.Policies.Names(), ", "))

@@ -125,15 +125,24 @@ func outcome(ran isolate.Result) Outcome {
 			Signal:     ran.Signal,
 			ExecFailed: ran.ExecFailed,
 			Message:    ran.Message,
-			Usage: api.Usage{
-				CPU:    api.Duration(ran.CPU),
-				Wall:   api.Duration(ran.Wall),
-				Memory: api.Size(ran.PeakMemoryBytes),
-			},
+			Usage:      usage(ran),
 		},
 		ProcessLimitHit: ran.ProcessLimitHit,
 		DiskFull:        ran.DiskFull,
 		EndedAt:         ran.Ended,
+	}
+}
+
+func usage(ran isolate.Result) api.Usage {
+	return api.Usage{
+		CPU:                 api.Duration(ran.CPU),
+		Wall:                api.Duration(ran.Wall),
+		Memory:              api.Size(ran.PeakMemoryBytes),
+		CPUWait:             api.OptionalDuration{Value: api.Duration(max(ran.Waited, 0)), Known: ran.Waited >= 0},
+		Throttled:           api.Duration(ran.Throttled),
+		VoluntarySwitches:   ran.Switches.Voluntary,
+		InvoluntarySwitches: ran.Switches.Involuntary,
+		Instructions:        ran.Instructions,
 	}
 }
 

@@ -42,6 +42,8 @@ func (j *Job) spec(at Placement, open *inputs) (isolate.Spec, error) {
 		},
 		CPUs: at.CPUs,
 		User: at.User,
+
+		CountInstructions: j.request.CountInstructions,
 	}
 	var err error
 	if spec.Stdin == nil {

@@ -36,6 +36,9 @@ func (r *Runner) Prepare(request *api.Run) (*Job, error) {
 	if refusal := validate(request); refusal != nil {
 		return nil, refusal
 	}
+	if refusal := r.CheckCounting("count_instructions", request.CountInstructions); refusal != nil {
+		return nil, refusal
+	}
 	limits, refusal := r.Limits.Resolve(request.Limits)
 	if refusal != nil {
 		return nil, refusal
@@ -51,6 +54,14 @@ func (r *Runner) Prepare(request *api.Run) (*Job, error) {
 		return nil, err
 	}
 	return job, nil
+}
+
+// CheckCounting refuses a field that asks for instructions which the host cannot count.
+func (r *Runner) CheckCounting(field string, asked bool) *api.Error {
+	if asked && r.NoCounter != nil {
+		return invalid(field, "this host cannot count instructions: %v", r.NoCounter)
+	}
+	return nil
 }
 
 func (j *Job) pinInputs() error {

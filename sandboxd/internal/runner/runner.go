@@ -26,7 +26,7 @@ import (
 	"github.com/sandboxd/sandboxd/seccomp"
 )
 
-// Runner runs programs, and is safe for concurrent use. Every field but OnRun is required.
+// Runner runs programs, and is safe for concurrent use. Every field up to Log is required.
 type Runner struct {
 	Pool     *isolate.Pool
 	Root     *rootfs.Root
@@ -35,6 +35,8 @@ type Runner struct {
 	Policies *seccomp.Set
 	Limits   config.Limits
 	Log      *slog.Logger
+	// NoCounter is why the host cannot count instructions, or nil if it can.
+	NoCounter error
 	// OnRun, if set, hears of each run, and how much longer it took than its program.
 	OnRun func(status api.Status, overhead time.Duration)
 }

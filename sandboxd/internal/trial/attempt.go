@@ -8,7 +8,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 )
 
-// attempt is the state of one test while it is judged.
+// attempt is the state of one run of a test, over all its passes.
 type attempt struct {
 	*Trial
 	test  *api.Test
@@ -26,6 +26,8 @@ type attempt struct {
 	stdout, stderr *excerpt
 	usage          api.Usage
 	transcript     *transcript
+	// nearMiss says that the solution ended by itself, within the margin over its CPU limit.
+	nearMiss bool
 }
 
 // ruling is the decision on one pass.

@@ -22,7 +22,7 @@ const (
 // Check refuses a problem whose tests could not be run or decided as it asks.
 // The sources of its programs are for the builder to check.
 func Check(problem *api.Problem) *api.Error {
-	for _, check := range [...]func(*api.Problem) *api.Error{checkChecker, checkInteractor, checkFileNames, checkPasses} {
+	for _, check := range [...]func(*api.Problem) *api.Error{checkChecker, checkInteractor, checkFileNames, checkPasses, checkRerun} {
 		if refusal := check(problem); refusal != nil {
 			return refusal
 		}

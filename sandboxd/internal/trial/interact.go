@@ -34,9 +34,9 @@ func (a *attempt) interact(ctx context.Context) (ruling, error) {
 		h.at.Harvest = output.harvest
 	}
 	// The turns enforce each side's wall limit. That of the boxes is a backstop.
-	both := min(a.limits.Wall+h.limits.Wall+api.Duration(time.Second), a.cfg.Runner.Limits.Max.Wall)
+	both := min(a.extended.Wall+h.limits.Wall+api.Duration(time.Second), a.cfg.Runner.Limits.Max.Wall)
 	l.run.Limits.Wall, h.run.Limits.Wall = both, both
-	pair := newTurns(a.limits.Wall.Std(), h.limits.Wall.Std())
+	pair := newTurns(a.extended.Wall.Std(), h.limits.Wall.Std())
 	pair.solution.follow(&l.at)
 	pair.interactor.follow(&h.at)
 	for _, member := range [...]*launch{l, &h.launch} {
@@ -91,8 +91,15 @@ func (a *attempt) interact(ctx context.Context) (ruling, error) {
 		end.interactor = outOfTime(h.limits.Wall)
 		end.solutionFirst = end.solution.Status != api.StatusCancelled
 		said = h.rule(end.interactor)
+	case a.cfg.Problem.Rerun != nil && endedByItself(end.solution) && pair.solution.left < (a.extended.Wall-a.limits.Wall).Std():
+		end.solution = outOfTime(a.limits.Wall)
 	}
 	r := end.rule(said)
+	if cpu := a.last.Usage.CPU; cpu > a.limits.CPU && cpu <= a.extended.CPU &&
+		(r.verdict == api.VerdictWrongAnswer || r.verdict == api.VerdictWallLimit) {
+		// Only the margin let it get this far. It has failed twice over, and gets no other try.
+		r, a.nearMiss = ruling{verdict: api.VerdictTimeLimit, message: overTime(a.limits.CPU)}, false
+	}
 	switch {
 	case r.verdict != api.VerdictAccepted || !hasChecker(a.cfg.Problem):
 		return r, nil

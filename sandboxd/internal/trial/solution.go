@@ -20,6 +20,7 @@ func (t *Trial) solutionRun(args []string) (api.Run, *api.Error) {
 		return api.Run{}, refusal
 	}
 	run.Seccomp = cmp.Or(problem.Seccomp, run.Seccomp)
+	run.CountInstructions = problem.CountInstructions
 	if problem.OutputFile != "" && problem.Limits.Disk == 0 {
 		// The file must be able to pass the output limit, or it would be cut off unnoticed.
 		run.Limits.Disk = min(run.Limits.Disk+run.Limits.Output, t.cfg.Runner.Limits.Max.Disk)
@@ -30,6 +31,7 @@ func (t *Trial) solutionRun(args []string) (api.Run, *api.Error) {
 // launchSolution describes the solution's box, but for its input and output.
 func (a *attempt) launchSolution() *launch {
 	run, refusal := a.solutionRun(a.test.Args)
+	run.Limits.CPU, run.Limits.Wall = a.extended.CPU, a.extended.Wall
 	a.last, a.stdout, a.stderr = api.Result{}, nil, &excerpt{}
 	l := &launch{run: run, at: runner.Placement{CPUs: a.cpus, User: a.cfg.SolutionUser, Stderr: a.stderr}}
 	if refusal != nil {
@@ -45,11 +47,24 @@ func (a *attempt) launchSolution() *launch {
 func (a *attempt) record(result api.Result) {
 	result.Stderr = a.stderr.output()
 	a.cfg.Solution.Explain(&result)
-	a.last = result
-	a.usage = api.Usage{
-		CPU:    max(a.usage.CPU, result.Usage.CPU),
-		Wall:   max(a.usage.Wall, result.Usage.Wall),
-		Memory: max(a.usage.Memory, result.Usage.Memory),
+	if a.cfg.Problem.Rerun != nil {
+		// In an interaction, real time is not all the solution's own.
+		result, a.nearMiss = holdTo(a.limits, result, a.interactor == nil)
+	}
+	a.last, a.usage = result, mostOf(a.usage, result.Usage)
+}
+
+// mostOf takes the larger of each figure, since limits apply to each pass.
+func mostOf(a, b api.Usage) api.Usage {
+	return api.Usage{
+		CPU:                 max(a.CPU, b.CPU),
+		Wall:                max(a.Wall, b.Wall),
+		Memory:              max(a.Memory, b.Memory),
+		CPUWait:             api.OptionalDuration{Value: max(a.CPUWait.Value, b.CPUWait.Value), Known: a.CPUWait.Known || b.CPUWait.Known},
+		Throttled:           max(a.Throttled, b.Throttled),
+		VoluntarySwitches:   max(a.VoluntarySwitches, b.VoluntarySwitches),
+		InvoluntarySwitches: max(a.InvoluntarySwitches, b.InvoluntarySwitches),
+		Instructions:        max(a.Instructions, b.Instructions),
 	}
 }
 

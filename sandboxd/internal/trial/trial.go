@@ -36,8 +36,9 @@ type Config struct {
 
 // Trial judges the tests of one submission. It is safe for concurrent use.
 type Trial struct {
-	cfg    Config
-	limits api.Limits
+	cfg Config
+	// limits decide the verdict. The solution is stopped at extended, which adds the rerun margin.
+	limits, extended api.Limits
 	// Each is nil unless the problem has such a program.
 	checker, interactor *referee
 }
@@ -53,7 +54,7 @@ func New(cfg Config) (*Trial, *api.Error) {
 		return nil, invalid("problem.seccomp", "there is no policy %.80q; choose from %s",
 			problem.Seccomp, strings.Join(cfg.Runner.Policies.Names(), ", "))
 	}
-	t.limits = run.Limits
+	t.limits, t.extended = run.Limits, extend(run.Limits, problem.Rerun, cfg.Runner.Limits.Max)
 	checker, interactor := Programs(problem)
 	if checker != nil {
 		t.checker = &referee{role: "checker", kind: problem.Checker.Kind, source: checker, program: cfg.Checker, user: cfg.CheckerUser}
@@ -104,9 +105,11 @@ func (t *Trial) Demand() queue.Demand {
 // Judge runs and decides a test on cores that the caller has leased. worth is the
 // most points that the test can earn. The result is in full even if the test is hidden.
 func (t *Trial) Judge(ctx context.Context, test *api.Test, worth float64, cpus []int) api.TestResult {
-	a := &attempt{Trial: t, test: test, worth: worth, cpus: cpus, input: data{source: test.Input}}
-	defer a.close()
-	return a.result(a.passes(ctx))
+	return bestOf(mostAttempts(t.cfg.Problem.Rerun), func() (api.TestResult, bool) {
+		a := &attempt{Trial: t, test: test, worth: worth, cpus: cpus, input: data{source: test.Input}}
+		defer a.close()
+		return a.result(a.passes(ctx)), a.nearMiss
+	})
 }
 
 // below puts a refusal's field under prefix, unless it is there already.

@@ -1,0 +1,85 @@
+package trial
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+func checkRerun(problem *api.Problem) *api.Error {
+	switch r := problem.Rerun; {
+	case r == nil:
+	case !(r.Margin > 0 && r.Margin <= api.MaxRerunMargin):
+		return invalid("problem.rerun.margin", "must be above 0 and at most %v; 0.1 is 10%% of the limit", api.MaxRerunMargin)
+	case r.Attempts != 0 && (r.Attempts < 2 || r.Attempts > api.MaxRerunAttempts):
+		return invalid("problem.rerun.attempts", "must be from 2 to %d, since the first run counts", api.MaxRerunAttempts)
+	}
+	return nil
+}
+
+func mostAttempts(rerun *api.Rerun) int {
+	if rerun == nil {
+		return 1
+	}
+	return cmp.Or(rerun.Attempts, api.DefaultRerunAttempts)
+}
+
+// extend adds the margin to the time limits, as far as the operator allows.
+func extend(limits api.Limits, rerun *api.Rerun, most api.Limits) api.Limits {
+	if rerun != nil {
+		limits.CPU = min(limits.CPU+api.Duration(float64(limits.CPU)*rerun.Margin), most.CPU)
+		limits.Wall = min(limits.Wall+api.Duration(float64(limits.Wall)*rerun.Margin), most.Wall)
+	}
+	return limits
+}
+
+// holdTo gives a run under extended limits the status that limits call for, so that
+// the margin never makes a limit looser. Statuses that outrank time stand.
+func holdTo(limits api.Limits, run api.Result, wall bool) (_ api.Result, nearMiss bool) {
+	ended := endedByItself(run)
+	switch {
+	case !ended && run.Status != api.StatusTimeLimit && run.Status != api.StatusWallLimit:
+	case run.Usage.CPU > limits.CPU:
+		run.Status, run.Message = api.StatusTimeLimit, overTime(limits.CPU)
+		return run, ended
+	case wall && run.Usage.Wall > limits.Wall:
+		run.Status, run.Message = api.StatusWallLimit, fmt.Sprintf("was still running after %v", limits.Wall)
+	}
+	return run, false
+}
+
+func endedByItself(run api.Result) bool {
+	return run.Status == api.StatusOK || run.Status == api.StatusRuntimeError
+}
+
+func overTime(limit api.Duration) string { return fmt.Sprintf("used more than %v of CPU time", limit) }
+
+// bestOf calls try until it is no near miss, and at most that often. The first
+// verdict other than time_limit stands; if there is none, the fastest attempt does.
+func bestOf(most int, try func() (result api.TestResult, nearMiss bool)) api.TestResult {
+	var best api.TestResult
+	var attempts []api.Attempt
+	for again := true; again && len(attempts) < most; {
+		result, nearMiss := try()
+		slow := result.Verdict == api.VerdictTimeLimit
+		if len(attempts) == 0 || !slow || result.Usage.CPU < best.Usage.CPU {
+			best = result
+		}
+		attempts = append(attempts, api.Attempt{Status: statusOf(result.Verdict), Usage: result.Usage})
+		again = slow && nearMiss
+	}
+	if len(attempts) > 1 {
+		best.Attempts = attempts
+	}
+	return best
+}
+
+// statusOf tells no more than the verdict does, which a hidden test shows too.
+func statusOf(verdict api.Verdict) api.Status {
+	switch verdict {
+	case api.VerdictAccepted, api.VerdictWrongAnswer, api.VerdictJudgeError:
+		return api.StatusOK
+	}
+	return api.Status(verdict)
+}
