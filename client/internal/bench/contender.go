@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"os/exec"
 	"time"
 
@@ -48,28 +47,17 @@ type contender interface {
 	prepare(context.Context, job) (starter, error)
 }
 
-// service is a contender with a queue and a file store.
-type service interface {
-	contender
-	// store keeps content until the scenario ends, and returns its id.
-	store(context.Context, io.Reader) (string, error)
-}
-
 // services returns sandboxd, and go-judge if it takes part.
-func (b *bench) services() []service {
+func (b *bench) services() []contender {
 	if b.goJudge == nil {
-		return []service{b.sandboxd}
+		return []contender{b.sandboxd}
 	}
-	return []service{b.sandboxd, b.goJudge}
+	return []contender{b.sandboxd, b.goJudge}
 }
 
 // timed returns the contenders that report the CPU time of a run.
 func (b *bench) timed() []contender {
-	all := []contender{bare{}}
-	for _, s := range b.services() {
-		all = append(all, s)
-	}
-	return all
+	return append([]contender{bare{}}, b.services()...)
 }
 
 // bare runs a program with no sandbox.

@@ -91,7 +91,7 @@ func loopback(text string) (netip.AddrPort, error) {
 func newGoJudge(address netip.AddrPort, u *undo) *goJudge {
 	// It uses no proxy and follows no redirect, so requests stay on loopback.
 	c := &http.Client{
-		Transport:     &http.Transport{MaxIdleConnsPerHost: deepQueue, DisableCompression: true},
+		Transport:     &http.Transport{MaxIdleConnsPerHost: max(steadyInFlight, goJudgeClients()), DisableCompression: true},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	u.add(func() error { c.CloseIdleConnections(); return nil })

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -15,7 +14,6 @@ import (
 const (
 	judgeTests  = 100
 	judgeRounds = 15
-	deepQueue   = 1000
 	sumSource   = `#include <cstdio>
 int main() {
     long a, b;
@@ -30,15 +28,21 @@ func measureJudge(ctx context.Context, b *bench) error {
 		return err
 	}
 	rounds := b.scaled(judgeRounds)
-	all, err := b.judges(ctx, sum, judgeTests, rounds)
-	if err != nil {
-		return err
-	}
 	spawnSum, err := bare{}.prepare(ctx, sum)
 	if err != nil {
 		return err
 	}
-	all = slices.Insert(all, 0, &series{name: nameBare, clients: 1, runs: rounds, start: batch(1, judgeTests, spawnSum)})
+	all := []*series{
+		{name: nameBare, clients: 1, runs: rounds, start: batch(1, judgeTests, spawnSum)},
+		{name: nameSandboxd, clients: 1, runs: rounds, start: b.sandboxd.submitter(ctx, sumSubmission(judgeTests))},
+	}
+	if b.goJudge != nil {
+		test, err := b.goJudge.sumTester(ctx, sum)
+		if err != nil {
+			return err
+		}
+		all = append(all, &series{name: nameGoJudge, clients: 1, runs: rounds, start: batch(goJudgeClients(), judgeTests, test)})
+	}
 	if err := b.interleave(ctx, all, 1, rounds); err != nil {
 		return err
 	}
@@ -64,29 +68,31 @@ func batch(clients, runs int, start starter) starter {
 
 func sumTest(i int) (input, answer string) { return fmt.Sprintln(i, i), strconv.Itoa(2 * i) }
 
-// judges returns a series for each service, in which a run judges sum on all the tests.
-func (b *bench) judges(ctx context.Context, sum job, tests, runs int) ([]*series, error) {
-	submission := api.Submission{Language: "cpp", Files: map[string]api.Source{"main.cpp": api.Text(sumSource)}}
-	submission.Problem.Limits = sum.limits()
+func cppFiles(source string) map[string]api.Source {
+	return map[string]api.Source{"main.cpp": api.Text(source)}
+}
+
+func sumSubmission(tests int) api.Submission {
+	submission := api.Submission{Language: "cpp", Files: cppFiles(sumSource), Problem: api.Problem{Limits: job{}.limits()}}
 	for i := range tests {
 		input, answer := sumTest(i)
 		submission.Problem.Tests = append(submission.Problem.Tests, api.Test{Input: api.Text(input), Answer: api.Text(answer)})
 	}
-	all := []*series{{name: nameSandboxd, clients: 1, runs: runs, start: b.sandboxd.submitter(ctx, submission)}}
-	if b.goJudge == nil {
-		return all, nil
-	}
-	template, err := b.goJudge.command(ctx, sum)
+	return submission
+}
+
+// sumTester runs and checks one test at a time, since go-judge has no submissions.
+func (g *goJudge) sumTester(ctx context.Context, sum job) (starter, error) {
+	template, err := g.command(ctx, sum)
 	var next atomic.Int64
-	test := func(int) (usage, error) {
-		input, answer := sumTest(int(next.Add(1)) % tests)
+	return func(int) (usage, error) {
+		input, answer := sumTest(int(next.Add(1)) % judgeTests)
 		command := template
 		command.Files = append([]*goJudgeFile{{Content: &input}}, template.Files[1:]...)
-		result, err := b.goJudge.expect(ctx, goJudgeAccepted, nil, command)
+		result, err := g.expect(ctx, goJudgeAccepted, nil, command)
 		if got := strings.TrimSpace(result.Files["stdout"]); err == nil && got != answer {
 			err = fmt.Errorf("the answer to %q is %.100q", input, got)
 		}
 		return result.usage(), err
-	}
-	return append(all, &series{name: nameGoJudge, clients: 1, runs: runs, start: batch(goJudgeClients(), tests, test)}), err
+	}, err
 }

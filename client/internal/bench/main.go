@@ -43,6 +43,11 @@ func scenarios() []scenario {
 	return []scenario{
 		{"latency", "An empty static C program, back to back", measureLatency},
 		{"judge", "100 trivial tests of a C++ submission that is built already", measureJudge},
+		{"limit", "A busy loop that is stopped at its CPU limit", measureLimit},
+		{"steady", "A 200 ms job, alone and with 100 requests in flight", measureSteady},
+		{"interactive", "Round trips between a solution and an interactor", measureInteractive},
+		{"io", "A program that copies 200 MiB from its input to its output", measureIO},
+		{"flat", "sandboxd's cost per run at ten times the tests, the queue depth and the stored files", measureFlat},
 		{"idle", "Memory of the idle daemon with its ready boxes", measureIdle},
 		{"upload", "The daemon's memory while it stores a large file", measureUpload},
 	}

@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
-	"math/rand/v2"
 	"os"
 	"time"
 
@@ -48,7 +46,7 @@ func measureUpload(ctx context.Context, b *bench) error {
 		return err
 	}
 	start := time.Now()
-	file, err := b.sandboxd.Upload(ctx, io.LimitReader(rand.NewChaCha8([32]byte{}), int64(b.upload)))
+	file, err := b.sandboxd.Upload(ctx, noise(b.upload))
 	if err != nil {
 		return err
 	}

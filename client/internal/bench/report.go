@@ -97,5 +97,5 @@ func ms(value float64) string {
 }
 
 func perSecond(value float64) string { return number("%.0f", value) }
-func times(value float64) string     { return number("%.2fx", value) }
+func times(value float64) string     { return number("%.3fx", value) }
 func percent(value float64) string   { return number("%+.1f%%", value) }

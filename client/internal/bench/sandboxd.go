@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
@@ -13,11 +12,6 @@ import (
 type sandboxd struct{ *client.Client }
 
 func (sandboxd) name() string { return nameSandboxd }
-
-func (s sandboxd) store(ctx context.Context, content io.Reader) (string, error) {
-	file, err := s.Upload(ctx, content)
-	return string(file.ID), err
-}
 
 func (j job) limits() api.Limits {
 	return api.Limits{

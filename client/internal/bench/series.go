@@ -37,6 +37,8 @@ type series struct {
 	// runs is how often interleave calls start.
 	runs  int
 	start starter
+	// tidy, if set, follows each block and is not timed.
+	tidy func() error
 
 	// latency is what the caller waited; cpu and wall are what the contender reported.
 	latency, cpu, wall sample
@@ -47,7 +49,7 @@ type series struct {
 // series take turns. That spreads the machine's drift over all of them.
 func (b *bench) interleave(ctx context.Context, all []*series, warmUp, rounds int) error {
 	for _, s := range all {
-		if err := b.block(ctx, &series{name: s.name, clients: s.clients, start: s.start}, min(warmUp, s.runs)); err != nil {
+		if err := b.block(ctx, &series{name: s.name, clients: s.clients, start: s.start, tidy: s.tidy}, min(warmUp, s.runs)); err != nil {
 			return err
 		}
 	}
@@ -81,7 +83,13 @@ func (b *bench) block(ctx context.Context, s *series, runs int) error {
 	}
 	after, err := machineCPU()
 	s.machine += after - before
-	return err
+	if err != nil || s.tidy == nil {
+		return err
+	}
+	if err := s.tidy(); err != nil {
+		return fmt.Errorf("%s: %w", s.name, err)
+	}
+	return nil
 }
 
 // repeat shares runs among the clients, each of which sends back to back.
