@@ -153,8 +153,11 @@ func (g *goJudge) copies(ctx context.Context, copier job, input string) (*series
 	start := func(int) (usage, error) {
 		command.Args = []string{command.Args[0], nonce()}
 		result, err := g.expect(ctx, goJudgeAccepted, nil, command)
+		if err != nil {
+			return usage{}, fmt.Errorf("%w (the output needs -tmp-fs-param size=512m)", err)
+		}
 		last = result.IDs["stdout"]
-		return result.usage(), err
+		return result.usage(), nil
 	}
 	tidy := func() error {
 		var size byteCounter

@@ -8,6 +8,7 @@
 // A peer takes part when the environment names it:
 //
 //	BENCH_GO_JUDGE  the loopback host:port of a go-judge started with -silent -release
+//	                and, to hold the output of the io scenario, -tmp-fs-param size=512m
 //	BENCH_ISOLATE   isolate's binary; boxes 990 to 993 are overwritten
 //	BENCH_NSJAIL    nsjail's binary; on cgroup v1, memory and pids each need a cgroup NSJAIL
 //	BENCH_BWRAP     bubblewrap's binary
