@@ -90,10 +90,10 @@ func (d *Daemon) measure(t testing.TB, trees []string) Footprint {
 	return f
 }
 
-// StoredBytes sums the sizes of the regular files in the daemon's directory.
+// StoredBytes sums the sizes of the regular files in the daemon's file store.
 func (d *Daemon) StoredBytes() int64 {
 	var total int64
-	_ = filepath.WalkDir(d.Dir, func(_ string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(filepath.Join(d.Dir, "state/files"), func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			if info, err := entry.Info(); err == nil {
 				total += info.Size()

@@ -144,7 +144,7 @@ func TestManyInlineTestsLeaveTheStoreAlone(t *testing.T) {
 		t.Errorf("%s: %d of %d passed", report.Verdict, report.Passed, len(report.Tests))
 	}
 	if after := shared.StoredBytes(); after != before {
-		t.Errorf("the state directory went from %d to %d bytes", before, after)
+		t.Errorf("the file store went from %d to %d bytes", before, after)
 	}
 }
 

@@ -53,6 +53,7 @@ func start(t *testing.T, run runnerFunc, adjust func(*Server)) fixture {
 	files, err := store.Open(t.TempDir(), store.Options{MaxFile: testMaxFile})
 	must(t, err)
 	s := New(Config{
+		Keeper: recordless{files: files},
 		Runner: run, Store: files, MaxFile: testMaxFile, Log: slog.New(slog.DiscardHandler),
 		Submissions: submissions.New(submissions.Config{}),
 		Status:      func() api.HostStatus { return api.HostStatus{Ready: true} },
