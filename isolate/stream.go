@@ -24,8 +24,11 @@ type stream struct {
 	// an EOF just before it would only cost a wake-up.
 	read, write int
 	to          io.Writer
-	enlarged    bool
-	cut         bool
+	// relay is a second pipe, for a program that writes much. A pipe is locked
+	// while it is read, but splicing only moves pages, so the program can go on
+	// writing while we copy them out of the relay.
+	relay *[2]int
+	cut   bool
 }
 
 func (s *stream) open(p *poller) (err error) {
@@ -41,15 +44,14 @@ func (s *stream) open(p *poller) (err error) {
 // pump moves one buffer's worth, taking it from budget. It reports whether there
 // may be more.
 func (s *stream) pump(buffer *outputBuffer, budget *int64) (more bool, err error) {
-	n, err := unix.Read(s.read, buffer[:])
+	n, err := s.take(buffer[:])
 	if err == unix.EAGAIN {
 		return false, nil
 	} else if err != nil {
 		return false, os.NewSyscallError("read the program's output", err)
 	}
-	if n >= defaultPipeBytes/2 && !s.enlarged {
-		s.enlarged = true
-		_, _ = unix.FcntlInt(uintptr(s.read), unix.F_SETPIPE_SZ, largePipeBytes) // only a matter of speed
+	if n >= defaultPipeBytes/2 && s.relay == nil {
+		s.widen()
 	}
 	keep := min(int64(n), *budget)
 	*budget -= keep
@@ -59,12 +61,44 @@ func (s *stream) pump(buffer *outputBuffer, budget *int64) (more bool, err error
 			return false, fmt.Errorf("keep the program's output: %w", err)
 		}
 	}
-	return n == len(buffer), nil
+	return true, nil
+}
+
+func (s *stream) take(buffer []byte) (int, error) {
+	if s.relay == nil {
+		return unix.Read(s.read, buffer)
+	}
+	moved, err := unix.Splice(s.read, nil, s.relay[1], nil, len(buffer), unix.SPLICE_F_NONBLOCK)
+	// A program can make its pipe one of packets, which are read one at a time.
+	for got := 0; err == nil; {
+		var n int
+		if n, err = unix.Read(s.relay[0], buffer[got:moved]); err == nil {
+			if got += n; got == int(moved) {
+				return got, nil
+			}
+		}
+	}
+	return 0, err
+}
+
+// widen is only a matter of speed, so it may fail.
+func (s *stream) widen() {
+	var relay [2]int
+	if unix.Pipe2(relay[:], unix.O_CLOEXEC) == nil {
+		s.relay = &relay
+		_, _ = unix.FcntlInt(uintptr(s.read), unix.F_SETPIPE_SZ, largePipeBytes)
+		_, _ = unix.FcntlInt(uintptr(relay[0]), unix.F_SETPIPE_SZ, largePipeBytes)
+	}
 }
 
 func (s *stream) unwatch(p *poller) error { return p.remove(s.read) }
 
-func (s *stream) close() { closeAll(s.read, s.write) }
+func (s *stream) close() {
+	closeAll(s.read, s.write)
+	if s.relay != nil {
+		closeAll(s.relay[:]...)
+	}
+}
 
 func newPipe() (read, write int, err error) {
 	var ends [2]int
