@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 
 	"github.com/sandboxd/sandboxd/client/api"
 )
@@ -14,6 +15,16 @@ func (c *Client) Languages(ctx context.Context) ([]api.Language, error) {
 	var list api.LanguageList
 	if err := c.call(ctx, request{method: http.MethodGet, path: "/v1/languages", repeat: ifLost}, &list); err != nil {
 		return nil, fmt.Errorf("list languages: %w", err)
+	}
+	return list.Languages, nil
+}
+
+// ImageLanguages is Languages for the image with this tag or digest.
+func (c *Client) ImageLanguages(ctx context.Context, ref string) ([]api.Language, error) {
+	var list api.LanguageList
+	path := "/v1/languages?" + url.Values{"image": {ref}}.Encode()
+	if err := c.call(ctx, request{method: http.MethodGet, path: path, repeat: ifLost}, &list); err != nil {
+		return nil, fmt.Errorf("list the languages of image %q: %w", ref, err)
 	}
 	return list.Languages, nil
 }

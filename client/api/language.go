@@ -16,6 +16,8 @@ type Language struct {
 	Available  bool     `json:"available"`
 	// Version is the toolchain's own, such as "12.2.0".
 	Version string `json:"version,omitempty"`
+	// Image holds the toolchain, unless the host does.
+	Image ImageDigest `json:"image,omitempty"`
 	// Reason says why the language is not available, and Install how to get it.
 	Reason  string `json:"reason,omitempty"`
 	Install string `json:"install,omitempty"`

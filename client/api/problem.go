@@ -10,6 +10,11 @@ type Problem struct {
 	Rerun *Rerun `json:"rerun,omitempty"`
 	// CountInstructions is as in Run, for the contestant's program.
 	CountInstructions bool `json:"count_instructions,omitzero"`
+	// Image is the tag or digest of the root in which all of the problem's programs
+	// are built and run. It wins over a language's own.
+	Image string `json:"image,omitempty"`
+	// Deterministic is as in Run, for all of the problem's programs.
+	Deterministic bool `json:"deterministic,omitzero"`
 	// Seccomp replaces the policy that the language runs under.
 	Seccomp string `json:"seccomp,omitempty"`
 	// Grader is built together with the contestant's files.
@@ -105,6 +110,8 @@ type Program struct {
 	Language string            `json:"language,omitempty"`
 	Files    map[string]Source `json:"files,omitempty"`
 	Main     string            `json:"main,omitempty"`
+	// Image is as in Submission, for this program.
+	Image string `json:"image,omitempty"`
 	// Args follow the arguments that the kind prescribes.
 	Args   []string `json:"args,omitempty"`
 	Limits Limits   `json:"limits,omitzero"`

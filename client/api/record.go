@@ -110,6 +110,11 @@ type Toolchain struct {
 	Version  string `json:"version"`
 	// Identity changes with the language's definition and its installed programs.
 	Identity string `json:"identity"`
+	// Image is where the program was built and run. It is empty for the host's root.
+	Image ImageDigest `json:"image,omitempty"`
+	// BinaryHash is set for the host's root: "sha256:" and the hash of the language's
+	// tool, or with several tools, of their hashes in the order of their names.
+	BinaryHash Digest `json:"binary_hash,omitempty"`
 }
 
 // Digest identifies content. It is the content's FileID, or else "sealed:" and

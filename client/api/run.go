@@ -16,6 +16,11 @@ type Run struct {
 	Limits  Limits   `json:"limits,omitzero"`
 	// CountInstructions asks for Usage.Instructions. A host without hardware counters refuses it.
 	CountInstructions bool `json:"count_instructions,omitzero"`
+	// Image is the tag or digest of the root that the program sees. When unset, that is the host's.
+	Image string `json:"image,omitempty"`
+	// Deterministic turns address randomisation off, and fixes the time zone, the
+	// locale and hash seeds. Env still has the last word.
+	Deterministic bool `json:"deterministic,omitzero"`
 	// Seccomp names the system call policy: "strict", "default" (when unset),
 	// "compile", or one that the operator added.
 	Seccomp  string   `json:"seccomp,omitempty"`
@@ -88,6 +93,8 @@ type Result struct {
 	Stderr  Output `json:"stderr"`
 	// Files has one entry for each name in Run.Collect.
 	Files map[string]Collected `json:"files,omitempty"`
+	// Image is the one that the program ran in, if it ran in one.
+	Image ImageDigest `json:"image,omitempty"`
 }
 
 // Usage is what a run consumed.

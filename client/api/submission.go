@@ -9,7 +9,10 @@ type Submission struct {
 	// Files are the contestant's sources, by relative name.
 	Files map[string]Source `json:"files"`
 	// Main names the file to start from, where the language cannot tell.
-	Main     string   `json:"main,omitempty"`
+	Main string `json:"main,omitempty"`
+	// Image is where the contestant's program is built and run, unless the problem
+	// names one. It defaults to the language's own, and then to the host's root.
+	Image    string   `json:"image,omitempty"`
 	Problem  Problem  `json:"problem"`
 	Tenant   string   `json:"tenant,omitempty"`
 	Priority Priority `json:"priority,omitempty"`
@@ -66,6 +69,8 @@ type Report struct {
 	Total  int `json:"total"`
 	// Language is the language's id, also where an alias was given.
 	Language string `json:"language"`
+	// Image is where the contestant's program is built and run, if in an image.
+	Image ImageDigest `json:"image,omitempty"`
 	// Limits are what each test ran under, with the language's allowances added.
 	Limits Limits `json:"limits,omitzero"`
 	// Compile is the build or the syntax check; its output holds the diagnostics.
