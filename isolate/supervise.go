@@ -2,8 +2,11 @@ package isolate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sandboxd/sandboxd/cgroups"
@@ -36,7 +39,7 @@ type supervisor struct {
 	buffer *outputBuffer
 	// output is how many more bytes the program may write.
 	output  int64
-	stopped bool
+	stopped atomic.Bool
 	// giveUp is when init's report is overdue.
 	giveUp time.Time
 }
@@ -55,7 +58,9 @@ func (b *Box) supervise(ctx context.Context, spec *Spec) (outcome, error) {
 		s.cores = runtime.NumCPU()
 	}
 	notCancelled := context.AfterFunc(ctx, b.stop)
+	endChecks := s.startChecks()
 	r, err := s.awaitReport()
+	err = errors.Join(err, endChecks())
 	// A run that ended by itself keeps its result, however soon ctx ended after it.
 	cancelled := !notCancelled() && r.end == endStopped
 	if err != nil {
@@ -78,9 +83,8 @@ func (b *Box) supervise(ctx context.Context, spec *Spec) (outcome, error) {
 
 func (s *supervisor) awaitReport() (report, error) {
 	b := s.box
-	nextCheck := time.Now().Add(s.interval(0))
 	for {
-		ready, err := b.poller.wait(nextCheck)
+		ready, err := b.poller.wait(s.giveUp)
 		if err != nil {
 			return report{}, err
 		}
@@ -103,21 +107,49 @@ func (s *supervisor) awaitReport() (report, error) {
 				s.stop()
 			}
 		}
-		if now := time.Now(); now.After(s.giveUp) {
+		if len(ready) == 0 || time.Now().After(s.giveUp) {
 			return report{}, fmt.Errorf("the box's processes did not end within %v of their limit", patience)
-		} else if !now.Before(nextCheck) {
-			wait, err := s.check()
-			if err != nil {
-				return report{}, err
-			}
-			nextCheck = now.Add(wait)
 		}
+	}
+}
+
+// startChecks calls check until end is called. It does so from a timer, because
+// moving output can block: on a slow writer, or on a program that keeps its pipe
+// locked with a splice that waits.
+func (s *supervisor) startChecks() (end func() error) {
+	var (
+		mu    sync.Mutex
+		timer *time.Timer
+		ended bool
+		err   error
+	)
+	mu.Lock()
+	defer mu.Unlock()
+	timer = time.AfterFunc(s.interval(0), func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if ended {
+			return
+		}
+		var wait time.Duration
+		if wait, err = s.check(); err != nil {
+			s.stop()
+		} else {
+			timer.Reset(wait)
+		}
+	})
+	return func() error {
+		mu.Lock()
+		defer mu.Unlock()
+		ended = true
+		timer.Stop()
+		return err
 	}
 }
 
 // check ends a run that is over a limit, and says when to look again.
 func (s *supervisor) check() (time.Duration, error) {
-	if s.stopped {
+	if s.stopped.Load() {
 		return maxCheckInterval, nil
 	}
 	usage, err := s.box.group.Usage()
@@ -139,8 +171,7 @@ func (s *supervisor) interval(used time.Duration) time.Duration {
 }
 
 func (s *supervisor) stop() {
-	if !s.stopped {
-		s.stopped = true
+	if !s.stopped.Swap(true) {
 		s.box.stop()
 	}
 }

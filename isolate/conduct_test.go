@@ -1,0 +1,26 @@
+package isolate_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/sandboxd/sandboxd/isolate"
+)
+
+func TestTheCPULimitHoldsWhileReadingOutputBlocks(t *testing.T) {
+	h := newHost(t)
+	spec := h.shell("echo; while :; do :; done")
+	spec.Limits.CPU = 300 * time.Millisecond
+	box := h.take(t)
+	// A program can cause the same by keeping its pipe locked, with sendfile from an idle socket.
+	spec.Stdout = writerFunc(func(p []byte) (int, error) {
+		for len(must(box.Threads())) > 0 {
+			time.Sleep(10 * time.Millisecond)
+		}
+		return len(p), nil
+	})
+	spec.Limits.Wall = 20 * time.Second
+	if r := must(box.Run(t.Context(), spec)); r.Status != isolate.TimeLimit || r.Wall >= spec.Limits.Wall {
+		t.Errorf("%+v", r)
+	}
+}
