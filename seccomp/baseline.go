@@ -63,6 +63,10 @@ func probes() []rule {
 		// the host's handler. Sanitizers abort if they cannot set it to 0.
 		{calls: "setrlimit", when: when(intIs(0, unix.RLIMIT_CORE)), then: pretend},
 		{calls: "prlimit64", when: when(intIs(1, unix.RLIMIT_CORE), notNull(2)), then: pretend},
+		// Pages from the host's hugetlb pool count towards no memory limit.
+		{calls: "mmap", when: when(anySet(3, unix.MAP_HUGETLB)), then: fail(unix.ENOMEM)},
+		{calls: "memfd_create", when: when(anySet(1, unix.MFD_HUGETLB)), then: fail(unix.EINVAL)},
+		{calls: "shmget", when: when(anySet(2, shmHugeTLB)), then: fail(unix.ENOMEM)},
 		// The kernel makes both sockets before it asks whether the family has pairs.
 		{calls: "socketpair", when: when(not(intIs(0, unix.AF_UNIX))), then: fail(unix.EAFNOSUPPORT)},
 	}

@@ -26,6 +26,7 @@ const (
 	ioctlFIONCLEX   = 0x5450
 	ioctlFIOCLEX    = 0x5451
 	addrNoRandomize = 0x40000
+	shmHugeTLB      = 0o4000
 )
 
 // common is what libc and the C++ library need. Namespaces, mounts and the

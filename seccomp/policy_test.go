@@ -35,6 +35,10 @@ func TestBaselineHoldsUnderEveryPolicy(t *testing.T) {
 				in.expect(forbid, unix.SYS_CLONE, flag|unix.CLONE_THREAD)
 			}
 			in.expect(fail(unix.EPERM), unix.SYS_SCHED_SETAFFINITY)
+			in.expect(allow, unix.SYS_MMAP, 0, 4096, 0, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+			in.expect(fail(unix.ENOMEM), unix.SYS_MMAP, 0, 4096, 0, unix.MAP_PRIVATE|unix.MAP_HUGETLB)
+			in.expect(fail(unix.EINVAL), unix.SYS_MEMFD_CREATE, 8, unix.MFD_HUGETLB)
+			in.expect(fail(unix.ENOMEM), unix.SYS_SHMGET, 0, 4096, shmHugeTLB|0o600)
 			for _, h := range []uint64{0, high} {
 				in.expect(forbid, unix.SYS_SOCKET, h|unix.AF_VSOCK)
 				in.expect(forbid, unix.SYS_SOCKET, h|unix.AF_PACKET)
