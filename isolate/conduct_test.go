@@ -1,6 +1,7 @@
 package isolate_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -22,5 +23,13 @@ func TestTheCPULimitHoldsWhileReadingOutputBlocks(t *testing.T) {
 	spec.Limits.Wall = 20 * time.Second
 	if r := must(box.Run(t.Context(), spec)); r.Status != isolate.TimeLimit || r.Wall >= spec.Limits.Wall {
 		t.Errorf("%+v", r)
+	}
+}
+
+func TestACoreDumpWouldHoldNoMemory(t *testing.T) {
+	h := newHost(t)
+	_, output := h.run(t, h.shell("echo 1 2>/dev/null >/proc/self/coredump_filter; cat /proc/self/coredump_filter"))
+	if !strings.HasSuffix(output, "00000000\n") {
+		t.Errorf("coredump_filter: %q", output)
 	}
 }

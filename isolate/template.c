@@ -67,6 +67,18 @@ static void reset_scheduling(void)
 	close(score);
 }
 
+// No core limit stops a dump to a socket (a core_pattern that begins with @).
+// This leaves the program's memory out of it, and a box's /proc is read-only.
+static void empty_core_dumps(void)
+{
+	int filter = open("/proc/self/coredump_filter", O_WRONLY);
+	if (filter < 0 && errno == ENOENT)
+		return; // the kernel makes no dumps
+	must(filter, "open coredump_filter");
+	must(write(filter, "0", 1), "write coredump_filter");
+	close(filter);
+}
+
 static _Noreturn void serve(void)
 {
 	static struct {
@@ -107,6 +119,7 @@ __attribute__((constructor)) static void become_template(void)
 	umask(0);
 	reset_signals();
 	reset_scheduling();
+	empty_core_dumps();
 	drop_privilege_sources();
 	sbx_send(TEMPLATE_CONTROL_FD, &(struct report){0}, NULL, 0);
 	serve();
