@@ -11,6 +11,10 @@ import (
 // maxDuration keeps deadlines far from overflowing.
 const maxDuration = 365 * 24 * time.Hour
 
+// minMemoryBytes leaves room for exec with the largest arguments. Until then the
+// program's process shares init's memory, and the OOM killer would take both.
+const minMemoryBytes = 1 << 20
+
 func (s *Spec) check() error {
 	hasNUL := func(text string) bool { return strings.ContainsRune(text, 0) }
 	l := s.Limits
@@ -21,6 +25,8 @@ func (s *Spec) check() error {
 		return errors.New("spec: Argv or Env contains a NUL byte")
 	case min(int64(l.CPU), int64(l.Wall), l.MemoryBytes, int64(l.Processes), l.OutputBytes, l.DiskBytes, l.StackBytes) <= 0:
 		return fmt.Errorf("spec: every limit must be positive, but they are %+v", l)
+	case l.MemoryBytes < minMemoryBytes:
+		return fmt.Errorf("spec: the memory limit must be at least %s", formatBytes(minMemoryBytes))
 	case max(l.CPU, l.Wall) > maxDuration:
 		return errors.New("spec: a time limit is longer than a year")
 	}

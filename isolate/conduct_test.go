@@ -33,3 +33,12 @@ func TestACoreDumpWouldHoldNoMemory(t *testing.T) {
 		t.Errorf("coredump_filter: %q", output)
 	}
 }
+
+func TestAMemoryLimitTooSmallForExecIsRefused(t *testing.T) {
+	h := newHost(t)
+	spec := h.shell("true")
+	spec.Limits.MemoryBytes = 64 << 10
+	if r, err := h.take(t).Run(t.Context(), spec); err == nil || !strings.Contains(err.Error(), "at least 1 MiB") {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}

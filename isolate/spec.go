@@ -57,7 +57,7 @@ type File struct {
 	Executable bool
 }
 
-// Limits bounds a run. Every field must be positive.
+// Limits bounds a run. Every field must be positive, and MemoryBytes at least 1 MiB.
 type Limits struct {
 	// CPU is user plus system time, summed over all threads and processes.
 	CPU time.Duration
