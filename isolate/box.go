@@ -89,7 +89,7 @@ func (b *Box) requestInit() error {
 	if entry.Dir >= 0 {
 		cgroup = []int{entry.Dir}
 	}
-	plan := blueprint{steps: b.pool.steps, rlimits: b.pool.rlimits, filter: b.kind.Filter.BPF()}
+	plan := blueprint{steps: b.pool.steps, rlimits: b.pool.rlimits, filter: b.kind.Filter.BPF(), fixedAddresses: b.kind.FixedAddresses}
 	message, err := plan.encode(len(cgroup), entry.Dir >= 0)
 	if err != nil {
 		return err

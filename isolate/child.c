@@ -11,6 +11,7 @@
 #include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <signal.h>
+#include <sys/personality.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -82,6 +83,8 @@ static void confine(struct child *c)
 		const struct rlimit limit = {b->rlimit[i].value, b->rlimit[i].value};
 		must(c, setrlimit(b->rlimit[i].resource, &limit), "setrlimit");
 	}
+	if (b->fixed_addresses)
+		must(c, personality(ADDR_NO_RANDOMIZE), "turn address randomisation off");
 	getrusage(RUSAGE_SELF, &c->before);
 	struct sock_fprog filter = {b->filter_bytes / sizeof(struct sock_filter), (void *)(b + 1)};
 	c->listener = must(c, syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &filter),

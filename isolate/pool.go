@@ -34,10 +34,12 @@ type Config struct {
 	Observe func(Phase, time.Duration)
 }
 
-// Kind is what must be known to build a box ahead. Both fields are required.
+// Kind is what must be known to build a box ahead. Root and Filter are required.
 type Kind struct {
 	Root   *rootfs.Root
 	Filter *seccomp.Filter
+	// FixedAddresses turns address space randomisation off.
+	FixedAddresses bool
 }
 
 // Stats counts a pool's boxes.

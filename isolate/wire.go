@@ -55,6 +55,8 @@ type blueprint struct {
 	steps   []rootfs.Step
 	rlimits []rlimit
 	filter  []byte
+
+	fixedAddresses bool
 }
 
 // start is what init needs to start a program.
@@ -82,6 +84,8 @@ func (b *blueprint) encode(cgroupFDs int, cgroupIsDir bool) ([]byte, error) {
 		filter_bytes:  C.uint32_t(len(b.filter)),
 		cgroup_fds:    C.uint32_t(cgroupFDs),
 		cgroup_is_dir: flag(cgroupIsDir),
+
+		fixed_addresses: flag(b.fixedAddresses),
 	}
 	if len(b.steps) > len(m.step) || len(b.rlimits) > len(m.rlimit) || len(b.filter) > C.MAX_FILTER {
 		return nil, errors.New("too many mount steps, resource limits or filter instructions")

@@ -37,6 +37,7 @@ struct build {
 	uint32_t steps, rlimits, filter_bytes;
 	uint32_t cgroup_fds;
 	uint32_t cgroup_is_dir; // v2's directory, as opposed to v1's tasks files
+	uint32_t fixed_addresses;
 	char workdir[24];
 	struct step step[MAX_STEPS];
 	struct limit rlimit[MAX_RLIMITS];
