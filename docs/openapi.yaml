@@ -21,6 +21,8 @@ paths:
     get:
       operationId: listLanguages
       summary: List the languages, and which the host has
+      parameters:
+        - {name: image, in: query, description: List those of the image with this tag or digest, schema: {type: string}}
       responses:
         '200': {description: The languages, content: {application/json: {schema: {$ref: '#/components/schemas/LanguageList'}}}}
         default: {$ref: '#/components/responses/Refusal'}
@@ -177,7 +179,8 @@ components:
       properties: {argv: {type: array, items: {type: string}}, env: {type: object, additionalProperties: {type: string}},
         stdin: {$ref: '#/components/schemas/Source'}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}},
         collect: {type: array, items: {type: string}}, limits: {$ref: '#/components/schemas/Limits'}, seccomp: {type: string},
-        count_instructions: {type: boolean}, tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
+        count_instructions: {type: boolean}, tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'},
+        image: {type: string, description: A tag or a digest}, deterministic: {type: boolean}}}
     Pipeline: {type: object, additionalProperties: false, required: [runs],
       properties: {runs: {type: array, items: {$ref: '#/components/schemas/Run'}}, pipes: {type: array, items: {$ref: '#/components/schemas/Pipe'}},
         tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
@@ -187,14 +190,16 @@ components:
       properties: {run: {type: integer, minimum: 0}, fd: {type: integer, minimum: 0, maximum: 47}}}
     Submission: {type: object, additionalProperties: false, required: [language, files, problem],
       properties: {language: {type: string}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, main: {type: string},
-        problem: {$ref: '#/components/schemas/Problem'}, tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
+        problem: {$ref: '#/components/schemas/Problem'}, tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'},
+        image: {type: string, description: A tag or a digest}}}
     Problem: {type: object, additionalProperties: false, required: [tests],
       properties: {tests: {type: array, items: {$ref: '#/components/schemas/Test'}}, groups: {type: array, items: {$ref: '#/components/schemas/Group'}},
         limits: {$ref: '#/components/schemas/Limits'}, exact_limits: {type: boolean}, seccomp: {type: string},
         rerun: {$ref: '#/components/schemas/Rerun'}, count_instructions: {type: boolean},
         grader: {$ref: '#/components/schemas/Grader'}, input_file: {type: string}, output_file: {type: string},
         checker: {$ref: '#/components/schemas/Checker'}, interactor: {$ref: '#/components/schemas/Interactor'},
-        max_passes: {type: integer, minimum: 0, maximum: 100}, stop_on_failure: {type: boolean}, reference_complexity: {type: string}}}
+        max_passes: {type: integer, minimum: 0, maximum: 100}, stop_on_failure: {type: boolean}, reference_complexity: {type: string},
+        image: {type: string, description: A tag or a digest}, deterministic: {type: boolean}}}
     Rerun: {type: object, additionalProperties: false, required: [margin],
       properties: {margin: {type: number, description: Above 0, minimum: 0, maximum: 1},
         attempts: {type: integer, description: From 2; 0 means 3, minimum: 0, maximum: 10}}}
@@ -211,11 +216,13 @@ components:
       properties: {kind: {$ref: '#/components/schemas/CheckerKind'}, case_sensitive: {type: boolean}, space_change_sensitive: {type: boolean},
         float_absolute_tolerance: {type: number}, float_relative_tolerance: {type: number}, language: {type: string},
         files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, main: {type: string},
-        args: {type: array, items: {type: string}}, limits: {$ref: '#/components/schemas/Limits'}, full_score: {type: number}}}
+        args: {type: array, items: {type: string}}, limits: {$ref: '#/components/schemas/Limits'}, full_score: {type: number},
+        image: {type: string, description: A tag or a digest}}}
     Interactor: {type: object, description: Its kind is kattis or testlib, additionalProperties: false, required: [kind],
       properties: {kind: {$ref: '#/components/schemas/CheckerKind'}, transcript_bytes: {type: integer, format: int64}, language: {type: string},
         files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, main: {type: string},
-        args: {type: array, items: {type: string}}, limits: {$ref: '#/components/schemas/Limits'}, full_score: {type: number}}}
+        args: {type: array, items: {type: string}}, limits: {$ref: '#/components/schemas/Limits'}, full_score: {type: number},
+        image: {type: string, description: A tag or a digest}}}
 
     # Replies
     ErrorReply: {type: object, required: [error],
@@ -238,7 +245,8 @@ components:
     Result: {type: object, required: [status, exit_code, message, usage, stdout, stderr],
       properties: {status: {$ref: '#/components/schemas/Status'}, exit_code: {type: integer}, signal: {type: integer}, exec_failed: {type: boolean},
         message: {type: string}, usage: {$ref: '#/components/schemas/Usage'}, stdout: {$ref: '#/components/schemas/Output'},
-        stderr: {$ref: '#/components/schemas/Output'}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Collected'}}}}
+        stderr: {$ref: '#/components/schemas/Output'}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Collected'}},
+        image: {type: string, pattern: '^sha256:[0-9a-f]{64}$'}}}
     PipelineResult: {type: object, required: [results, order],
       properties: {results: {type: array, items: {$ref: '#/components/schemas/Result'}}, order: {type: array, items: {type: integer}},
         deadlock: {type: boolean}}}
@@ -250,7 +258,8 @@ components:
         tests: {type: array, items: {$ref: '#/components/schemas/TestResult'}},
         groups: {type: array, items: {$ref: '#/components/schemas/GroupResult'}}, notes: {type: array, items: {$ref: '#/components/schemas/Note'}},
         submitted_at: {type: string, format: date-time}, started_at: {type: string, format: date-time},
-        finished_at: {type: string, format: date-time}}}
+        finished_at: {type: string, format: date-time},
+        image: {type: string, pattern: '^sha256:[0-9a-f]{64}$'}}}
     QueuePlace: {type: object, required: [position, eta_ms],
       properties: {position: {type: integer}, eta_ms: {type: number}}}
     TestResult: {type: object, required: [name, verdict, credit, usage, message],
@@ -278,7 +287,8 @@ components:
     Language: {type: object, required: [id, name, extensions, available, time_factor],
       properties: {id: {type: string}, name: {type: string}, aliases: {type: array, items: {type: string}}, extensions: {type: array, items: {type: string}},
         available: {type: boolean}, version: {type: string}, reason: {type: string}, install: {type: string}, time_factor: {type: number},
-        extra_time_ms: {type: number}, extra_memory_bytes: {type: integer, format: int64}}}
+        extra_time_ms: {type: number}, extra_memory_bytes: {type: integer, format: int64},
+        image: {type: string, pattern: '^sha256:[0-9a-f]{64}$'}}}
     HostStatus: {type: object, required: [ready, version, kernel, cgroup, enforced, instruction_counter, seccomp, cores, queue, memory, boxes, uids, default_limits, max_limits, max_file_bytes],
       properties: {ready: {type: boolean}, version: {type: string}, kernel: {type: string}, cgroup: {type: string},
         enforced: {type: array, items: {type: string}}, seccomp: {type: array, items: {type: string}},
@@ -333,4 +343,5 @@ components:
       properties: {host: {type: string}, kernel: {type: string}, daemon_version: {type: string}, seccomp: {type: string},
         toolchains: {type: array, items: {$ref: '#/components/schemas/Toolchain'}}}}
     Toolchain: {type: object, required: [role, language, version, identity],
-      properties: {role: {type: string}, language: {type: string}, version: {type: string}, identity: {type: string}}}
+      properties: {role: {type: string}, language: {type: string}, version: {type: string}, identity: {type: string},
+        image: {type: string, pattern: '^sha256:[0-9a-f]{64}$'}, binary_hash: {$ref: '#/components/schemas/Digest'}}}

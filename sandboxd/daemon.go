@@ -134,18 +134,19 @@ func (d *daemon) serve(asked signals) error {
 		return err
 	}
 	srv := server.New(server.Config{
-		Runner:      currentRunner{d},
-		Pipelines:   currentPipelines{d},
-		Submissions: d.submissions,
-		Keeper:      d.keeper,
-		Languages:   d.builder.Languages,
-		Store:       d.store,
-		MaxFile:     d.cfg.Files.MaxSize,
-		Status:      status,
-		Metrics:     d.metricsHandler(status),
-		OnRefusal:   d.metrics.Refusal,
-		Access:      server.Access{Group: d.group, IsBox: d.uids.Contains},
-		Log:         d.log,
+		Runner:         currentRunner{d},
+		Pipelines:      currentPipelines{d},
+		Submissions:    d.submissions,
+		Keeper:         d.keeper,
+		Languages:      d.builder.Languages,
+		ImageLanguages: d.builder.ImageLanguages,
+		Store:          d.store,
+		MaxFile:        d.cfg.Files.MaxSize,
+		Status:         status,
+		Metrics:        d.metricsHandler(status),
+		OnRefusal:      d.metrics.Refusal,
+		Access:         server.Access{Group: d.group, IsBox: d.uids.Contains},
+		Log:            d.log,
 	})
 	if d.group == nil {
 		d.log.Info("only root can connect, because the group does not exist", "group", d.cfg.Group)

@@ -25,7 +25,9 @@ func (d *daemon) openJudging() error {
 	d.runner = &runner.Runner{
 		Pool: d.pool, Root: d.root, Store: d.store, Queue: d.queue, Policies: d.policies, Limits: limits, Log: d.log,
 		OnRun: d.metrics.Run, NoCounter: isolate.CanCountInstructions(),
+		Stocks: runner.NewStocks(d.pool, d.log),
 	}
+	d.closers = append(d.closers, d.runner.Stocks.Close)
 	scratch := filepath.Join(d.cfg.StateDir, "scratch")
 	err = trial.ClearScratch(scratch)
 	if err != nil {
@@ -45,13 +47,14 @@ func (d *daemon) openJudging() error {
 	judging := &judge.Judge{Runner: d.runner, Builder: d.builder, UIDs: d.uids, Scratch: scratch}
 	d.current.Store(&generation{cfg: d.cfg, judge: judging})
 	d.submissions = submissions.New(submissions.Config{
-		Accept:  func(s *api.Submission) (submissions.Case, error) { return d.current.Load().judge.Accept(s) },
-		Records: d.records,
-		Store:   d.store,
-		Queue:   d.queue,
-		Host:    host,
-		OnDone:  d.metrics.Submission,
-		Log:     d.log,
+		Accept:   func(s *api.Submission) (submissions.Case, error) { return d.current.Load().judge.Accept(s) },
+		Records:  d.records,
+		Store:    d.store,
+		Queue:    d.queue,
+		PinImage: d.pinImage,
+		Host:     host,
+		OnDone:   d.metrics.Submission,
+		Log:      d.log,
 	})
 	d.closers = append(d.closers, func() error {
 		d.submissions.Close()

@@ -61,6 +61,14 @@ type Request struct {
 	Main     string
 	Tenant   string
 	Priority api.Priority
+	// Image is where the program is built and run, or nil for the host's root. The
+	// caller keeps it pinned until the program is closed.
+	Image runner.Image
+	// ProblemImage says that the problem chose Image. The image's definition of the
+	// language then comes before one of the host's that names an image.
+	ProblemImage bool
+	// Deterministic applies to the program's runs, and not to its build.
+	Deterministic bool
 	// User is who the compiler runs as. When nil, one is leased.
 	User *isolate.User
 	// Started, if set, is called when the compiler gets a core, so not on a cache hit.
@@ -85,7 +93,8 @@ type common struct {
 	warmInUse sync.RWMutex
 
 	mu     sync.Mutex
-	probes map[string]probe // by language id
+	probes map[string]probe // by probeKey
+	images map[api.ImageDigest]*imageLanguages
 }
 
 // New returns a builder. It runs no toolchain.
@@ -97,7 +106,9 @@ func New(cfg Config) (*Builder, error) {
 		cfg.OnLookup = func(bool) {}
 	}
 	cfg.ToolchainDir = cmp.Or(cfg.ToolchainDir, cfg.Dir)
-	b := &Builder{cfg: cfg, limits: cfg.Runner.Limits.Compile, common: &common{probes: map[string]probe{}}}
+	b := &Builder{cfg: cfg, limits: cfg.Runner.Limits.Compile, common: &common{
+		probes: map[string]probe{}, images: map[api.ImageDigest]*imageLanguages{},
+	}}
 	if b.limits == (api.Limits{}) {
 		b.limits = config.Default().Limits.Compile
 	}
@@ -168,6 +179,10 @@ func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
 		return nil, unavailable("", p.lang, found.failure)
 	}
 	p.toolchain = found
+	if p.described, err = p.lang.Toolchain(found.identity); err != nil {
+		return nil, err
+	}
+	p.described.Version = found.version
 	key := p.key(b.limits)
 	if program := b.recall(key, p); program != nil {
 		return program, nil
@@ -186,6 +201,10 @@ func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
 	made, repeatable, err := b.compile(ctx, p)
 	if err != nil {
 		return nil, fmt.Errorf("build in %s: %w", p.lang.ID, err)
+	}
+	if p.lang.Identity() != found.identity {
+		// It was upgraded while the build waited or ran, so either one may have built this.
+		return b.Build(ctx, r)
 	}
 	program, err := b.open(key, made, p)
 	if err == nil && repeatable {

@@ -25,6 +25,7 @@ type plan struct {
 	// files has the submitted files, under their names in the box.
 	files     map[string]api.Source
 	toolchain probe
+	described api.Toolchain
 }
 
 // Check refuses what Build would, without a box, and returns the language's id.
@@ -41,14 +42,9 @@ func (b *Builder) Check(field string, r Request) (languageID string, _ *api.Erro
 }
 
 func (b *Builder) plan(field string, r Request) (*plan, *api.Error) {
-	lang, ok := b.cfg.Catalog.Find(r.Language)
-	if !ok {
-		var ids []string
-		for _, l := range b.cfg.Catalog.All() {
-			ids = append(ids, l.ID)
-		}
-		return nil, refuse(api.CodeInvalidRequest, below(field, "language"),
-			"there is no language %.40q; choose from %s", r.Language, strings.Join(ids, ", "))
+	lang, refusal := b.language(field, r)
+	if refusal != nil {
+		return nil, refusal
 	}
 	if lang.Missing != "" {
 		return nil, unavailable(field, lang, lang.Missing)
@@ -138,7 +134,7 @@ func (p *plan) key(limits api.Limits) string {
 }
 
 func unavailable(field string, l *language.Language, reason string) *api.Error {
-	if l.Install != "" {
+	if l.Install != "" && l.In == "" {
 		reason += "; to install it: " + l.Install
 	}
 	return refuse(api.CodeInvalidRequest, below(field, "language"), "%s is not available: %s", l.ID, reason)

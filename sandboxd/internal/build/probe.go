@@ -35,8 +35,10 @@ func (p probe) describe(l *language.Language) api.Language {
 
 // Languages lists every language. The first call runs the toolchains whose
 // versions are not cached yet.
-func (b *Builder) Languages(ctx context.Context) []api.Language {
-	all := b.cfg.Catalog.All()
+func (b *Builder) Languages(ctx context.Context) []api.Language { return b.list(ctx, b.cfg.Catalog) }
+
+func (b *Builder) list(ctx context.Context, catalog *language.Catalog) []api.Language {
+	all := catalog.All()
 	list := make([]api.Language, len(all))
 	slots := make(chan struct{}, parallelProbes)
 	var wg sync.WaitGroup
@@ -48,21 +50,43 @@ func (b *Builder) Languages(ctx context.Context) []api.Language {
 		slots <- struct{}{}
 		wg.Go(func() {
 			defer func() { <-slots }()
-			found, err := b.probe(ctx, l)
-			if err != nil {
-				found.failure = err.Error()
-			}
-			list[i] = found.describe(l)
+			list[i] = b.describeLanguage(ctx, l)
 		})
 	}
 	wg.Wait()
 	return list
 }
 
+func (b *Builder) describeLanguage(ctx context.Context, l *language.Language) api.Language {
+	if l.Image != "" {
+		image, err := b.cfg.Runner.Acquire("image", l.Image)
+		if err != nil {
+			return probe{failure: err.Error()}.describe(l)
+		}
+		defer image.Release()
+		if l = b.adopt(image, l); l.Missing != "" {
+			return l.Describe()
+		}
+	}
+	found, err := b.probe(ctx, l)
+	if err != nil {
+		found.failure = err.Error()
+	}
+	return found.describe(l)
+}
+
+// probeKey lets an upgraded toolchain of the host take the place of the old one.
+func probeKey(l *language.Language, identity string) string {
+	if l.In != "" {
+		return identity
+	}
+	return l.ID
+}
+
 func (b *Builder) knownProbe(l *language.Language, identity string) (probe, bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	p := b.probes[l.ID]
+	p := b.probes[probeKey(l, identity)]
 	return p, p.identity == identity && (p.failure == "" || time.Since(p.at) < probeRetry)
 }
 
@@ -92,7 +116,7 @@ func (b *Builder) probe(ctx context.Context, l *language.Language) (probe, error
 	p.at = time.Now()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.probes[l.ID] = p
+	b.probes[probeKey(l, identity)] = p
 	return p, nil
 }
 

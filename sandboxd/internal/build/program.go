@@ -21,8 +21,11 @@ type Program struct {
 	Language api.Language
 	// Key names the build in the cache, whether or not it was kept there.
 	Key string
-	// Toolchain is the identity of what built it.
-	Toolchain string
+	// Toolchain is what built it. Its Role is empty.
+	Toolchain api.Toolchain
+
+	identity      string
+	deterministic bool
 
 	lang   *language.Language
 	values language.Values
@@ -34,8 +37,8 @@ type Program struct {
 // open pins the files of a build.
 func (b *Builder) open(key string, e entry, p *plan) (*Program, error) {
 	program := &Program{
-		Key: key, Toolchain: p.toolchain.identity, OK: e.OK, Compile: e.Compile, Language: p.toolchain.describe(p.lang),
-		lang: p.lang, files: e.Files, policy: b.cfg.Runner.Limits,
+		Key: key, Toolchain: p.described, OK: e.OK, Compile: e.Compile, Language: p.toolchain.describe(p.lang),
+		lang: p.lang, files: e.Files, policy: b.cfg.Runner.Limits, identity: p.toolchain.identity, deterministic: p.request.Deterministic,
 		values: language.Values{Sources: p.layout.Sources, Main: p.layout.Main, Class: e.Class},
 	}
 	for name, source := range e.Files {
@@ -87,9 +90,17 @@ func (p *Program) Run(limits api.Limits, exact bool, args []string) (api.Run, *a
 	run := api.Run{Limits: limits, Seccomp: rules.Seccomp, Files: make(map[string]api.Source, len(p.files))}
 	maps.Copy(run.Files, p.files)
 	run.Argv, run.Env = p.lang.Command(rules.Step, values)
+	run.Image, run.Deterministic = string(p.lang.In), p.deterministic
+	if p.deterministic {
+		run.Argv = slices.Insert(run.Argv, min(1, len(run.Argv)), p.lang.Deterministic.Args...)
+		maps.Copy(run.Env, p.lang.Deterministic.Env)
+	}
 	run.Argv = slices.Concat(run.Argv, args)
 	return run, nil
 }
+
+// Outdated reports whether the toolchain has changed since the build.
+func (p *Program) Outdated() bool { return p.lang.Identity() != p.identity }
 
 // Seccomp names the policy that the language runs under, or is empty for the default.
 func (p *Program) Seccomp() string { return p.lang.Run.Seccomp }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
 )
 
 // Cached describes one build in the cache. A damaged entry has no tenant or files.
@@ -109,7 +110,7 @@ func (b *Builder) PruneToolchains() error {
 		entries, err := os.ReadDir(b.shared(kind))
 		errs = append(errs, err)
 		for _, e := range entries {
-			if !present[e.Name()] {
+			if image := language.ImageOf(e.Name()); image == "" && !present[e.Name()] || image != "" && !b.hasImage(image) {
 				errs = append(errs, b.discard(b.shared(kind, e.Name())))
 			}
 		}

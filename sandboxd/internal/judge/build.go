@@ -51,7 +51,6 @@ func (h *hearing) build(ctx context.Context, built *programs) error {
 		})
 	}
 	all.Wait()
-	h.provenance.note(built)
 
 	if own := built[solution].program; own != nil {
 		h.report.Compile, h.report.CompileCached = own.Compile, own.Cached

@@ -38,17 +38,25 @@ type Case struct {
 	plan       *plan
 	pins       pins
 	provenance Provenance
+	// images has each program's, or nil for the host's root. pinned has each once.
+	images [roles]runner.Image
+	pinned []runner.Image
 }
 
 // Accept checks all of a submission, and refuses it with an *api.Error; any other
-// error is ours. It names the tests that have no name. The caller closes the
-// case, and leaves submission alone until then.
+// error is ours. It names the tests that have no name, and replaces the tags of
+// images with digests. The caller closes the case,
+// and leaves submission alone until then.
 func (j *Judge) Accept(submission *api.Submission) (*Case, error) {
 	c := &Case{judge: j, submission: submission, pins: pins{store: j.Runner.Store}}
 	if refusal := c.validate(); refusal != nil {
 		return nil, refusal
 	}
 	if err := c.pinFiles(); err != nil {
+		c.Close()
+		return nil, err
+	}
+	if err := c.pinImages(); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -64,14 +72,21 @@ func (j *Judge) Accept(submission *api.Submission) (*Case, error) {
 func (c *Case) Outline() api.Report {
 	return api.Report{
 		Language: c.language,
+		Image:    digestOf(c.images[solution]),
 		Total:    len(c.plan.tests),
 		MaxScore: c.plan.maxScore(),
 		Tests:    []api.TestResult{},
 	}
 }
 
-// Close unpins the submission's stored files.
-func (c *Case) Close() { c.pins.release() }
+// Close unpins the submission's stored files and images.
+func (c *Case) Close() {
+	c.pins.release()
+	for _, image := range c.pinned {
+		image.Release()
+	}
+	c.pinned = nil
+}
 
 // The programs of a submission, in the order in which their faults are reported.
 const (
@@ -91,12 +106,13 @@ type part struct {
 // parts returns the programs by role, with nil for those that the problem lacks.
 func (c *Case) parts() [roles]*part {
 	s := c.submission
-	of := func(field string, p *api.Program) *part {
+	of := func(role int, field string, p *api.Program) *part {
 		if p == nil {
 			return nil
 		}
 		return &part{field, build.Request{
 			Language: p.Language, Files: p.Files, Main: p.Main,
+			Image: c.images[role], ProblemImage: s.Problem.Image != "", Deterministic: s.Problem.Deterministic,
 			Tenant: s.Tenant, Priority: cmp.Or(s.Priority, api.PriorityLive),
 		}}
 	}
@@ -105,8 +121,8 @@ func (c *Case) parts() [roles]*part {
 	maps.Copy(files, s.Problem.Grader.Files)
 	checks, interacts := trial.Programs(&s.Problem)
 	return [roles]*part{
-		solution:   of("", &api.Program{Language: s.Language, Files: files, Main: cmp.Or(s.Problem.Grader.Main, s.Main)}),
-		checker:    of("problem.checker", checks),
-		interactor: of("problem.interactor", interacts),
+		solution:   of(solution, "", &api.Program{Language: s.Language, Files: files, Main: cmp.Or(s.Problem.Grader.Main, s.Main)}),
+		checker:    of(checker, "problem.checker", checks),
+		interactor: of(interactor, "problem.interactor", interacts),
 	}
 }

@@ -18,9 +18,13 @@ func (p *Provenance) note(built *programs) {
 	for role, name := range [roles]string{"solution", "checker", "interactor"} {
 		if program := built[role].program; program != nil {
 			p.Builds = append(p.Builds, program.Key)
-			p.Toolchains = append(p.Toolchains, api.Toolchain{
-				Role: name, Language: program.Language.ID, Version: program.Language.Version, Identity: program.Toolchain,
-			})
+			toolchain := program.Toolchain
+			if program.Outdated() {
+				// Tests may have run on either side of the upgrade, so neither is claimed.
+				toolchain = api.Toolchain{Language: toolchain.Language, Identity: "changed"}
+			}
+			toolchain.Role = name
+			p.Toolchains = append(p.Toolchains, toolchain)
 		}
 	}
 }

@@ -84,6 +84,7 @@ func (h *hearing) hear(ctx context.Context) (err error) {
 	defer queue.Expect(ctx, 0)
 	var built programs
 	defer built.close()
+	defer h.provenance.note(&built)
 	if err := h.build(ctx, &built); err != nil {
 		return err
 	}

@@ -92,7 +92,8 @@ func (c *Case) checkConfinement() *api.Error {
 
 // checkPrograms sets the language.
 func (c *Case) checkPrograms() *api.Error {
-	for role, part := range c.parts() {
+	parts := c.parts()
+	for role, part := range parts {
 		if part == nil {
 			continue
 		}
@@ -110,7 +111,7 @@ func (c *Case) checkPrograms() *api.Error {
 	if problem.Interactor == nil {
 		return nil
 	}
-	return trial.CheckMemory(c.judge.Runner, problem, extra(c.language), extra(problem.Interactor.Language))
+	return trial.CheckMemory(c.judge.Runner, problem, extra(parts[solution].request), extra(parts[interactor].request))
 }
 
 func testField(i int, name string) string  { return fmt.Sprintf("problem.tests[%d].%s", i, name) }

@@ -1,5 +1,5 @@
 // Package language reads the definitions of languages, and finds their
-// toolchains on the host without running any.
+// toolchains, on the host or in an image, without running any.
 //
 //	catalog, err := language.Load("/etc/sandboxd/languages.d")
 //	paths := catalog.Paths() // for the boxes' root
@@ -26,7 +26,11 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 )
 
-const maxFileBytes = 1 << 20
+const (
+	maxFileBytes = 1 << 20
+	// maxEntries bounds a directory of definitions.
+	maxEntries = 1024
+)
 
 //go:embed builtin/*.toml
 var builtin embed.FS
@@ -38,11 +42,14 @@ type Language struct {
 	ID string
 	// Missing says why the toolchain cannot be used, if it was not found.
 	Missing string
+	// In is the image in which the toolchain was looked for. It is empty for the host.
+	In api.ImageDigest
 
-	digest [sha256.Size]byte
-	faults config.Faults
-	tools  map[string]tool
-	mounts []string
+	digest   [sha256.Size]byte
+	faults   config.Faults
+	tools    map[string]tool
+	mounts   []string
+	binaries hashCache
 }
 
 // Catalog is every language that the daemon knows.
@@ -54,13 +61,29 @@ type Catalog struct {
 // Load reads the built-in definitions and then those in dropInDir, which may be
 // empty or absent, and locates their toolchains.
 func Load(dropInDir string) (*Catalog, error) {
+	c, err := load(os.DirFS(dropInDir), dropInDir)
+	if err != nil {
+		return nil, err
+	}
+	host := thisHost()
+	for _, l := range c.all {
+		// The toolchain of one that names an image is located by Image.Adopt.
+		if l.Image == "" {
+			host.locate(l)
+		}
+	}
+	return c, nil
+}
+
+// load reads the definitions. dropInDir is the name of dropIns, or empty for none.
+func load(dropIns fs.FS, dropInDir string) (*Catalog, error) {
 	byID := map[string]*Language{}
 	embedded, err := fs.Sub(builtin, "builtin")
 	if err == nil {
 		err = readAll(embedded, "builtin", byID)
 	}
 	if err == nil && dropInDir != "" {
-		err = readAll(os.DirFS(dropInDir), dropInDir, byID)
+		err = readAll(dropIns, dropInDir, byID)
 	}
 	if err != nil {
 		return nil, err
@@ -69,7 +92,6 @@ func Load(dropInDir string) (*Catalog, error) {
 	c := &Catalog{byName: byID, all: slices.SortedFunc(maps.Values(byID), func(a, b *Language) int {
 		return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.ID, b.ID))
 	})}
-	host := thisHost()
 	for _, l := range c.all {
 		for _, alias := range l.Aliases {
 			// An id wins over an alias, so that a drop-in can take the name over.
@@ -80,7 +102,6 @@ func Load(dropInDir string) (*Catalog, error) {
 				return nil, l.faults.Err()
 			}
 		}
-		host.locate(l)
 	}
 	return c, nil
 }
@@ -89,6 +110,9 @@ func readAll(files fs.FS, dir string, byID map[string]*Language) error {
 	entries, err := fs.ReadDir(files, ".")
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("read the languages in %s: %w", dir, err)
+	}
+	if len(entries) > maxEntries {
+		return fmt.Errorf("read the languages in %s: it has %d entries; the most is %d", dir, len(entries), maxEntries)
 	}
 	var faults []error
 	for _, entry := range entries {
@@ -148,23 +172,8 @@ func (c *Catalog) Paths() []string {
 // Describe returns all that is known without running the toolchain.
 func (l *Language) Describe() api.Language {
 	return api.Language{
-		ID: l.ID, Name: l.Name, Aliases: l.Aliases, Extensions: l.Extensions,
+		ID: l.ID, Name: l.Name, Aliases: l.Aliases, Extensions: l.Extensions, Image: l.In,
 		Available: l.Missing == "", Reason: l.Missing, Install: l.Install,
 		TimeFactor: l.Run.TimeFactor, ExtraTime: l.Run.ExtraTime.Value, ExtraMemory: l.Run.ExtraMemory.Value,
 	}
-}
-
-// Identity changes whenever the definition or one of its tools does. It looks at
-// the tools anew, since a package manager may replace them under a running daemon.
-func (l *Language) Identity() string {
-	sum := sha256.New()
-	_, _ = sum.Write(l.digest[:])
-	for _, name := range slices.Sorted(maps.Keys(l.tools)) {
-		path := l.tools[name].path
-		_, _ = fmt.Fprintf(sum, "%q", path)
-		if info, err := os.Stat(path); err == nil {
-			_, _ = fmt.Fprintln(sum, info.Size(), info.ModTime().UnixNano())
-		}
-	}
-	return fmt.Sprintf("%s-%x", l.ID, sum.Sum(nil)[:16])
 }

@@ -51,6 +51,11 @@ func (l *Language) check() {
 	l.require("run.extra_memory", l.Run.ExtraMemory.Value <= api.TiB, "must be at most 1TiB")
 	l.require("run.processes", l.Run.Processes >= 0, "must not be negative")
 
+	l.require("paths", l.Image == "" || len(l.Paths) == 0, "cannot be used with image: a box in an image sees nothing of the host")
+	for _, name := range slices.Sorted(maps.Keys(l.Deterministic.Env)) {
+		l.require("deterministic.env."+name, name != "" && !strings.ContainsAny(name, "=\x00"), "is not a variable's name")
+	}
+
 	l.checkStep("", Step{Env: l.Env}, nil)
 	l.checkStep("version.", l.Version.Step, nil)
 	l.checkStep("warm.", l.Warm, nil)

@@ -18,6 +18,8 @@ type Definition struct {
 	// Rank orders languages, lowest first, which settles a shared extension.
 	Rank    int    `toml:"rank"`
 	Install string `toml:"install"`
+	// Image is the tag or digest of the image that holds the toolchain, unless the host does.
+	Image string `toml:"image"`
 	// Paths are further host paths or patterns that boxes must see.
 	Paths []string `toml:"paths"`
 	// Tools lists the candidates for each program, best first.
@@ -31,6 +33,15 @@ type Definition struct {
 	Warm    Step              `toml:"warm"`
 	Compile Compile           `toml:"compile"`
 	Run     Run               `toml:"run"`
+	// Deterministic applies to the runs of a problem that asks for it.
+	Deterministic Deterministic `toml:"deterministic"`
+}
+
+// Deterministic fixes what a runtime would choose at random. It has no placeholders.
+type Deterministic struct {
+	// Args go after the first of the run's argv.
+	Args []string          `toml:"args"`
+	Env  map[string]string `toml:"env"`
 }
 
 // Step is one command in a box.

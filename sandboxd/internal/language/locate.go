@@ -81,7 +81,7 @@ func (h host) locate(l *Language) {
 func (h host) find(candidates []string) (tool, error) {
 	var refused error
 	for _, candidate := range candidates {
-		for _, path := range h.matches(candidate) {
+		for _, path := range matches(candidate, h.home, filepath.Glob) {
 			t, err := h.inspect(path)
 			if err == nil {
 				return t, nil
@@ -97,10 +97,10 @@ func (h host) find(candidates []string) (tool, error) {
 var digits = regexp.MustCompile(`[0-9]+`)
 
 // matches lists the paths that a candidate names, highest version first.
-func (h host) matches(candidate string) []string {
+func matches(candidate, home string, glob func(string) ([]string, error)) []string {
 	patterns := []string{candidate}
 	if rest, ok := strings.CutPrefix(candidate, "~/"); ok {
-		patterns = []string{filepath.Join(h.home, rest)}
+		patterns = []string{filepath.Join(home, rest)}
 	} else if !filepath.IsAbs(candidate) {
 		patterns = []string{"/usr/bin/" + candidate, "/bin/" + candidate, "/usr/local/bin/" + candidate}
 	}
@@ -109,7 +109,7 @@ func (h host) matches(candidate string) []string {
 	}
 	var all []string
 	for _, pattern := range patterns {
-		paths, _ := filepath.Glob(pattern) // The pattern has been checked.
+		paths, _ := glob(pattern) // The pattern has been checked.
 		slices.SortFunc(paths, func(a, b string) int { return cmp.Compare(padded(b), padded(a)) })
 		all = append(all, paths...)
 	}
@@ -126,12 +126,9 @@ func (h host) inspect(path string) (tool, error) {
 	} else if !info.Mode().IsRegular() || info.Mode()&0o001 == 0 {
 		return tool{}, fmt.Errorf("%s is not a file that everyone may execute", resolved)
 	}
-	t := tool{path: resolved, home: filepath.Dir(resolved)}
-	if filepath.Base(t.home) == "shims" || filepath.Base(resolved) == "rustup" {
+	t := tool{path: resolved, home: installOf(resolved)}
+	if filepath.Base(filepath.Dir(resolved)) == "shims" || filepath.Base(resolved) == "rustup" {
 		return tool{}, fmt.Errorf("%s is a version manager's shim, and no install was found behind it", path)
-	}
-	if filepath.Base(t.home) == "bin" {
-		t.home = filepath.Dir(t.home)
 	}
 	// Some programs go by the name that they were called by, so a link is kept
 	// where a box can follow it.
@@ -141,6 +138,14 @@ func (h host) inspect(path string) (tool, error) {
 		}
 	}
 	return t, nil
+}
+
+func installOf(program string) string {
+	dir := filepath.Dir(program)
+	if filepath.Base(dir) == "bin" {
+		return filepath.Dir(dir)
+	}
+	return dir
 }
 
 // resolve follows links, and refuses a path that anyone but root could have

@@ -57,6 +57,9 @@ type Head struct {
 	ProblemHash api.Digest `json:"problem_hash"`
 	// Files are the stored files that the record names outside its problem.
 	Files []api.FileID `json:"files,omitempty"`
+	// Image is that of the contestant's program. Images are those of all programs.
+	Image  api.ImageDigest   `json:"image,omitempty"`
+	Images []api.ImageDigest `json:"images,omitempty"`
 	// Builds are the keys of its programs in the build cache.
 	Builds []string `json:"builds,omitempty"`
 	// Attempts counts the launches that SetAttempts was told of.

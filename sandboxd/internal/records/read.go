@@ -60,7 +60,7 @@ func (s *stored) result() (outcome Outcome, err error) {
 // Outline returns the report of the submission before anything has run.
 func (h *Head) Outline() api.Report {
 	return api.Report{
-		ID: h.ID, State: api.StateQueued, Language: h.Language, MaxScore: h.MaxScore, Total: h.Total,
+		ID: h.ID, State: api.StateQueued, Language: h.Language, Image: h.Image, MaxScore: h.MaxScore, Total: h.Total,
 		Tests: []api.TestResult{}, SubmittedAt: h.SubmittedAt,
 	}
 }

@@ -19,6 +19,7 @@ type Request struct {
 	own, problem           []byte
 	problemHash            api.Digest
 	ownFiles, problemFiles []api.FileID
+	images                 []api.ImageDigest
 }
 
 // Encode prepares a submission for Add.
@@ -34,7 +35,7 @@ func Encode(submission *api.Submission) (*Request, error) {
 		return nil, fmt.Errorf("encode the problem: %w", err)
 	}
 	r := &Request{
-		own: own, problem: problem, problemHash: hash(problem),
+		own: own, problem: problem, problemHash: hash(problem), images: namedImages(submission),
 		ownFiles: distinct(appendIDs(nil, submission.Files)), problemFiles: storedFiles(&submission.Problem),
 	}
 	r.Hash = hash([]byte(hash(own) + r.problemHash))

@@ -12,7 +12,7 @@ import (
 // head with the time, the hashes and the files filled in. The caller has made the
 // request's files durable.
 func (db *DB) Add(head Head, request *Request) (Head, error) {
-	head.State, head.Files = api.StateQueued, request.ownFiles
+	head.State, head.Files, head.Images = api.StateQueued, request.ownFiles, request.images
 	head.RequestHash, head.ProblemHash = request.Hash, request.problemHash
 	err := db.update("add a submission to", func(t tables) error {
 		if head.Key != "" && t.in(keyBucket).Get(idempotencyKey(head.Tenant, head.Key)) != nil {
@@ -72,6 +72,10 @@ func (db *DB) Finish(id string, outcome *Outcome) error {
 		head.State, head.FinishedAt = api.StateDone, report.FinishedAt
 		head.Verdict, head.Score, head.Passed = report.Verdict, report.Score, report.Passed
 		head.Files, head.Builds = distinct(append(head.Files, outputFiles(report)...)), outcome.Builds
+		// A language may have been given an image while the submission waited.
+		for _, toolchain := range outcome.Environment.Toolchains {
+			head.Images = distinct(append(head.Images, toolchain.Image))
+		}
 		if err := t.in(openBucket).Delete(seq); err != nil {
 			return err
 		}

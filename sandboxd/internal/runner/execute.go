@@ -74,11 +74,16 @@ func (j *Job) execute(ctx context.Context, at Placement) Outcome {
 		spec.Stderr = stderr
 	}
 
-	box, err := j.runner.Pool.Take(ctx, isolate.Kind{Root: j.runner.Root, Filter: j.filter})
+	kind, err := j.kind()
+	if err != nil {
+		return j.unfinished(ctx, err)
+	}
+	box, err := j.runner.Pool.Take(ctx, kind)
 	if err != nil {
 		return j.unfinished(ctx, fmt.Errorf("take a box: %w", err))
 	}
 	defer box.Close()
+	j.restock(kind)
 	if at.Watch != nil {
 		spec.BeforeStart = func() { at.Watch(box) }
 	}
@@ -89,6 +94,7 @@ func (j *Job) execute(ctx context.Context, at Placement) Outcome {
 	}
 
 	out := outcome(ran)
+	out.Image = j.digest
 	out.Stdout, out.Stderr = stdout.inline(ran.StdoutCut), stderr.inline(ran.StderrCut)
 	if verdict, ok := errors.AsType[*Verdict](context.Cause(ctx)); ok {
 		ctx = context.WithoutCancel(ctx)
@@ -149,7 +155,7 @@ func usage(ran isolate.Result) api.Usage {
 // unfinished is the outcome of a job that cause kept from having one of its own.
 func (j *Job) unfinished(ctx context.Context, cause error) Outcome {
 	empty := api.Output{Text: new("")}
-	result := api.Result{ExitCode: -1, Stdout: empty, Stderr: empty, Files: j.uncollected()}
+	result := api.Result{ExitCode: -1, Stdout: empty, Stderr: empty, Files: j.uncollected(), Image: j.digest}
 	if ctx.Err() != nil && (errors.Is(cause, ctx.Err()) || errors.Is(cause, context.Cause(ctx))) {
 		result.Status, result.Message = api.StatusCancelled, cancelMessage(ctx)
 	} else {

@@ -18,12 +18,15 @@ import (
 // take host memory that no limit of the run covers.
 const maxCopiedBytes = 256 * api.MiB
 
-// Job is a valid request whose stored files cannot be deleted until Close.
+// Job is a valid request whose stored files and image cannot be deleted until Close.
 type Job struct {
 	runner  *Runner
 	request *api.Run
 	limits  api.Limits
 	filter  *seccomp.Filter
+	// image is nil for the host's root.
+	image  Image
+	digest api.ImageDigest
 	// names lists request.Files in order.
 	names  []string
 	copied api.Size
@@ -49,6 +52,9 @@ func (r *Runner) Prepare(request *api.Run) (*Job, error) {
 			request.Seccomp, strings.Join(r.Policies.Names(), ", "))
 	}
 	job := &Job{runner: r, request: request, limits: limits, filter: filter, names: sortedKeys(request.Files)}
+	if err := job.pinImage(); err != nil {
+		return nil, err
+	}
 	if err := job.pinInputs(); err != nil {
 		job.Close()
 		return nil, err
@@ -122,7 +128,7 @@ func (j *Job) Demand() queue.Demand {
 	}
 }
 
-// Close unpins the job's stored files.
+// Close unpins the job's stored files and its image.
 func (j *Job) Close() {
 	for _, release := range j.unpin {
 		release()
@@ -131,8 +137,12 @@ func (j *Job) Close() {
 }
 
 // environment returns the default environment, with env added or put in its place.
-func environment(env map[string]string) []string {
+func environment(env map[string]string, deterministic bool) []string {
 	all := isolate.DefaultEnv()
+	if deterministic {
+		// The seeds are here because a plain run has no language to bring them.
+		all = append(all, "TZ=UTC", "LC_ALL=C.UTF-8", "PYTHONHASHSEED=0", "PERL_HASH_SEED=0", "PERL_PERTURB_KEYS=0")
+	}
 	if len(env) == 0 {
 		return all
 	}

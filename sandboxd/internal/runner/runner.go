@@ -35,6 +35,10 @@ type Runner struct {
 	Policies *seccomp.Set
 	Limits   config.Limits
 	Log      *slog.Logger
+	// Images pins an image by tag or digest, or refuses with an *api.Error. Nil means that there are none.
+	Images func(ref string) (Image, error)
+	// Stocks, if set, has boxes built ahead for images and for deterministic runs.
+	Stocks *Stocks
 	// NoCounter is why the host cannot count instructions, or nil if it can.
 	NoCounter error
 	// OnRun, if set, hears of each run, and how much longer it took than its program.

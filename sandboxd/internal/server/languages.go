@@ -11,7 +11,16 @@ func (s *Server) languageRoutes() {
 }
 
 func (s *Server) getLanguages(w http.ResponseWriter, r *http.Request) error {
-	languages := s.cfg.Languages(r.Context())
+	values, err := query(r, "image")
+	if err != nil {
+		return err
+	}
+	var languages []api.Language
+	if !values.Has("image") {
+		languages = s.cfg.Languages(r.Context())
+	} else if languages, err = s.cfg.ImageLanguages(r.Context(), values.Get("image")); err != nil {
+		return err
+	}
 	if r.Context().Err() != nil {
 		// The list would call sound toolchains unavailable.
 		return refuse(api.CodeUnavailable, "the request was cancelled while versions were being read")

@@ -53,8 +53,10 @@ type Config struct {
 	MaxFile   api.Size
 	Status    func() api.HostStatus
 	Languages func(context.Context) []api.Language
-	Access    Access
-	Log       *slog.Logger
+	// ImageLanguages is Languages for the image with this tag or digest.
+	ImageLanguages func(ctx context.Context, ref string) ([]api.Language, error)
+	Access         Access
+	Log            *slog.Logger
 	// Metrics, if set, serves /metrics, and OnRefusal hears of each error reply.
 	Metrics   http.Handler
 	OnRefusal func(api.ErrorCode)

@@ -70,3 +70,27 @@ func (p *pins) release(taken []*pin) {
 		}
 	}
 }
+
+// pinImages pins all the images that it can, and returns the first failure.
+func (s *Submission) pinImages(digests []api.ImageDigest) (failure error) {
+	if s.set.cfg.PinImage == nil {
+		return nil
+	}
+	for _, digest := range digests {
+		release, err := s.set.cfg.PinImage(digest)
+		if err != nil {
+			failure = cmp.Or(failure, err)
+			continue
+		}
+		s.images = append(s.images, release)
+	}
+	return failure
+}
+
+// unpin releases the submission's files and images.
+func (s *Submission) unpin() {
+	s.set.pins.release(s.pins)
+	for _, release := range s.images {
+		release()
+	}
+}

@@ -25,6 +25,8 @@ type Submission struct {
 	stored  chan struct{}
 	refused bool
 	pins    []*pin
+	// images release the pins on its images.
+	images []func()
 
 	// The set's lock guards the rest. cancel is nil until the submission is launched.
 	cancel context.CancelCauseFunc

@@ -42,7 +42,7 @@ type Case interface {
 	Close()
 }
 
-// Config configures a Set. Host and OnDone are optional.
+// Config configures a Set. PinImage, Host and OnDone are optional.
 type Config struct {
 	// Accept refuses a submission with an *api.Error. It is called when the
 	// submission arrives, and again when it begins.
@@ -50,6 +50,8 @@ type Config struct {
 	Records *records.DB
 	Store   *store.Store
 	Queue   *queue.Queue
+	// PinImage keeps an image from being removed until release.
+	PinImage func(api.ImageDigest) (release func(), err error)
 	// Host is the part of each record's environment that never changes.
 	Host api.Environment
 	// OnDone hears of each result once it is on disk. It must not block.

@@ -41,8 +41,11 @@ func (set *Set) Submit(request *api.Submission, from Origin) (*Submission, error
 		return nil, err
 	}
 	defer accepted.Close()
+	if encoded, err = encoded.Resolved(request); err != nil {
+		return nil, err
+	}
 	outline := accepted.Outline()
-	s, err := set.admit(records.Head{Caller: from.Caller, Key: from.Key, Summary: api.Summary{
+	s, err := set.admit(records.Head{Caller: from.Caller, Key: from.Key, Image: outline.Image, Summary: api.Summary{
 		ID: strings.ToLower(rand.Text()), Tenant: request.Tenant, Priority: cmp.Or(request.Priority, api.PriorityLive),
 		Language: outline.Language, MaxScore: outline.MaxScore, Total: outline.Total,
 	}}, encoded)
@@ -84,7 +87,7 @@ func (set *Set) admit(head records.Head, request *records.Request) (*Submission,
 	close(s.stored)
 	if err != nil {
 		s.ticket.Leave()
-		set.pins.release(s.pins)
+		s.unpin()
 		return nil, err
 	}
 	s.ticket.Ready(s.begin)
@@ -99,6 +102,9 @@ func (set *Set) persist(s *Submission, head records.Head, request *records.Reque
 	// The reserve is for the results of what has been acknowledged.
 	if space.Reserve > 0 && space.Free-request.Size() < space.Reserve {
 		return head, store.ErrDiskFull
+	}
+	if err := s.pinImages(request.Images()); err != nil {
+		return head, err
 	}
 	files := request.Files()
 	if s.pins, err = set.pins.take(files); err != nil {
@@ -145,6 +151,9 @@ func (set *Set) Recover() error {
 		// A file that is gone fails that submission alone, when it begins.
 		if s.pins, err = set.pins.take(files); err != nil {
 			set.cfg.Log.Warn("a recovered submission lacks a file", "id", s.id, "error", err)
+		}
+		if err := s.pinImages(head.Images); err != nil {
+			set.cfg.Log.Warn("a recovered submission lacks an image", "id", s.id, "error", err)
 		}
 		close(s.stored)
 		found = append(found, s)

@@ -46,8 +46,8 @@ func checkChecker(problem *api.Problem) *api.Error {
 		return invalid(field, "case, space and tolerance options are for the kind tokens, not %s", c.Kind)
 	case isProgram(c.Kind):
 		return checkProgram(field, &c.Program)
-	case c.Language != "" || len(c.Files) > 0 || c.Main != "" || len(c.Args) > 0 || c.Limits != api.Limits{} || c.FullScore != 0:
-		return invalid(field+".kind", "must be kattis, testlib or cms for a checker with language, files, main, args, limits or full_score")
+	case c.Language != "" || len(c.Files) > 0 || c.Main != "" || c.Image != "" || len(c.Args) > 0 || c.Limits != api.Limits{} || c.FullScore != 0:
+		return invalid(field+".kind", "must be kattis, testlib or cms for a checker with language, files, main, image, args, limits or full_score")
 	}
 	if err := compare.CheckOptions(c.TokenOptions); err != nil {
 		return invalid(field, "%v", err)
