@@ -66,6 +66,11 @@ func rewind(ctx context.Context, seeker io.Seeker, start int64, released <-chan 
 
 // stream uploads r once. The channel is closed when r is no longer being read.
 func (c *Client) stream(ctx context.Context, r io.Reader, file *api.File) (<-chan struct{}, error) {
+	return pipeTo(ctx, r, func(content io.Reader) error { return c.upload(ctx, content, 0, file) })
+}
+
+// pipeTo lets send read r. The channel is closed when r is no longer being read.
+func pipeTo(ctx context.Context, r io.Reader, send func(io.Reader) error) (<-chan struct{}, error) {
 	// The transport waits for a blocked Read even after ctx has ended. A pipe
 	// gives it a Read that can be interrupted.
 	pr, pw := io.Pipe()
@@ -81,7 +86,7 @@ func (c *Client) stream(ctx context.Context, r io.Reader, file *api.File) (<-cha
 		_ = pw.CloseWithError(err)
 	}()
 
-	err := c.upload(ctx, io.NopCloser(pr), 0, file)
+	err := send(io.NopCloser(pr))
 	if err == nil {
 		return released, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,9 +17,13 @@ const staging = "/dev"
 // emptyFile is mounted over the files that are hidden.
 const emptyFile = "/dev/.hidden"
 
-// build moves the calling thread to a new mount namespace, builds the root there
-// and returns that namespace.
 func (p *plan) build() (*os.File, error) {
+	return assemble(stage, populate, p.mountHost, p.mask)
+}
+
+// assemble moves the calling thread to a new mount namespace, lets the steps
+// stage a root there, and returns that namespace.
+func assemble(steps ...func() error) (*os.File, error) {
 	if err := unix.Unshare(unix.CLONE_NEWNS | unix.CLONE_FS); err != nil {
 		return nil, fmt.Errorf("make a mount namespace, which needs root with CAP_SYS_ADMIN: %w", err)
 	}
@@ -27,7 +32,7 @@ func (p *plan) build() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{stage, populate, p.mountHost, p.mask, enter} {
+	for _, step := range slices.Concat([]func() error{makePrivate}, steps, []func() error{enter}) {
 		if err := step(); err != nil {
 			return nil, errors.Join(err, namespace.Close())
 		}
@@ -35,20 +40,18 @@ func (p *plan) build() (*os.File, error) {
 	return namespace, nil
 }
 
+func makePrivate() error {
+	return pathError("make private", "/", unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""))
+}
+
 func stage() error {
-	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
-		return pathError("make private", "/", err)
-	}
 	return pathError("mount tmpfs", staging,
 		unix.Mount("root", staging, "tmpfs", unix.MS_NOSUID, "mode=0755,size=256m"))
 }
 
-// populate makes what does not come from the host.
-func populate() error {
-	var errs []error
-	for _, dir := range []string{WorkDir, "/dev/shm", "/etc", "/proc", "/tmp"} {
-		errs = append(errs, os.MkdirAll(staging+dir, 0o755))
-	}
+// populateDev fills the staged /dev.
+func populateDev() error {
+	errs := []error{os.MkdirAll(staging+"/dev/shm", 0o755)}
 	// The numbers are fixed by the kernel's Documentation/admin-guide/devices.txt.
 	for name, minor := range map[string]uint32{"null": 3, "zero": 5, "full": 7, "random": 8, "urandom": 9} {
 		path := "/dev/" + name
@@ -57,6 +60,15 @@ func populate() error {
 	}
 	for name, target := range map[string]string{"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"} {
 		errs = append(errs, os.Symlink("/proc/self/fd"+target, staging+"/dev/"+name))
+	}
+	return errors.Join(errs...)
+}
+
+// populate makes what does not come from the host.
+func populate() error {
+	errs := []error{populateDev()}
+	for _, dir := range []string{WorkDir, "/etc", "/proc", "/tmp"} {
+		errs = append(errs, os.MkdirAll(staging+dir, 0o755))
 	}
 	for name, text := range map[string]string{
 		"passwd":        "root:x:0:0::/:/bin/false\n",

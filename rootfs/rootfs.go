@@ -7,6 +7,8 @@
 // A Root is a mount namespace that holds the listed host paths, read-only, a
 // minimal /dev and /etc, and nothing else. Every box starts from a copy of it
 // and adds BoxSteps. The host's own mounts are never changed. New needs root.
+//
+// FromImage makes a Root of an unpacked image, with nothing of the host in it.
 package rootfs
 
 import (

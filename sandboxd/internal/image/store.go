@@ -1,0 +1,153 @@
+// Package image keeps read-only root file systems under the digest of their content.
+//
+//	s, err := image.Open("/var/lib/sandboxd/images", image.Options{})
+//	img, err := s.Import(ctx, archive, "contest:2026")
+//	h, err := s.Acquire("contest:2026") // cannot be removed until h.Release
+//	root, err := h.Root()
+//
+// The directory holds:
+//
+//	index.json    the format's version, and every image with its tags
+//	trees/DIGITS  an unpacked image
+//	trees/new-*   an import in progress
+//
+// Every change takes effect when a new index is renamed into place, and Open
+// deletes each tree that the index does not list. The caller keeps other
+// processes out of the directory.
+//
+// A Store is safe for concurrent use. It refuses a request with an *api.Error.
+package image
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+const digestPrefix = "sha256:"
+
+// The bounds on one image where Options sets none.
+const (
+	DefaultMaxSize    = 16 * api.GiB
+	DefaultMaxEntries = 1_000_000
+)
+
+// Options configures a Store. Every field is optional.
+type Options struct {
+	// MaxSize and MaxEntries bound one image.
+	MaxSize    api.Size
+	MaxEntries int
+	// Room returns how many more bytes imports may write to the disk.
+	Room func() (api.Size, error)
+	// Needed counts the retained records that name an image.
+	Needed func(api.ImageDigest) (records int, err error)
+	// OnRemove is called once an image can no longer be acquired, before its root is
+	// closed. Neither it nor Needed may import, tag or remove.
+	OnRemove func(api.ImageDigest)
+}
+
+// Store is a directory of images.
+type Store struct {
+	dir  string
+	opts Options
+	// changing is held for the whole of a change to the index, and is taken before mu.
+	changing sync.Mutex
+
+	mu sync.Mutex
+	// images is newest first. It is replaced and never edited, with both locks held.
+	images []api.Image
+	uses   map[api.ImageDigest]*use
+}
+
+// Open creates the store in dir if need be, and clears away what a crash left behind.
+func Open(dir string, opts Options) (*Store, error) {
+	opts.MaxSize, opts.MaxEntries = cmp.Or(opts.MaxSize, DefaultMaxSize), cmp.Or(opts.MaxEntries, DefaultMaxEntries)
+	s := &Store{dir: dir, opts: opts, uses: map[api.ImageDigest]*use{}}
+	if err := s.load(); err != nil {
+		return nil, fmt.Errorf("open the images in %s: %w", dir, err)
+	}
+	return s, nil
+}
+
+// Close closes every root. Boxes that were made from them are not affected.
+func (s *Store) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var errs []error
+	for _, u := range s.uses {
+		errs = append(errs, u.close())
+	}
+	return errors.Join(errs...)
+}
+
+// List describes every image, newest first.
+func (s *Store) List() []api.Image {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return cloneAll(s.images)
+}
+
+// Get describes the image with this tag, digest or start of a digest.
+func (s *Store) Get(ref string) (api.Image, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	img, err := s.resolve(ref)
+	return clone(img), err
+}
+
+// resolve needs mu. No tag looks like a digest, so the two cannot be confused.
+func (s *Store) resolve(ref string) (api.Image, error) {
+	prefix := strings.TrimPrefix(ref, digestPrefix)
+	var found api.Image
+	for _, img := range s.images {
+		if slices.Contains(img.Tags, ref) {
+			return img, nil
+		}
+		if len(prefix) >= api.MinImagePrefix && strings.HasPrefix(digits(img.Digest), prefix) {
+			if found.Digest != "" {
+				return api.Image{}, refuse(api.CodeInvalidRequest, "%s is the start of both %s and %s", ref, found.Digest, img.Digest)
+			}
+			found = img
+		}
+	}
+	if found.Digest != "" {
+		return found, nil
+	}
+	if err := api.CheckImageRef(ref); err != nil {
+		return found, refuse(api.CodeNotFound, "there is no such image: %v", err)
+	}
+	return found, refuse(api.CodeNotFound, "there is no image %q", ref)
+}
+
+func (s *Store) trees() string { return filepath.Join(s.dir, "trees") }
+
+func (s *Store) tree(digest api.ImageDigest) string { return filepath.Join(s.trees(), digits(digest)) }
+
+func digits(digest api.ImageDigest) string { return strings.TrimPrefix(string(digest), digestPrefix) }
+
+func position(images []api.Image, digest api.ImageDigest) int {
+	return slices.IndexFunc(images, func(img api.Image) bool { return img.Digest == digest })
+}
+
+func clone(img api.Image) api.Image {
+	img.Tags = append([]string{}, img.Tags...)
+	return img
+}
+
+func cloneAll(images []api.Image) []api.Image {
+	list := make([]api.Image, len(images))
+	for i, img := range images {
+		list[i] = clone(img)
+	}
+	return list
+}
+
+func refuse(code api.ErrorCode, format string, args ...any) error {
+	return &api.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
