@@ -58,7 +58,7 @@ func (a *app) judge(ctx context.Context, opts judgeOptions, path string, sources
 		return inputError{err}
 	}
 	solution.Language, solution.Main = opts.language, opts.main
-	c, err := a.connect(ctx)
+	c, err := a.connectIn(ctx, opts.image)
 	if err != nil {
 		return err
 	}

@@ -10,16 +10,19 @@ import (
 )
 
 func newLanguagesCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	var image string
+	cmd := &cobra.Command{
 		Use:   "languages",
 		Short: "List the languages that were found, and how to install the rest",
 		Args:  cobra.NoArgs,
-		Run:   a.action(func(ctx context.Context, _ []string) error { return a.showLanguages(ctx) }),
+		Run:   a.action(func(ctx context.Context, _ []string) error { return a.showLanguages(ctx, image) }),
 	}
+	addImageFlag(cmd, &image)
+	return cmd
 }
 
-func (a *app) showLanguages(ctx context.Context) error {
-	c, err := a.connect(ctx)
+func (a *app) showLanguages(ctx context.Context, image string) error {
+	c, err := a.connectIn(ctx, image)
 	if err != nil {
 		return err
 	}

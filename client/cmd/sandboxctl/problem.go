@@ -22,6 +22,9 @@ type problemOptions struct {
 	showSecret bool
 	tenant     string
 	priority   api.Priority
+
+	image         string
+	deterministic bool
 }
 
 func (o *problemOptions) addFlags(cmd *cobra.Command) {
@@ -29,6 +32,7 @@ func (o *problemOptions) addFlags(cmd *cobra.Command) {
 	f.Var(limitFlag(&o.cpu, "duration", api.ParseDuration), "cpu", "CPU time for each test, in place of the problem's")
 	f.Var(limitFlag(&o.memory, "size", api.ParseSize), "memory", "memory for each test, in place of the problem's")
 	f.Func("rerun-margin", "run a test again if it ends at most this `share` over the CPU limit, such as 0.1", o.setRerun)
+	addEnvironmentFlags(cmd, &o.image, &o.deterministic)
 	addQueueFlags(cmd, &o.tenant, &o.priority)
 }
 
@@ -62,6 +66,7 @@ func (a *app) loadProblem(ctx context.Context, b backend, pkg *problem.Package, 
 	if err != nil {
 		return p, err
 	}
+	p.Image, p.Deterministic = opts.image, opts.deterministic
 	if opts.memory != 0 {
 		p.Limits.Memory = opts.memory
 	}

@@ -44,6 +44,7 @@ ended. "sandboxctl status" shows the default and the largest limits.`,
 	addLimitFlags(cmd, &opts.request.Limits)
 	f.StringVar(&opts.request.Seccomp, "seccomp", "", "system call `policy`: strict, default, compile or one of the operator's")
 	f.BoolVar(&opts.request.CountInstructions, "count-instructions", false, "count retired instructions; needs hardware counters")
+	addEnvironmentFlags(cmd, &opts.request.Image, &opts.request.Deterministic)
 	f.StringArrayVar(&opts.env, "env", nil, "set the variable `NAME=VALUE` (repeatable)")
 	f.StringArrayVar(&opts.files, "file", nil, "put the local file `[NAME=]PATH` in the box (repeatable)")
 	f.StringArrayVar(&opts.collect, "collect", nil, "save the box's file `NAME[=PATH]` afterwards (repeatable)")
@@ -69,10 +70,11 @@ func (a *app) run(ctx context.Context, opts runOptions, argv []string) (err erro
 		request.Collect = append(request.Collect, out.name)
 	}
 
-	c, err := a.connect(ctx)
+	connection, err := a.connectIn(ctx, request.Image)
 	if err != nil {
 		return err
 	}
+	c := connection.Client
 	if request.Files, err = sendInputs(ctx, c, inputs, request.Collect); err != nil {
 		return err
 	}
