@@ -59,6 +59,51 @@ paths:
       operationId: deleteFile
       summary: Delete a stored file, unless it is in use
       responses: {'204': {description: Deleted}, default: {$ref: '#/components/responses/Refusal'}}
+  /v1/images:
+    get:
+      operationId: listImages
+      summary: List the images, newest first
+      responses:
+        '200': {description: Every image, content: {application/json: {schema: {$ref: '#/components/schemas/ImageList'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+    post:
+      operationId: importImage
+      summary: Unpack an uncompressed tar archive as an image; operators only
+      parameters: [{name: tag, in: query, description: Tags to point at it, schema: {type: array, maxItems: 256, items: {type: string}}}]
+      requestBody: {required: true, content: {application/x-tar: {schema: {type: string, format: binary}}}}
+      responses:
+        '200': {description: The image is on disk, content: {application/json: {schema: {$ref: '#/components/schemas/Image'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/images/{ref}:
+    parameters: [{$ref: '#/components/parameters/ImageRef'}]
+    get:
+      operationId: getImage
+      summary: Describe an image
+      responses:
+        '200': {description: The image, content: {application/json: {schema: {$ref: '#/components/schemas/Image'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+    delete:
+      operationId: removeImage
+      summary: Remove an image and its tags, unless it is in use; operators only
+      parameters: [{name: force, in: query, description: Even if records need it, schema: {type: boolean}}]
+      responses: {'204': {description: Removed}, default: {$ref: '#/components/responses/Refusal'}}
+  /v1/images/{ref}/tags:
+    parameters: [{$ref: '#/components/parameters/ImageRef'}]
+    post:
+      operationId: tagImage
+      summary: Point a tag at an image; operators only
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/ImageTag'}}}}
+      responses:
+        '200': {description: The image, content: {application/json: {schema: {$ref: '#/components/schemas/Image'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/images/{ref}/export:
+    parameters: [{$ref: '#/components/parameters/ImageRef'}]
+    get:
+      operationId: exportImage
+      summary: Return a tar archive that imports to the same digest
+      responses:
+        '200': {description: The archive, content: {application/x-tar: {schema: {type: string, format: binary}}}}
+        default: {$ref: '#/components/responses/Refusal'}
   /v1/runs:
     post:
       operationId: run
@@ -139,8 +184,37 @@ paths:
       responses:
         '200': {description: The record, content: {application/json: {schema: {$ref: '#/components/schemas/Record'}}}}
         default: {$ref: '#/components/responses/Refusal'}
+  /v1/submissions/{id}/replay:
+    parameters: [{$ref: '#/components/parameters/Submission'}]
+    post:
+      operationId: replaySubmission
+      summary: Judge a finished submission again, as a new one
+      parameters: [{$ref: '#/components/parameters/Wait'}]
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/ReplayRequest'}}}}
+      responses:
+        '200': {description: The comparison, content: {application/json: {schema: {$ref: '#/components/schemas/Comparison'}}}}
+        '202': {$ref: '#/components/responses/Report'}
+        '429': {$ref: '#/components/responses/Full'}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/submissions/{id}/comparison:
+    parameters: [{$ref: '#/components/parameters/Submission'}]
+    get:
+      operationId: getComparison
+      summary: Wait for a replay, and compare it with its original
+      responses:
+        '200': {description: The comparison, content: {application/json: {schema: {$ref: '#/components/schemas/Comparison'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/submissions/{id}/request:
+    parameters: [{$ref: '#/components/parameters/Submission'}]
+    get:
+      operationId: getRequest
+      summary: Return the stored request, to root or its owner
+      responses:
+        '200': {description: The request, content: {application/json: {schema: {$ref: '#/components/schemas/Submission'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
 components:
   parameters:
+    ImageRef: {name: ref, in: path, required: true, description: 'A tag, a digest or its first 12 or more digits', schema: {type: string}}
     Submission: {name: id, in: path, required: true, description: The id of a report, schema: {type: string}}
     Wait: {name: wait, in: query, description: Reply only with the final report, schema: {type: boolean, default: false}}
   responses:
@@ -229,6 +303,17 @@ components:
       properties: {error: {$ref: '#/components/schemas/Error'}}}
     Error: {type: object, required: [code, message],
       properties: {code: {$ref: '#/components/schemas/ErrorCode'}, message: {type: string}, field: {type: string}, retry_after_ms: {type: number}}}
+    Image:
+      type: object
+      required: [digest, tags, size, entries, imported_at]
+      properties:
+        digest: {type: string, pattern: '^sha256:[0-9a-f]{64}$'}
+        tags: {type: array, items: {type: string}}
+        size: {type: integer, format: int64, minimum: 0}
+        entries: {type: integer, minimum: 0}
+        imported_at: {type: string, format: date-time}
+    ImageList: {type: object, required: [images], properties: {images: {type: array, items: {$ref: '#/components/schemas/Image'}}}}
+    ImageTag: {type: object, additionalProperties: false, required: [tag], properties: {tag: {type: string, maxLength: 128}}}
     File: {type: object, required: [id, size],
       properties: {id: {$ref: '#/components/schemas/FileID'}, size: {type: integer, format: int64}}}
     Collected: {type: object, required: [size],

@@ -12,6 +12,7 @@ import (
 	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/image"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/metrics"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/records"
@@ -39,6 +40,7 @@ type daemon struct {
 	closers   []func() error
 
 	store    *store.Store
+	images   *image.Store
 	records  *records.DB
 	listener net.Listener
 	metrics  *metrics.Metrics
@@ -79,6 +81,9 @@ func (d *daemon) open(ctx context.Context) error {
 	}
 	d.closers = append(d.closers, d.store.Close)
 	if err := d.openRecords(); err != nil {
+		return err
+	}
+	if err := d.openImages(); err != nil {
 		return err
 	}
 	if err := d.openBoxes(ctx); err != nil {
@@ -141,11 +146,12 @@ func (d *daemon) serve(asked signals) error {
 		Languages:      d.builder.Languages,
 		ImageLanguages: d.builder.ImageLanguages,
 		Store:          d.store,
+		Images:         d.images,
 		MaxFile:        d.cfg.Files.MaxSize,
 		Status:         status,
 		Metrics:        d.metricsHandler(status),
 		OnRefusal:      d.metrics.Refusal,
-		Access:         server.Access{Group: d.group, IsBox: d.uids.Contains},
+		Access:         server.Access{Group: d.group, Operators: d.operators, IsBox: d.uids.Contains},
 		Log:            d.log,
 	})
 	if d.group == nil {

@@ -26,6 +26,7 @@ type settings struct {
 	policies   *seccomp.Set
 	languages  *language.Catalog
 	group      *server.Group
+	operators  *server.Group
 }
 
 // loadSettings is the one check behind starting, reloading and --check-config, so
@@ -43,11 +44,12 @@ func loadSettings(opts options) (s settings, err error) {
 			return s, err
 		}
 	}
-	var faults [4]error
+	var faults [5]error
 	s.capacity, faults[0] = measureCapacity(cfg.Queue)
 	s.policies, faults[1] = seccomp.NewSet(cfg.Seccomp.Profiles)
 	s.languages, faults[2] = language.Load(cfg.Languages.Dir)
 	s.group, faults[3] = server.LookupGroup(cfg.Group)
+	s.operators, faults[4] = lookupOperators(cfg.Images.Group)
 	if err := errors.Join(faults[:]...); err != nil {
 		return s, err
 	}

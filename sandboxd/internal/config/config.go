@@ -33,6 +33,7 @@ type Config struct {
 	Languages Languages
 	Service   Service
 	Retention Retention
+	Images    Images
 }
 
 // Languages says where the operator's language definitions are.
@@ -107,6 +108,7 @@ func Default() Config {
 			},
 		},
 		Files:     Files{MaxSize: 4 * api.GiB},
+		Images:    Images{MaxSize: 16 * api.GiB, MaxEntries: 1_000_000},
 		Queue:     defaultQueue(),
 		Retention: defaultRetention(),
 		Service:   Service{DrainTimeout: 30 * time.Second},

@@ -27,6 +27,7 @@ type document struct {
 	Languages Languages      `toml:"languages"`
 	Service   serviceTable   `toml:"service"`
 	Retention retentionTable `toml:"retention"`
+	Images    imagesTable    `toml:"images"`
 }
 
 type limitsTable struct {
@@ -76,6 +77,7 @@ func (d document) config(r *report) Config {
 	c.Languages = d.Languages
 	c.Service = d.Service.service(r, c.Service)
 	c.Retention = d.Retention.retention(r, c.Retention)
+	c.Images = d.Images.images(r, c.Images)
 
 	c.Limits.Compile = d.Limits.Compile.limits(r, "limits.compile.", c.Limits.Compile)
 	c.Limits.Max = d.Limits.Max.limits(r, "limits.max.", c.Limits.Max)

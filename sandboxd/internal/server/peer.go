@@ -19,6 +19,8 @@ import (
 type Access struct {
 	// Group's members are admitted. When it is nil, only root is.
 	Group *Group
+	// Operators, if set, is the group whose admitted members may change images, as root may.
+	Operators *Group
 	// IsBox reports whether programs in boxes run as uid. Those are never admitted.
 	IsBox func(uid uint32) bool
 }
@@ -44,6 +46,10 @@ func (a Access) check(peer credentials) error {
 	return nil
 }
 
+func (a Access) isOperator(peer credentials) bool {
+	return peer.uid == 0 || a.Operators != nil && slices.Contains(peer.groups, a.Operators.ID)
+}
+
 type callerKey struct{}
 
 // caller is who is at the other end of a connection, and why they are refused if they are.
@@ -51,6 +57,8 @@ type caller struct {
 	uid     uint32
 	pid     int
 	refusal error
+	// operator says that the caller may change images.
+	operator bool
 }
 
 // CallerUID returns the user who sent the request that ctx belongs to.
@@ -71,7 +79,7 @@ func (s *Server) identify(ctx context.Context, conn net.Conn) context.Context {
 	if err != nil {
 		s.cfg.Log.Warn("connection refused", "error", err)
 	}
-	return context.WithValue(ctx, callerKey{}, caller{uid: peer.uid, pid: peer.pid, refusal: err})
+	return context.WithValue(ctx, callerKey{}, caller{uid: peer.uid, pid: peer.pid, refusal: err, operator: err == nil && s.cfg.Access.isOperator(peer)})
 }
 
 func admitted(ctx context.Context) error {

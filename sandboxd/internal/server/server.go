@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/image"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
 )
@@ -46,6 +47,7 @@ type Config struct {
 	Runner    Runner
 	Pipelines PipelineRunner
 	Store     *store.Store
+	Images    *image.Store
 	// Submissions is closed by Serve, in time to tell the clients that wait.
 	Submissions *submissions.Set
 	Keeper      Keeper
@@ -80,8 +82,10 @@ func New(cfg Config) *Server {
 	s.statusRoutes()
 	s.metricsRoutes()
 	s.fileRoutes()
+	s.imageRoutes()
 	s.runRoutes()
 	s.submissionRoutes()
+	s.replayRoutes()
 	s.pipelineRoutes(cfg.Pipelines)
 	s.languageRoutes()
 	return s

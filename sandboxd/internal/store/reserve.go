@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"io"
+	"math"
 
 	"golang.org/x/sys/unix"
 
@@ -33,6 +34,17 @@ type Space struct {
 	Reserve api.Size
 	// fewInodes says that only the reserved ones are left.
 	fewInodes bool
+}
+
+// Room returns how many bytes new work may still take.
+func (s Space) Room() api.Size {
+	if s.Total == 0 { // The file system has no bound.
+		return math.MaxInt64
+	}
+	if s.fewInodes {
+		return 0
+	}
+	return max(s.Free-s.Reserve, 0)
 }
 
 // SetReserve makes writes fail with ErrDiskFull if they would leave less than
