@@ -79,6 +79,7 @@ daemon or its host.`,
 		newVerifyCommand(a),
 		newSubmissionsCommand(a),
 		newLanguagesCommand(a),
+		newImageCommand(a),
 		newStatusCommand(a),
 		newDoctorCommand(a),
 	)
