@@ -1,6 +1,17 @@
 package main
 
-import "github.com/sandboxd/sandboxd/client/api"
+import (
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
+)
+
+func (d *daemon) acquireImage(ref string) (runner.Image, error) {
+	handle, err := d.images.Acquire(ref)
+	if err != nil {
+		return nil, err
+	}
+	return handle, nil
+}
 
 // pinImage keeps an image for a submission that waits.
 func (d *daemon) pinImage(digest api.ImageDigest) (release func(), err error) {

@@ -28,9 +28,8 @@ type Keeper interface {
 
 // Stocks keeps boxes ready for the kinds that are in use. It is safe for concurrent use.
 type Stocks struct {
-	pool        Keeper
-	log         *slog.Logger
-	idle, yield time.Duration
+	pool Keeper
+	log  *slog.Logger
 
 	mu sync.Mutex
 	// kept lists a kind until its stock is gone, so Keep and Drop never overlap.
@@ -47,7 +46,7 @@ type kept struct {
 
 // NewStocks returns an empty set, which the caller closes before the pool.
 func NewStocks(pool Keeper, log *slog.Logger) *Stocks {
-	return &Stocks{pool: pool, log: log, idle: stockIdle, yield: stockYield, kept: map[isolate.Kind]*kept{}}
+	return &Stocks{pool: pool, log: log, kept: map[isolate.Kind]*kept{}}
 }
 
 // use never waits for a box to be built. The caller has the image pinned.
@@ -75,7 +74,7 @@ func (s *Stocks) makeRoom() {
 			oldest = k
 		}
 	}
-	if time.Since(oldest.used) >= s.yield {
+	if time.Since(oldest.used) >= stockYield {
 		oldest.end()
 	}
 }
@@ -94,14 +93,14 @@ func (s *Stocks) hold(ctx context.Context, kind isolate.Kind, k *kept) {
 		return
 	}
 	defer s.pool.Drop(kind)
-	for left := s.idle; left > 0; {
+	for left := stockIdle; left > 0; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(left):
 		}
 		s.mu.Lock()
-		left = s.idle - time.Since(k.used)
+		left = stockIdle - time.Since(k.used)
 		s.mu.Unlock()
 	}
 }

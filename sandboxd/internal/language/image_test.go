@@ -1,0 +1,48 @@
+package language
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// fakeImage has the executable /opt/v2/bin/x, and these links.
+func fakeImage(t *testing.T, links map[string]string) Image {
+	dir := fakeHost(t, "opt/v2/bin/x").home
+	for name, target := range links {
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		must(t, os.Symlink(target, filepath.Join(dir, name)))
+	}
+	return Image{Digest: "sha256:1", Dir: dir}
+}
+
+func TestLinksInAnImageLeadNowhereElse(t *testing.T) {
+	image := fakeImage(t, map[string]string{
+		"bin": "usr/bin", "usr/bin/x": "/etc/alternatives/x", "etc/alternatives/x": "../../../../opt/v2/bin/x",
+		"usr/bin/absolute": "/bin/sh", "usr/bin/relative": strings.Repeat("../", 20) + "bin/sh",
+		"usr/bin/loop": "loop", "top": "/",
+	})
+	for candidate, found := range map[string]bool{
+		"x": true, "/bin/x": true, "/top/opt/v*/bin/x": true,
+		"sh": false, "absolute": false, "relative": false, "loop": false, "/top/bin/s?": false, "/../../bin/sh": false, "/": false,
+	} {
+		l := image.Adopt(&Language{Definition: Definition{Tools: map[string][]string{"x": {candidate}}}})
+		if found != (l.Missing == "") || found && l.tools["x"].home != "/opt/v2" || len(l.mounts) > 0 {
+			t.Errorf("%s: %+v, mounts %q, reason %q", candidate, l.tools, l.mounts, l.Missing)
+		}
+	}
+}
+
+func TestAnImageCannotReadTheHostsFilesAsDefinitions(t *testing.T) {
+	for _, links := range []map[string]string{
+		{"etc/sandboxd/languages.d/x.toml": "/etc/passwd"},
+		{"etc/sandboxd/languages.d": "languages.d"},
+	} {
+		image := fakeImage(t, links)
+		_, err := image.Load()
+		if err == nil || !strings.Contains(err.Error(), "resolve") || strings.Contains(err.Error(), image.Dir) {
+			t.Errorf("%v: got %v", links, err)
+		}
+	}
+}
