@@ -263,7 +263,8 @@ components:
     Endpoint: {type: object, additionalProperties: false,
       properties: {run: {type: integer, minimum: 0}, fd: {type: integer, minimum: 0, maximum: 47}}}
     Submission: {type: object, additionalProperties: false, required: [language, files, problem],
-      properties: {language: {type: string}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, main: {type: string},
+      properties: {original: {$ref: '#/components/schemas/Original'},
+        language: {type: string}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, main: {type: string},
         problem: {$ref: '#/components/schemas/Problem'}, tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'},
         image: {type: string, description: A tag or a digest}}}
     Problem: {type: object, additionalProperties: false, required: [tests],
@@ -403,14 +404,16 @@ components:
     SubmissionList: {type: object, required: [submissions],
       properties: {submissions: {type: array, items: {$ref: '#/components/schemas/Summary'}}, next_cursor: {type: string}}}
     Summary: {type: object, required: [id, tenant, priority, language, state, score, max_score, passed, total, submitted_at],
-      properties: {id: {type: string}, tenant: {type: string}, priority: {$ref: '#/components/schemas/Priority'}, language: {type: string},
+      properties: {replay_of: {type: string},
+        id: {type: string}, tenant: {type: string}, priority: {$ref: '#/components/schemas/Priority'}, language: {type: string},
         state: {$ref: '#/components/schemas/State'}, verdict: {$ref: '#/components/schemas/Verdict'}, score: {type: number},
         max_score: {type: number}, passed: {type: integer}, total: {type: integer}, submitted_at: {type: string, format: date-time},
         finished_at: {type: string, format: date-time}}}
     Erased: {type: object, required: [submissions, files, builds],
       properties: {submissions: {type: integer}, files: {type: integer}, builds: {type: integer}}}
     Record: {type: object, required: [id, tenant, priority, caller, problem_hash, sources, tests, report],
-      properties: {id: {type: string}, tenant: {type: string}, priority: {$ref: '#/components/schemas/Priority'}, idempotency_key: {type: string},
+      properties: {replay_of: {type: string},
+        id: {type: string}, tenant: {type: string}, priority: {$ref: '#/components/schemas/Priority'}, idempotency_key: {type: string},
         caller: {$ref: '#/components/schemas/Caller'}, problem_hash: {$ref: '#/components/schemas/Digest'},
         sources: {type: object, additionalProperties: {$ref: '#/components/schemas/Digest'}},
         grader: {type: object, additionalProperties: {$ref: '#/components/schemas/Digest'}},
@@ -419,13 +422,54 @@ components:
         interactor: {type: object, additionalProperties: {$ref: '#/components/schemas/Digest'}},
         tests: {type: array, items: {$ref: '#/components/schemas/TestRecord'}}, limits: {$ref: '#/components/schemas/Limits'},
         environment: {$ref: '#/components/schemas/Environment'}, report: {$ref: '#/components/schemas/Report'}}}
+    ReplayKind: {type: string, enum: [replay, rejudge, bundle]}
+    ReplayRequest: {type: object,
+      properties: {problem: {$ref: '#/components/schemas/Problem'},
+        priority: {$ref: '#/components/schemas/Priority'}}}
+    Original: {type: object, required: [id, kind, verdict, score, environment, tests],
+      properties: {id: {type: string},
+        kind: {$ref: '#/components/schemas/ReplayKind'},
+        owner: {type: integer, format: int64},
+        verdict: {$ref: '#/components/schemas/Verdict'},
+        score: {type: number},
+        limits: {$ref: '#/components/schemas/Limits'},
+        environment: {$ref: '#/components/schemas/Environment'},
+        tests: {type: array, items: {$ref: '#/components/schemas/TestOutcome'}}}}
+    TestOutcome: {type: object, required: [name, verdict, credit, usage],
+      properties: {name: {type: string},
+        verdict: {$ref: '#/components/schemas/Verdict'},
+        credit: {type: number},
+        usage: {$ref: '#/components/schemas/Usage'}}}
+    Comparison: {type: object, required: [kind, original, replay, agree, tests, changes],
+      properties: {kind: {$ref: '#/components/schemas/ReplayKind'},
+        original: {$ref: '#/components/schemas/Judging'},
+        replay: {$ref: '#/components/schemas/Judging'},
+        agree: {type: boolean},
+        tests: {type: array, items: {$ref: '#/components/schemas/TestComparison'}},
+        changes: {type: array, items: {$ref: '#/components/schemas/Change'}}}}
+    Judging: {type: object, required: [id, verdict, score],
+      properties: {id: {type: string},
+        verdict: {$ref: '#/components/schemas/Verdict'},
+        score: {type: number},
+        message: {type: string}}}
+    TestComparison: {type: object, required: [name, verdict_changed, credit_changed],
+      properties: {name: {type: string},
+        original: {$ref: '#/components/schemas/TestOutcome'},
+        replay: {$ref: '#/components/schemas/TestOutcome'},
+        verdict_changed: {type: boolean},
+        credit_changed: {type: boolean}}}
+    Change: {type: object, required: [what, original, replay],
+      properties: {what: {type: string},
+        original: {type: string},
+        replay: {type: string}}}
     Caller: {type: object, required: [uid, pid],
       properties: {uid: {type: integer, format: int64}, pid: {type: integer}}}
     TestRecord: {type: object, required: [name, input],
       properties: {name: {type: string}, hidden: {type: boolean}, input: {$ref: '#/components/schemas/Digest'}, answer: {$ref: '#/components/schemas/Digest'},
         files: {type: object, additionalProperties: {$ref: '#/components/schemas/Digest'}}}}
     Environment: {type: object, required: [host, kernel, daemon_version],
-      properties: {host: {type: string}, kernel: {type: string}, daemon_version: {type: string}, seccomp: {type: string},
+      properties: {seccomp_hash: {$ref: '#/components/schemas/Digest'}, base_limits: {$ref: '#/components/schemas/Limits'},
+        host: {type: string}, kernel: {type: string}, daemon_version: {type: string}, seccomp: {type: string},
         toolchains: {type: array, items: {$ref: '#/components/schemas/Toolchain'}}}}
     Toolchain: {type: object, required: [role, language, version, identity],
       properties: {role: {type: string}, language: {type: string}, version: {type: string}, identity: {type: string},

@@ -35,6 +35,8 @@ type Summary struct {
 	Total       int       `json:"total"`
 	SubmittedAt time.Time `json:"submitted_at"`
 	FinishedAt  time.Time `json:"finished_at,omitzero"`
+	// ReplayOf is the id of the submission that this one judges again.
+	ReplayOf string `json:"replay_of,omitempty"`
 }
 
 // SubmissionList is the reply of GET /v1/submissions: one page, oldest first.
@@ -59,6 +61,8 @@ type Record struct {
 	Priority       Priority `json:"priority"`
 	IdempotencyKey string   `json:"idempotency_key,omitempty"`
 	Caller         Caller   `json:"caller"`
+	// ReplayOf is the id of the submission that this one judges again.
+	ReplayOf string `json:"replay_of,omitempty"`
 	// ProblemHash is the same for submissions that sent the same problem in the same form.
 	ProblemHash Digest `json:"problem_hash"`
 	// Sources, Grader, Checker and Interactor have each file's hash, by name.
@@ -98,6 +102,10 @@ type Environment struct {
 	DaemonVersion string `json:"daemon_version"`
 	// Seccomp names the policy that the tests ran under, if any ran.
 	Seccomp string `json:"seccomp,omitempty"`
+	// SeccompHash is the SHA-256 of that policy as compiled.
+	SeccompHash Digest `json:"seccomp_hash,omitempty"`
+	// BaseLimits are the limits with the defaults filled in, before any allowance.
+	BaseLimits Limits `json:"base_limits,omitzero"`
 	// Toolchains has an entry for each program whose build ended.
 	Toolchains []Toolchain `json:"toolchains,omitempty"`
 }

@@ -16,6 +16,8 @@ type Submission struct {
 	Problem  Problem  `json:"problem"`
 	Tenant   string   `json:"tenant,omitempty"`
 	Priority Priority `json:"priority,omitempty"`
+	// Original is set in a replay. A client may send one of kind ReplayBundle only.
+	Original *Original `json:"original,omitempty"`
 }
 
 // State says how far a submission has come.

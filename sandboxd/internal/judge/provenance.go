@@ -9,6 +9,9 @@ type Provenance struct {
 	Toolchains []api.Toolchain
 	// Builds are the programs' keys in the build cache.
 	Builds []string
+	// SeccompHash and BaseLimits are as in api.Environment.
+	SeccompHash api.Digest
+	BaseLimits  api.Limits
 }
 
 // Provenance is complete once Run has returned.

@@ -88,8 +88,9 @@ func (h *hearing) hear(ctx context.Context) (err error) {
 	if err := h.build(ctx, &built); err != nil {
 		return err
 	}
+	problem, applied := h.terms()
 	tests, refusal := trial.New(trial.Config{
-		Runner: h.judge.Runner, Scratch: h.judge.Scratch, Problem: &h.submission.Problem,
+		Runner: h.judge.Runner, Scratch: h.judge.Scratch, Problem: problem, Applied: applied,
 		Solution: built[solution].program, SolutionUser: built[solution].user,
 		Checker: built[checker].program, CheckerUser: built[checker].user,
 		Interactor: built[interactor].program, InteractorUser: built[interactor].user,
@@ -98,7 +99,8 @@ func (h *hearing) hear(ctx context.Context) (err error) {
 		return &ruling{api.VerdictJudgeError, refusal.Message}
 	}
 	h.report.Limits = tests.Limits()
-	h.provenance.Seccomp = cmp.Or(h.submission.Problem.Seccomp, built[solution].program.Seccomp(), seccomp.Default)
+	h.provenance.Seccomp = cmp.Or(problem.Seccomp, built[solution].program.Seccomp(), seccomp.Default)
+	h.noteTerms(problem)
 
 	queue.Expect(ctx, len(h.plan.tests))
 	// More workers than fit on the cores would only lengthen the queue.

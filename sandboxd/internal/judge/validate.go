@@ -69,6 +69,9 @@ func checkTest(i int, test *api.Test) *api.Error {
 // checkConfinement holds the limits and the policy against what the operator allows.
 func (c *Case) checkConfinement() *api.Error {
 	runs, problem := c.judge.Runner, &c.submission.Problem
+	if err := c.checkRepeatable(); err != nil {
+		return err
+	}
 	if _, err := runs.Limits.Resolve(problem.Limits); err != nil {
 		return moved(err, "problem."+err.Field)
 	}

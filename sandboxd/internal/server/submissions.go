@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/replay"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
 )
 
@@ -45,6 +46,9 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request) (*submissions.Su
 	defer held.release()
 	var request api.Submission
 	if err := s.readJSON(w, r, &request, &held); err != nil {
+		return nil, err
+	}
+	if err := replay.CheckClaim(request.Original); err != nil {
 		return nil, err
 	}
 	return s.cfg.Submissions.Submit(&request, from)

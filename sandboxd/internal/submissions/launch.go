@@ -113,6 +113,7 @@ func (s *Submission) judge(ctx context.Context) records.Outcome {
 	used := accepted.Provenance()
 	outcome := records.Outcome{Report: report, Environment: cfg.Host, Builds: used.Builds}
 	outcome.Environment.Seccomp, outcome.Environment.Toolchains = used.Seccomp, used.Toolchains
+	outcome.Environment.SeccompHash, outcome.Environment.BaseLimits = used.SeccompHash, used.BaseLimits
 	return outcome
 }
 

@@ -47,7 +47,7 @@ func (set *Set) Submit(request *api.Submission, from Origin) (*Submission, error
 	outline := accepted.Outline()
 	s, err := set.admit(records.Head{Caller: from.Caller, Key: from.Key, Image: outline.Image, Summary: api.Summary{
 		ID: strings.ToLower(rand.Text()), Tenant: request.Tenant, Priority: cmp.Or(request.Priority, api.PriorityLive),
-		Language: outline.Language, MaxScore: outline.MaxScore, Total: outline.Total,
+		Language: outline.Language, MaxScore: outline.MaxScore, Total: outline.Total, ReplayOf: replayOf(request),
 	}}, encoded)
 	if errors.Is(err, records.ErrDiskFull) || errors.Is(err, store.ErrDiskFull) {
 		set.cfg.Log.Warn("submission refused", "error", err)

@@ -25,6 +25,7 @@ func (t *Trial) solutionRun(args []string) (api.Run, *api.Error) {
 		// The file must be able to pass the output limit, or it would be cut off unnoticed.
 		run.Limits.Disk = min(run.Limits.Disk+run.Limits.Output, t.cfg.Runner.Limits.Max.Disk)
 	}
+	run.Limits = cmp.Or(t.cfg.Applied, run.Limits)
 	return run, nil
 }
 

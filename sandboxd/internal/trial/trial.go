@@ -29,6 +29,8 @@ type Config struct {
 	Scratch string
 	// Problem has passed Check.
 	Problem *api.Problem
+	// Applied, if set, are the solution's limits, whatever its language would add.
+	Applied api.Limits
 	// Checker and Interactor are built from what Programs returns.
 	Solution, Checker, Interactor             *build.Program
 	SolutionUser, CheckerUser, InteractorUser *isolate.User

@@ -1,0 +1,61 @@
+package judge
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// repeated returns the judging whose limits and policy apply again, or nil.
+func (c *Case) repeated() *api.Original {
+	if o := c.submission.Original; o != nil && o.Kind != api.ReplayRejudge && o.Limits != (api.Limits{}) {
+		return o
+	}
+	return nil
+}
+
+// checkRepeatable refuses a replay whose limits or policy the operator no longer allows.
+func (c *Case) checkRepeatable() *api.Error {
+	o, runs := c.repeated(), c.judge.Runner
+	if o == nil {
+		return nil
+	}
+	resolved, err := runs.Limits.Resolve(o.Limits)
+	if err == nil {
+		_, err = runs.Limits.Resolve(o.Environment.BaseLimits)
+	}
+	if err != nil {
+		return invalid("original."+err.Field, "the limit that was applied can no longer be had%s", strings.TrimPrefix(err.Message, err.Field))
+	}
+	if resolved != o.Limits {
+		return invalid("original.limits", "must give every limit or none")
+	}
+	if _, known := runs.Policies.Get(o.Environment.Seccomp); o.Environment.Seccomp != "" && !known {
+		return invalid("original.environment.seccomp", "the policy that was applied, %.80q, is gone", o.Environment.Seccomp)
+	}
+	return nil
+}
+
+// terms returns the problem to judge by, and for a replay the solution's final limits.
+func (c *Case) terms() (*api.Problem, api.Limits) {
+	o := c.repeated()
+	if o == nil {
+		return &c.submission.Problem, api.Limits{}
+	}
+	problem := c.submission.Problem
+	problem.Limits = cmp.Or(o.Environment.BaseLimits, problem.Limits)
+	problem.Seccomp = cmp.Or(o.Environment.Seccomp, problem.Seccomp)
+	return &problem, o.Limits
+}
+
+// noteTerms records what a later replay needs, once the policy is known.
+func (c *Case) noteTerms(problem *api.Problem) {
+	runs := c.judge.Runner
+	c.provenance.BaseLimits, _ = runs.Limits.Resolve(problem.Limits) // Accept has checked them.
+	if filter, known := runs.Policies.Get(c.provenance.Seccomp); known {
+		c.provenance.SeccompHash = api.Digest(fmt.Sprintf("sha256:%x", sha256.Sum256(filter.BPF())))
+	}
+}

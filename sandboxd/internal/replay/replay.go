@@ -1,0 +1,88 @@
+// Package replay turns a stored submission into one that repeats it, and compares the two.
+//
+//	err := replay.Prepare(request, &record, change, uid) // request is now fit for Submit
+//	...
+//	comparison := replay.Compare(request.Original, &finished)
+//
+// All that a replay needs of its original is in its own request, so it is stored,
+// recovered and erased like any other submission.
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+var idPattern = regexp.MustCompile(`^[0-9A-Za-z_-]{1,64}$`)
+
+// owner is whoever brought the tests. Asking for a replay does not make one the
+// owner, or anybody could read hidden tests out of their own replay.
+func owner(request *api.Submission, record *api.Record) uint32 {
+	if o := request.Original; o != nil && o.Kind == api.ReplayStored {
+		return o.Owner
+	}
+	return record.Caller.UID
+}
+
+// Authorize refuses a stored request's content to all but root and its owner.
+func Authorize(request *api.Submission, record *api.Record, uid uint32) error {
+	if uid == 0 || uid == owner(request, record) {
+		return nil
+	}
+	return &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf(
+		"only root and the UID that submitted it may export or rejudge submission %s", record.ID)}
+}
+
+// Prepare changes a stored request into its replay, on behalf of uid.
+func Prepare(request *api.Submission, record *api.Record, change api.ReplayRequest, uid uint32) error {
+	if record.Report.State != api.StateDone {
+		return &api.Error{Code: api.CodeInUse, Message: fmt.Sprintf("submission %s is not done yet, so it cannot be replayed", record.ID)}
+	}
+	if change.Problem == nil {
+		original := record.Original(api.ReplayStored)
+		original.Owner = owner(request, record)
+		request.Original, request.Priority = original, cmp.Or(change.Priority, request.Priority)
+		return nil
+	}
+	// A problem's grader could print the contestant's source.
+	if err := Authorize(request, record, uid); err != nil {
+		return err
+	}
+	// The contestant keeps their image, so the problem's goes to its own programs only.
+	problem := *change.Problem
+	image := cmp.Or(problem.Image, request.Problem.Image)
+	if len(problem.Checker.Files) > 0 {
+		problem.Checker.Image = cmp.Or(problem.Image, problem.Checker.Image, image)
+	}
+	if problem.Interactor != nil {
+		problem.Interactor = new(*problem.Interactor)
+		problem.Interactor.Image = cmp.Or(problem.Image, problem.Interactor.Image, image)
+	}
+	problem.Image = ""
+	request.Image = cmp.Or(string(record.Report.Image), request.Problem.Image, request.Image)
+	request.Problem, request.Priority = problem, cmp.Or(change.Priority, api.PriorityBatch)
+	request.Original = record.Original(api.ReplayRejudge)
+	return nil
+}
+
+// CheckClaim refuses an original that a client may not send. Only the daemon can
+// say that a submission repeats one of its own.
+func CheckClaim(original *api.Original) error {
+	var field, fault string
+	switch {
+	case original == nil:
+		return nil
+	case original.Kind != api.ReplayBundle:
+		field, fault = "original.kind", `must be "bundle"; for a submission of this daemon, use POST /v1/submissions/{id}/replay`
+	case !idPattern.MatchString(original.ID):
+		field, fault = "original.id", "must be 1 to 64 letters, digits, '-' and '_'"
+	case len(original.Tests) > api.MaxTests:
+		field, fault = "original.tests", fmt.Sprintf("has %d tests; the most is %d", len(original.Tests), api.MaxTests)
+	default:
+		return nil
+	}
+	return &api.Error{Code: api.CodeInvalidRequest, Field: field, Message: field + ": " + fault}
+}

@@ -1,0 +1,120 @@
+package server
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/replay"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
+)
+
+func (s *Server) replayRoutes() {
+	s.route("/v1/submissions/{id}/replay", methods{http.MethodPost: s.postReplay})
+	s.route("/v1/submissions/{id}/comparison", methods{http.MethodGet: s.getComparison})
+	s.route("/v1/submissions/{id}/request", methods{http.MethodGet: s.getRequest})
+}
+
+func (s *Server) postReplay(w http.ResponseWriter, r *http.Request) error {
+	wait, err := waitParameter(r)
+	if err != nil {
+		return err
+	}
+	submission, err := s.submitReplay(w, r)
+	if err != nil {
+		return err
+	}
+	report := submission.Report()
+	w.Header().Set("Location", "/v1/submissions/"+report.ID)
+	if wait {
+		return s.replyComparison(w, r, report.ID)
+	}
+	return s.reply(w, http.StatusAccepted, &report)
+}
+
+func (s *Server) submitReplay(w http.ResponseWriter, r *http.Request) (*submissions.Submission, error) {
+	from, err := origin(r)
+	if err != nil {
+		return nil, err
+	}
+	held := claim{budget: &s.bodies}
+	defer held.release()
+	var change api.ReplayRequest
+	if r.ContentLength != 0 {
+		if err := s.readJSON(w, r, &change, &held); err != nil {
+			return nil, err
+		}
+	}
+	request, record, err := s.storedSubmission(r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	if err := replay.Prepare(request, record, change, from.Caller.UID); err != nil {
+		return nil, err
+	}
+	submission, err := s.cfg.Submissions.Submit(request, from)
+	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeNotFound && change.Problem == nil {
+		return nil, &api.Error{Code: refusal.Code, Field: refusal.Field, Message: refusal.Message + "; the replay needs it, and it is gone"}
+	}
+	return submission, err
+}
+
+func (s *Server) storedSubmission(id string) (*api.Submission, *api.Record, error) {
+	record, err := s.cfg.Submissions.Record(id)
+	if err != nil {
+		return nil, nil, err
+	}
+	request, err := s.cfg.Submissions.Request(id)
+	return request, &record, err
+}
+
+func (s *Server) getComparison(w http.ResponseWriter, r *http.Request) error {
+	if _, err := query(r); err != nil {
+		return err
+	}
+	return s.replyComparison(w, r, r.PathValue("id"))
+}
+
+// replyComparison waits for the replay, and holds none of its request meanwhile.
+func (s *Server) replyComparison(w http.ResponseWriter, r *http.Request, id string) error {
+	record, err := s.cfg.Submissions.Record(id)
+	if err != nil {
+		return err
+	}
+	if record.ReplayOf == "" {
+		return refuse(api.CodeNotFound, "submission %s is not a replay, so it has no comparison", id)
+	}
+	submission, err := s.cfg.Submissions.Find(id)
+	if err != nil {
+		return err
+	}
+	if _, err := submission.Wait(r.Context()); err != nil {
+		if refusal, ok := errors.AsType[*api.Error](err); ok {
+			return refusal
+		}
+		return refuse(api.CodeUnavailable, "the connection was closed; submission %s goes on", id)
+	}
+	request, finished, err := s.storedSubmission(id)
+	if err != nil {
+		return err
+	}
+	return s.reply(w, http.StatusOK, new(replay.Compare(request.Original, finished)))
+}
+
+func (s *Server) getRequest(w http.ResponseWriter, r *http.Request) error {
+	if _, err := query(r); err != nil {
+		return err
+	}
+	from, err := origin(r)
+	if err != nil {
+		return err
+	}
+	request, record, err := s.storedSubmission(r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	if err := replay.Authorize(request, record, from.Caller.UID); err != nil {
+		return err
+	}
+	return s.reply(w, http.StatusOK, request)
+}
