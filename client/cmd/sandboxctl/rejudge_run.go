@@ -1,0 +1,144 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/sandboxd/sandboxd/client"
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/term"
+	"github.com/sandboxd/sandboxd/client/internal/view"
+	"github.com/sandboxd/sandboxd/client/problem"
+)
+
+// rejudging judges many submissions on one corrected problem.
+type rejudging struct {
+	app     *app
+	client  *client.Client
+	problem api.Problem
+
+	mu  sync.Mutex // guards pkg
+	pkg *problem.Package
+}
+
+type rejudged struct {
+	comparison *api.Comparison
+	err        error
+}
+
+func (r *rejudging) run(ctx context.Context, chosen []api.Summary, jobs int) error {
+	results := make([]rejudged, len(chosen))
+	next, finished := make(chan int, len(chosen)), make(chan struct{})
+	for i := range chosen {
+		next <- i
+	}
+	close(next)
+	for range jobs {
+		go func() {
+			for i := range next {
+				if results[i].err = ctx.Err(); results[i].err == nil {
+					results[i].comparison, results[i].err = r.one(ctx, chosen[i])
+				}
+				finished <- struct{}{}
+			}
+		}()
+	}
+	live := term.NewLive(r.app.stderr)
+	for done := range chosen {
+		live.Show(fmt.Sprintf("rejudged %d of %d", done, len(chosen)))
+		<-finished
+	}
+	live.Clear()
+	return r.report(ctx, chosen, results)
+}
+
+// report lists what has been judged, even after a failure or an interrupt.
+func (r *rejudging) report(ctx context.Context, chosen []api.Summary, results []rejudged) error {
+	var text strings.Builder
+	all, changed, status := []*api.Comparison{}, 0, exitOK
+	for i, result := range results {
+		c := result.comparison
+		if result.err != nil {
+			if ctx.Err() == nil {
+				r.app.notef("%s was not rejudged: %v", chosen[i].ID, result.err)
+			}
+			status = max(status, exitStatusOf(result.err))
+			continue
+		}
+		all = append(all, c)
+		status = max(status, faultOf(&api.Report{Verdict: c.Replay.Verdict}))
+		if c.Original.Verdict != c.Replay.Verdict || c.Original.Score != c.Replay.Score {
+			changed++
+			text.WriteString(view.Rejudged(c) + "\n")
+		}
+	}
+	var err error
+	if r.app.json {
+		err = r.app.printJSON(all)
+	} else {
+		err = r.app.print(fmt.Sprintf("%srejudged %d of %d; %d changed\n", &text, len(all), len(chosen), changed))
+	}
+	if err = cmp.Or(err, ctx.Err()); err == nil && status != exitOK {
+		return status
+	}
+	return err
+}
+
+func (r *rejudging) one(ctx context.Context, original api.Summary) (*api.Comparison, error) {
+	stored, err := r.client.Request(ctx, original.ID)
+	if err != nil {
+		return nil, err
+	}
+	solution := problem.Solution{Language: original.Language, Main: stored.Main, Files: map[string][]byte{}}
+	for name, source := range stored.Files {
+		if solution.Files[name], err = r.content(ctx, source); err != nil {
+			return nil, err
+		}
+	}
+	// The package adds the files that it includes for this language.
+	r.mu.Lock()
+	prepared, err := r.pkg.Submission(ctx, imageDaemon{r.client, cmp.Or(stored.Problem.Image, stored.Image)}, r.problem, solution)
+	r.mu.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	corrected := &prepared.Problem
+	if len(corrected.Grader.Files) > 0 {
+		corrected.Grader.Main = cmp.Or(corrected.Grader.Main, prepared.Main)
+	}
+	// A package cannot state these.
+	corrected.Seccomp, corrected.Deterministic = stored.Problem.Seccomp, stored.Problem.Deterministic
+	corrected.ExactLimits, corrected.Rerun = corrected.ExactLimits || stored.Problem.ExactLimits, stored.Problem.Rerun
+	return compareReplay(ctx, r.client, func() (*api.Report, error) {
+		return r.client.Replay(ctx, original.ID, api.ReplayRequest{Problem: corrected, Priority: api.PriorityBatch})
+	})
+}
+
+func (r *rejudging) content(ctx context.Context, source api.Source) ([]byte, error) {
+	if source.ID == "" {
+		return source.Inline(), nil
+	}
+	body, err := r.client.Download(ctx, source.ID)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = body.Close() }()
+	return io.ReadAll(body)
+}
+
+// imageDaemon offers the languages of an image, if one is named.
+type imageDaemon struct {
+	*client.Client
+	image string
+}
+
+func (d imageDaemon) Languages(ctx context.Context) ([]api.Language, error) {
+	if d.image == "" {
+		return d.Client.Languages(ctx)
+	}
+	return d.ImageLanguages(ctx, d.image)
+}
