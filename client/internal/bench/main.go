@@ -43,6 +43,7 @@ type scenario struct {
 func scenarios() []scenario {
 	return []scenario{
 		{"latency", "An empty static C program, back to back", measureLatency},
+		{"image", "The same program in an image and on the host's root", measureImage},
 		{"judge", "100 trivial tests of a C++ submission that is built already", measureJudge},
 		{"limit", "A busy loop that is stopped at its CPU limit", measureLimit},
 		{"steady", "A 200 ms job, alone and with 100 requests in flight", measureSteady},
