@@ -3,6 +3,7 @@ package openapi
 import (
 	"fmt"
 	"net/http"
+	"os/exec"
 	"testing"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -37,6 +38,15 @@ func TestEveryOperationBehavesAsDescribed(t *testing.T) {
 	c.do("deleteFile", 204, call{id: file})
 	c.do("statFile", 404, call{id: file})
 	c.do("downloadFile", 404, call{id: file})
+
+	tree, err := exec.Command("tar", "-c", "doc.go").Output()
+	harness.Must(t, err)
+	c.do("importImage", 200, call{query: "?tag=a:1&tag=b", body: string(tree)})
+	c.do("tagImage", 200, call{id: "a:1", body: `{"tag":"c"}`})
+	c.do("listImages", 200, call{})
+	c.do("getImage", 200, call{id: "b"})
+	c.do("exportImage", 200, call{id: "c"})
+	c.do("removeImage", 204, call{id: "c", query: "?force=true"})
 
 	sleeper := c.do("submit", 202, call{body: asleep})
 	c.do("getReport", 200, call{id: sleeper})

@@ -64,7 +64,7 @@ func (c *caller) try(operation string, call call) harness.Reply {
 	if route == nil {
 		c.t.Fatalf("docs/openapi.yaml has no operation %s", operation)
 	}
-	url := "http://sandboxd" + strings.ReplaceAll(route.Path, "{id}", call.id) + call.query
+	url := "http://sandboxd" + strings.NewReplacer("{id}", call.id, "{ref}", call.id).Replace(route.Path) + call.query
 	request, err := http.NewRequestWithContext(c.t.Context(), route.Method, url, strings.NewReader(call.body))
 	harness.Must(c.t, err)
 	if body := route.Operation.RequestBody; body != nil {
@@ -76,7 +76,7 @@ func (c *caller) try(operation string, call call) harness.Reply {
 		request.Header.Set("Idempotency-Key", call.key)
 	}
 	input := &openapi3filter.RequestValidationInput{
-		Request: request, Route: route, PathParams: map[string]string{"id": call.id},
+		Request: request, Route: route, PathParams: map[string]string{"id": call.id, "ref": call.id},
 		Options: &openapi3filter.Options{SkipSettingDefaults: true},
 	}
 	invalid := openapi3filter.ValidateRequest(c.t.Context(), input)
@@ -115,4 +115,7 @@ func (c *caller) checkReply(input *openapi3filter.RequestValidationInput, reply 
 const ndjson = "application/x-ndjson"
 
 // The schema of a stream is that of one line, and checkReply passes it line by line.
-func init() { openapi3filter.RegisterBodyDecoder(ndjson, openapi3filter.JSONBodyDecoder) }
+func init() {
+	openapi3filter.RegisterBodyDecoder(ndjson, openapi3filter.JSONBodyDecoder)
+	openapi3filter.RegisterBodyDecoder("application/x-tar", openapi3filter.FileBodyDecoder)
+}

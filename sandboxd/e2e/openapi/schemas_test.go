@@ -31,6 +31,7 @@ func TestSchemasMatchTheWireTypes(t *testing.T) {
 	for _, body := range []any{
 		api.Run{}, api.Result{}, api.Pipeline{}, api.PipelineResult{}, api.Submission{}, api.Event{}, api.File{},
 		api.HostStatus{}, api.LanguageList{}, api.ErrorReply{}, api.Record{}, api.SubmissionList{}, api.Erased{},
+		api.ImageList{}, api.ImageTag{},
 	} {
 		c.named(reflect.TypeOf(body))
 	}
