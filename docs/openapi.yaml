@@ -226,6 +226,7 @@ components:
       content: {application/json: {schema: {$ref: '#/components/schemas/ErrorReply'}}}
   schemas:
     FileID: {type: string, pattern: '^sha256:[0-9a-f]{64}$'}
+    ImageDigest: {type: string, pattern: '^sha256:[0-9a-f]{64}$'}
     Digest: {type: string, pattern: '^(sha256|sealed):[0-9a-f]{64}$'}
     Priority: {type: string, enum: [live, batch]}
     Status: {type: string, enum: [ok, runtime_error, time_limit, wall_limit, memory_limit, output_limit, forbidden_syscall, cancelled, internal_error]}
@@ -308,7 +309,7 @@ components:
       type: object
       required: [digest, tags, size, entries, imported_at]
       properties:
-        digest: {type: string, pattern: '^sha256:[0-9a-f]{64}$'}
+        digest: {$ref: '#/components/schemas/ImageDigest'}
         tags: {type: array, items: {type: string}}
         size: {type: integer, format: int64, minimum: 0}
         entries: {type: integer, minimum: 0}
@@ -332,7 +333,7 @@ components:
       properties: {status: {$ref: '#/components/schemas/Status'}, exit_code: {type: integer}, signal: {type: integer}, exec_failed: {type: boolean},
         message: {type: string}, usage: {$ref: '#/components/schemas/Usage'}, stdout: {$ref: '#/components/schemas/Output'},
         stderr: {$ref: '#/components/schemas/Output'}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Collected'}},
-        image: {type: string, pattern: '^sha256:[0-9a-f]{64}$'}}}
+        image: {$ref: '#/components/schemas/ImageDigest'}}}
     PipelineResult: {type: object, required: [results, order],
       properties: {results: {type: array, items: {$ref: '#/components/schemas/Result'}}, order: {type: array, items: {type: integer}},
         deadlock: {type: boolean}}}
@@ -345,7 +346,7 @@ components:
         groups: {type: array, items: {$ref: '#/components/schemas/GroupResult'}}, notes: {type: array, items: {$ref: '#/components/schemas/Note'}},
         submitted_at: {type: string, format: date-time}, started_at: {type: string, format: date-time},
         finished_at: {type: string, format: date-time},
-        image: {type: string, pattern: '^sha256:[0-9a-f]{64}$'}}}
+        image: {$ref: '#/components/schemas/ImageDigest'}}}
     QueuePlace: {type: object, required: [position, eta_ms],
       properties: {position: {type: integer}, eta_ms: {type: number}}}
     TestResult: {type: object, required: [name, verdict, credit, usage, message],
@@ -374,7 +375,7 @@ components:
       properties: {id: {type: string}, name: {type: string}, aliases: {type: array, items: {type: string}}, extensions: {type: array, items: {type: string}},
         available: {type: boolean}, version: {type: string}, reason: {type: string}, install: {type: string}, time_factor: {type: number},
         extra_time_ms: {type: number}, extra_memory_bytes: {type: integer, format: int64},
-        image: {type: string, pattern: '^sha256:[0-9a-f]{64}$'}}}
+        image: {$ref: '#/components/schemas/ImageDigest'}}}
     HostStatus: {type: object, required: [ready, version, kernel, cgroup, enforced, instruction_counter, seccomp, cores, queue, memory, boxes, uids, default_limits, max_limits, max_file_bytes],
       properties: {ready: {type: boolean}, version: {type: string}, kernel: {type: string}, cgroup: {type: string},
         enforced: {type: array, items: {type: string}}, seccomp: {type: array, items: {type: string}},
@@ -473,4 +474,4 @@ components:
         toolchains: {type: array, items: {$ref: '#/components/schemas/Toolchain'}}}}
     Toolchain: {type: object, required: [role, language, version, identity],
       properties: {role: {type: string}, language: {type: string}, version: {type: string}, identity: {type: string},
-        image: {type: string, pattern: '^sha256:[0-9a-f]{64}$'}, binary_hash: {$ref: '#/components/schemas/Digest'}}}
+        image: {$ref: '#/components/schemas/ImageDigest'}, binary_hash: {$ref: '#/components/schemas/Digest'}}}
