@@ -92,7 +92,8 @@ max = {cpu = "1m", wall = "2m", memory = "3GiB", processes = 40, output = "5GiB"
 	}
 	want := Config{
 		Socket: "/s", StateDir: "/d", Group: "judge", LogLevel: slog.LevelDebug,
-		Files: Files{MaxSize: 1000},
+		Images: Images{Group: "ops", MaxSize: 2 * api.GiB, MaxEntries: 9},
+		Files:  Files{MaxSize: 1000},
 		Queue: Queue{
 			Cores: []int{3, 1}, DaemonCores: []int{0}, Memory: api.GiB, MaxTenantWaiting: 5, BatchShare: 0.25,
 			Weights: map[string]float64{"a": 2, "": 0.5},

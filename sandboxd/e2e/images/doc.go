@@ -1,0 +1,2 @@
+// Package images tests the import, use and removal of images through the socket.
+package images
