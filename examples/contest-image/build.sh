@@ -27,7 +27,7 @@ if [ $# -eq 0 ]; then
 	set -- "$sources"
 fi
 
-# With a fixed date, what the image holds depends on the mirror's packages alone.
+# With a fixed date and the same packages, two builds differ only in PyPy's bytecode.
 export SOURCE_DATE_EPOCH="${SOURCE_DATE_EPOCH:-946684800}"
 
 # An image that is cut short must not be mistaken for a finished one.
