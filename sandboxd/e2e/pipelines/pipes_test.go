@@ -71,7 +71,7 @@ func TestAnOutputMovedToAnotherNumberIsStillOpen(t *testing.T) {
 func TestTheLargestPipelineRunsOnAnyHost(t *testing.T) {
 	pipeline := api.Pipeline{Runs: []api.Run{shell("echo through")}}
 	for i := 1; i < api.MaxPipelineRuns; i++ {
-		pipeline.Runs = append(pipeline.Runs, api.Run{Argv: []string{"cat"}})
+		pipeline.Runs = append(pipeline.Runs, api.Run{Argv: []string{"cat"}, Limits: api.Limits{Memory: 16 * api.MiB}})
 		pipeline.Pipes = append(pipeline.Pipes, pipe(i-1, 1, i, 0))
 	}
 	result := expect(t, pipeline, slices.Repeat([]api.Status{ok}, api.MaxPipelineRuns)...)

@@ -16,9 +16,13 @@
 // Long enough for the daemon to have looked many times.
 enum { DELAY_MS = 250 };
 
+// The peer may end on hearing us before the thread that spoke has exited.
+static _Atomic int spoke;
+
 static void speak(int unused)
 {
 	(void)unused;
+	spoke = 1;
 	_exit(write(1, "x", 1) != 1);
 }
 
@@ -26,7 +30,7 @@ static void *hear(void *unused)
 {
 	char c;
 	(void)unused;
-	_exit(read(0, &c, 1) != 1);
+	_exit(read(0, &c, 1) != 1 && !spoke);
 }
 
 static void *speak_later(void *unused)
