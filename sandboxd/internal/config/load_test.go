@@ -82,6 +82,7 @@ boxes = {ready = 4, first_uid = 100000, uid_count = 50}
 rootfs = {paths = ["/usr"], extra_paths = ["/opt/x"]}
 seccomp.profiles.docker = "/p.json"
 languages.dir = "/l"
+images = {group = "ops", max_size = "2GiB", max_entries = 9}
 [limits]
 compile = {cpu = "1s", wall = "2s", memory = "3GiB", processes = 4, output = "5MiB", disk = "6MiB", stack = "7MiB", cpus = 2}
 default = {cpu = "1.5s", wall = "2s", memory = "3MiB", processes = 4, output = "5KiB", disk = "6m", stack = "7MiB", cpus = 8}
