@@ -30,7 +30,7 @@ bench: build ## measure runs, judging and token comparison (BENCHFLAGS=-h lists 
 lint: toolchain $(GOLANGCI).$(GOLANGCI_VERSION) ## check the Go, C and shell code, and that arm64 compiles
 	.ci/lint
 
-test: build ## test-host, then test-guest (on a cgroup v2 host, only its systemd suites)
+test: build ## test-host, then test-guest unless this host is cgroup v2
 	.ci/test $(PKGS)
 
 test-host: build ## run the tests on this host (PKGS=./isolate TESTFLAGS='-run X -v')
@@ -39,8 +39,8 @@ test-host: build ## run the tests on this host (PKGS=./isolate TESTFLAGS='-run X
 test-guest: build ## run the kernel-facing tests in a cgroup v2 guest (PKGS, TESTFLAGS)
 	.ci/test-guest $(PKGS)
 
-test-install: build ## install, use, upgrade and remove the Debian package in the guest (TESTFLAGS)
-	.ci/test-guest ./sandboxd/e2e/install
+test-install: build ## test the Debian package and its units under systemd, in the guest (TESTFLAGS)
+	.ci/test-guest ./sandboxd/e2e/install ./sandboxd/e2e/service
 
 soak: build ## a contest's last minutes with crashes, then 100,000 runs; at most 30 minutes
 	SANDBOXD_SOAK=full TESTFLAGS='-v -timeout 30m $(TESTFLAGS)' .ci/test-host ./sandboxd/e2e/soak
