@@ -60,6 +60,9 @@ func TestEveryOperationBehavesAsDescribed(t *testing.T) {
 		c.do("getReport", 200, call{id: id, query: "?wait=true"})
 		c.do("getRecord", 200, call{id: id})
 	}
+	replayed := c.do("replaySubmission", 202, call{id: sleeper, body: `{"problem":{"limits":{"wall_ms":1},"tests":[{"input":{"text":""},"answer":{"text":""}}]}}`})
+	c.do("getComparison", 200, call{id: replayed})
+	c.do("getRequest", 200, call{id: replayed})
 	c.try("submit", call{key: "judged", body: judged})
 	c.do("submit", 422, call{key: "interactive", body: asleep})
 	c.do("listSubmissions", 200, call{query: "?limit=1"})
