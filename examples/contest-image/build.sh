@@ -16,6 +16,7 @@ fail() {
 [ $# -ge 1 ] || fail "usage: $0 OUTPUT.tar [SUITE [MIRROR...]]"
 command -v mmdebstrap >/dev/null || fail "mmdebstrap is missing: apt-get install mmdebstrap"
 output=$1
+# shellcheck source=/dev/null
 suite=${2:-$(. /etc/os-release && echo "${VERSION_CODENAME:-}")}
 shift $(($# > 1 ? 2 : 1))
 
