@@ -1,0 +1,35 @@
+package api
+
+// Execution asks for a program to be built and then run once. No record is kept.
+type Execution struct {
+	// Language is an id or an alias.
+	Language string `json:"language"`
+	// Files are the sources and any data. The program finds all of them in /box.
+	Files map[string]Source `json:"files"`
+	// Main names the file to start from, where the language cannot tell.
+	Main string `json:"main,omitempty"`
+	// CompileArgs are further arguments of the compiler. A language whose
+	// definition has no {flags} refuses them.
+	CompileArgs []string `json:"compile_args,omitempty"`
+	// Args are the program's arguments.
+	Args   []string `json:"args,omitempty"`
+	Stdin  Source   `json:"stdin,omitzero"`
+	Limits Limits   `json:"limits,omitzero"`
+	// ExactLimits turns the language's time and memory allowances off.
+	ExactLimits bool `json:"exact_limits,omitzero"`
+	// CompileLimits lower the operator's limits on a build. A higher one has no effect.
+	CompileLimits Limits `json:"compile_limits,omitzero"`
+	// MergeStderr sends the program's standard error to its standard output.
+	MergeStderr bool     `json:"merge_stderr,omitzero"`
+	Tenant      string   `json:"tenant,omitempty"`
+	Priority    Priority `json:"priority,omitempty"`
+}
+
+// ExecutionResult is the outcome of an execution.
+type ExecutionResult struct {
+	// Compile is nil where the language has neither compiler nor syntax check. It
+	// may be that of an earlier, equal build.
+	Compile *Result `json:"compile,omitempty"`
+	// Run is nil when the build failed.
+	Run *Result `json:"run,omitempty"`
+}
