@@ -40,6 +40,9 @@ type Kind struct {
 	Filter *seccomp.Filter
 	// FixedAddresses turns address space randomisation off.
 	FixedAddresses bool
+	// HostNetwork puts the box in the caller's network namespace. To use it, a
+	// program needs a Filter that allows sockets; see seccomp.Networked.
+	HostNetwork bool
 }
 
 // Stats counts a pool's boxes.

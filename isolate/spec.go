@@ -12,9 +12,13 @@ type Spec struct {
 	// Argv is the program and its arguments. A name without a slash is looked up
 	// in the PATH of Env.
 	Argv []string
+	// NoPathSearch takes such a name as relative to the working directory instead.
+	NoPathSearch bool
+	// Dir is the working directory. Empty means /box, or / in an assembled root.
+	Dir string
 	// Env is the whole environment, as "KEY=value". See DefaultEnv.
 	Env []string
-	// Files are placed in /box, the working directory.
+	// Files are placed in /box, the working directory. An assembled root takes none.
 	Files []File
 	// Stdin is the standard input, /dev/null when nil. For the program to reopen
 	// it as /dev/stdin it must be readable by everyone; see MemoryFile.
@@ -26,7 +30,13 @@ type Spec struct {
 	// choice, in place of the above for 0 to 2. What is written to them is not
 	// counted. See Pipe.
 	Direct []Descriptor
-	Limits Limits
+	// Redirect replaces descriptors 0 to 2, whatever the above made them.
+	Redirect Redirects
+	Limits   Limits
+	Rlimits  Rlimits
+	// KillAfterCPU, when above Limits.CPU, lets the program run on until then. Its
+	// status is still TimeLimit.
+	KillAfterCPU time.Duration
 	// CPUs lists the cores that the program may use; none means any.
 	CPUs []int
 	// User is who the program runs as. When nil, one is leased for this run alone.
@@ -36,6 +46,25 @@ type Spec struct {
 	// BeforeStart, if set, is called once the files are in place and no clock runs
 	// yet. Programs that talk to each other can wait there to start together.
 	BeforeStart func()
+}
+
+// Redirects are paths in the box, which the program's process opens as the box's
+// user, input first. Outputs are created or emptied, and do not count towards
+// Limits.OutputBytes. Waiting for the other end of a FIFO counts as wall time.
+type Redirects struct {
+	Stdin, Stdout, Stderr string
+	// StderrToStdout excludes Stderr.
+	StderrToStdout bool
+	// Dir, if set, is entered for opening these, and Spec.Dir only afterwards.
+	Dir string
+}
+
+// Rlimits bound each process. Zero leaves the usual value: no limit on the sizes,
+// and 4,096 open files, which only an assembled root can exceed. A value above
+// the caller's own hard limit is lowered to it.
+type Rlimits struct {
+	// AddressSpace and FileSize are bytes.
+	AddressSpace, FileSize, OpenFiles int64
 }
 
 // Descriptor is a file that a program finds open. Numbers that are skipped get /dev/null.
@@ -69,6 +98,7 @@ type Limits struct {
 	// OutputBytes covers Stdout and Stderr together.
 	OutputBytes int64
 	// DiskBytes covers what the program adds to /box, /tmp and /dev/shm together.
+	// It has no effect in an assembled root.
 	DiskBytes  int64
 	StackBytes int64
 }
@@ -125,4 +155,13 @@ type Result struct {
 	ProcessLimitHit bool
 	// DiskFull says that the box had no space or no inodes left at the end.
 	DiskFull bool
+	// MaxRSSBytes is the largest resident set of any one process, shared pages included.
+	MaxRSSBytes int64
+	// OOMKilled says that the kernel killed a process at the memory limit.
+	OOMKilled bool
+	// Killed says that the sandbox ended the program.
+	Killed bool
+	// SetupError says which change of directory or redirection failed. The program
+	// then never started, and the status is RuntimeError.
+	SetupError string
 }

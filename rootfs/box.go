@@ -32,14 +32,20 @@ func BoxSteps() []Step {
 		{Source: WorkDir + "/tmp", Target: "/tmp", Flags: unix.MS_BIND},
 		{Source: WorkDir + "/shm", Target: "/dev/shm", Flags: unix.MS_BIND},
 		{Source: WorkDir + "/box", Target: WorkDir, Flags: unix.MS_BIND},
-		// subset=pid masks everything that is not a process: unlike a list of paths,
-		// it also covers what later kernels add. hidepid hides the box's init.
-		{
-			Source: "proc", Target: "/proc", Type: "proc",
-			Flags: safe | unix.MS_NOEXEC | unix.MS_RDONLY, Data: "subset=pid,hidepid=invisible",
-		},
+		procStep("/proc"),
 	}
 }
+
+func procStep(target string) Step {
+	// subset=pid masks everything that is not a process: unlike a list of paths,
+	// it also covers what later kernels add. hidepid hides the box's init.
+	return Step{
+		Source: "proc", Target: target, Type: "proc", Data: "subset=pid,hidepid=invisible",
+		Flags: unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC | unix.MS_RDONLY,
+	}
+}
+
+func inodesFor(bytes int64) int64 { return min(max(bytes/4096, 64), 65536) }
 
 // CapDisk lets the box whose WorkDir is open as dir grow by the given bytes,
 // rounded up to pages, and by one inode for each 4 KiB of them (at least 64, at
@@ -50,7 +56,7 @@ func CapDisk(dir int, bytes int64) (capacity int64, err error) {
 		return 0, pathError("statfs", WorkDir, err)
 	}
 	capacity = int64(now.Blocks-now.Bfree)*now.Bsize + bytes
-	inodes := int64(now.Files-now.Ffree) + min(max(bytes/4096, 64), 65536)
+	inodes := int64(now.Files-now.Ffree) + inodesFor(bytes)
 
 	fs, err := unix.Fspick(dir, "", unix.FSPICK_EMPTY_PATH|unix.FSPICK_CLOEXEC)
 	if err != nil {

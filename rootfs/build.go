@@ -49,24 +49,23 @@ func stage() error {
 		unix.Mount("root", staging, "tmpfs", unix.MS_NOSUID, "mode=0755,size=256m"))
 }
 
-// populateDev fills the staged /dev.
-func populateDev() error {
-	errs := []error{os.MkdirAll(staging+"/dev/shm", 0o755)}
+// populateDev fills dir as a /dev.
+func populateDev(dir string) error {
+	errs := []error{os.MkdirAll(dir+"/shm", 0o755)}
 	// The numbers are fixed by the kernel's Documentation/admin-guide/devices.txt.
 	for name, minor := range map[string]uint32{"null": 3, "zero": 5, "full": 7, "random": 8, "urandom": 9} {
-		path := "/dev/" + name
-		errs = append(errs, pathError("mknod", path,
-			unix.Mknod(staging+path, unix.S_IFCHR|0o666, int(unix.Mkdev(1, minor)))))
+		errs = append(errs, pathError("mknod", "/dev/"+name,
+			unix.Mknod(dir+"/"+name, unix.S_IFCHR|0o666, int(unix.Mkdev(1, minor)))))
 	}
 	for name, target := range map[string]string{"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"} {
-		errs = append(errs, os.Symlink("/proc/self/fd"+target, staging+"/dev/"+name))
+		errs = append(errs, os.Symlink("/proc/self/fd"+target, dir+"/"+name))
 	}
 	return errors.Join(errs...)
 }
 
 // populate makes what does not come from the host.
 func populate() error {
-	errs := []error{populateDev()}
+	errs := []error{populateDev(staging + "/dev")}
 	for _, dir := range []string{WorkDir, "/etc", "/proc", "/tmp"} {
 		errs = append(errs, os.MkdirAll(staging+dir, 0o755))
 	}

@@ -60,7 +60,7 @@ func stageDev() error {
 	if err := unix.Mount("dev", dev, "tmpfs", unix.MS_NOSUID|unix.MS_NOEXEC, "mode=0755,size=64k"); err != nil {
 		return pathError("mount tmpfs", "/dev", err)
 	}
-	if err := populateDev(); err != nil {
+	if err := populateDev(dev); err != nil {
 		return err
 	}
 	return pathError("make read-only", "/dev",

@@ -9,9 +9,11 @@
 // and adds BoxSteps. The host's own mounts are never changed. New needs root.
 //
 // FromImage makes a Root of an unpacked image, with nothing of the host in it.
+// Assemble makes one of open directories, for a single run.
 package rootfs
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -55,7 +57,19 @@ func DefaultPaths() []string {
 // Root is a finished read-only root.
 type Root struct {
 	namespace *os.File
+	// Only an assembled root has these.
+	null  *os.File
+	steps []Step
 }
+
+// Assembled reports whether Assemble made the root.
+func (r *Root) Assembled() bool { return r.null != nil }
+
+// AssembledSteps is what a box of an assembled root adds in place of BoxSteps.
+func (r *Root) AssembledSteps() []Step { return r.steps }
+
+// Null is an assembled root's own null device. The Root keeps ownership.
+func (r *Root) Null() *os.File { return r.null }
 
 // New builds a root.
 func New(cfg Config) (*Root, error) {
@@ -75,7 +89,12 @@ func New(cfg Config) (*Root, error) {
 func (r *Root) Namespace() *os.File { return r.namespace }
 
 // Close releases the root. Boxes that were made from it are not affected.
-func (r *Root) Close() error { return r.namespace.Close() }
+func (r *Root) Close() error {
+	if r.Assembled() {
+		return errors.Join(r.null.Close(), r.namespace.Close())
+	}
+	return r.namespace.Close()
+}
 
 // onDisposableThread runs f on a thread that ends with it, so that f may change
 // the thread's namespaces.

@@ -119,6 +119,20 @@ func runtimes() []rule {
 	}
 }
 
+// network opens the internet families alone. Abstract Unix sockets belong to the
+// network namespace and have no permissions, so the host's must stay out of reach.
+func network() []rule {
+	const typeMask = 0xf
+	connected := intIs(1, unix.SOCK_STREAM, unix.SOCK_SEQPACKET)
+	connected.mask = typeMask
+	return []rule{
+		{calls: "socket", when: when(intIs(0, unix.AF_INET, unix.AF_INET6)), then: allow},
+		{calls: "connect bind listen accept accept4", then: allow},
+		// One of a datagram pair can send to any address.
+		{calls: "socketpair", when: when(not(connected)), then: fail(unix.EACCES)},
+	}
+}
+
 func setsLock() condition {
 	return intIs(1, unix.F_SETLK, unix.F_SETLKW, unix.F_OFD_SETLK, unix.F_OFD_SETLKW)
 }

@@ -49,6 +49,16 @@ func Builtin(name string) (*Filter, error) {
 	if !ok {
 		return nil, fmt.Errorf("no built-in seccomp policy %q: want %s, %s or %s", name, Strict, Default, Compile)
 	}
+	return compileRules(name, rules)
+}
+
+// Networked compiles Compile with IPv4 and IPv6 sockets, for a box in the host's
+// network namespace. It has no name and is in no Set, so no run can ask for it.
+func Networked() (*Filter, error) {
+	return compileRules("networked", slices.Concat(baseline(), network(), runtimes(), locks(), common()))
+}
+
+func compileRules(name string, rules []rule) (*Filter, error) {
 	t := newTable(unknown)
 	if err := t.add(rules); err != nil {
 		return nil, fmt.Errorf("compile seccomp policy %q: %w", name, err)
