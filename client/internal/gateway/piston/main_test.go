@@ -3,8 +3,11 @@ package piston
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"log/slog"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -27,7 +30,13 @@ func must(t *testing.T, err error) {
 }
 
 func startDaemon(t *testing.T) (socket string) {
-	daemon, err := privatetest.Start(context.Background(), private.Options{})
+	// The first listing waits for every toolchain's version, and these take seconds.
+	languages, config := t.TempDir(), filepath.Join(t.TempDir(), "config.toml")
+	for _, id := range strings.Fields("csharp go haskell java javascript kotlin pypy r racket rust scala typescript") {
+		must(t, os.WriteFile(filepath.Join(languages, id+".toml"), []byte("disabled = true\n"), 0o600))
+	}
+	must(t, os.WriteFile(config, fmt.Appendf(nil, "[languages]\ndir = %q\n", languages), 0o600))
+	daemon, err := privatetest.Start(context.Background(), private.Options{Config: config})
 	must(t, err)
 	t.Cleanup(func() { must(t, daemon.Stop()) })
 	return daemon.Socket()
