@@ -26,6 +26,7 @@ import (
 var version string
 
 func main() {
+	exitIfIsolate()
 	// A reader that goes away, as head does, must not end us before the clean-up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, caught := cancelOnSignal()
@@ -84,6 +85,7 @@ daemon or its host.`,
 		newImageCommand(a),
 		newStatusCommand(a),
 		newDoctorCommand(a),
+		newIsolateCommand(a),
 	)
 	return root
 }
