@@ -28,6 +28,8 @@ type Box struct {
 	// The working directory, init's pidfd and the network namespace.
 	dir, init, network int
 	stdout, stderr     stream
+	// null is an assembled root's null device, kept since the root may be closed before Run.
+	null int
 
 	user        *User
 	used, ended bool
@@ -46,7 +48,7 @@ func (p *Pool) newBox(kind Kind) (*Box, error) {
 	}
 	defer p.timed(PhaseBuild, time.Now())
 	b := &Box{
-		pool: p, kind: kind, control: -1, dir: -1, init: -1, network: -1,
+		pool: p, kind: kind, control: -1, dir: -1, init: -1, network: -1, null: -1,
 		stdout: stream{read: -1, write: -1}, stderr: stream{read: -1, write: -1},
 	}
 	if err := b.build(); err != nil {
@@ -60,6 +62,11 @@ func (p *Pool) newBox(kind Kind) (*Box, error) {
 func (b *Box) build() (err error) {
 	if b.poller, err = newPoller(); err != nil {
 		return err
+	}
+	if root := b.kind.Root; root.Assembled() {
+		if b.null, err = unix.FcntlInt(root.Null().Fd(), unix.F_DUPFD_CLOEXEC, 0); err != nil {
+			return os.NewSyscallError("fcntl", err)
+		}
 	}
 	if b.group, err = b.pool.cfg.Cgroups.New(); err != nil {
 		return err
@@ -89,7 +96,7 @@ func (b *Box) requestInit() error {
 	if entry.Dir >= 0 {
 		cgroup = []int{entry.Dir}
 	}
-	plan := blueprint{steps: b.pool.steps, rlimits: b.pool.rlimits, filter: b.kind.Filter.BPF(), fixedAddresses: b.kind.FixedAddresses}
+	plan := b.pool.blueprint(b.kind)
 	message, err := plan.encode(len(cgroup), entry.Dir >= 0)
 	if err != nil {
 		return err
@@ -99,13 +106,29 @@ func (b *Box) requestInit() error {
 		return err
 	}
 	b.control = ours
-	network := b.pool.networks.borrow() // init hands it back with its report
-	defer closeAll(theirs, network)
+	defer closeAll(theirs)
+	network, err := b.chooseNetwork() // init hands it back with its report
+	if err != nil {
+		return err
+	}
+	defer closeAll(network)
 	fds := append([]int{theirs, int(b.kind.Root.Namespace().Fd())}, cgroup...)
 	if network >= 0 {
 		fds = append(fds, network)
 	}
 	return b.pool.template.request(message, fds...)
+}
+
+// chooseNetwork returns -1 when a new namespace has to be made.
+func (b *Box) chooseNetwork() (int, error) {
+	if !b.kind.HostNetwork {
+		return b.pool.networks.borrow(), nil
+	}
+	fd, err := unix.Open("/proc/self/ns/net", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return -1, fmt.Errorf("open the host's network namespace: %w", err)
+	}
+	return fd, nil
 }
 
 // Threads lists the program's live threads by their ids on the host. Before the
@@ -157,7 +180,7 @@ func (b *Box) Close() {
 // tearDown undoes as much as was built. The UID and the network namespace are
 // used again only when nothing of the box is known to be left.
 func (b *Box) tearDown() error {
-	closeAll(b.dir)
+	closeAll(b.dir, b.null)
 	err := b.endInit()
 	closeAll(int(b.control), b.init)
 	b.stdout.close()
@@ -171,7 +194,7 @@ func (b *Box) tearDown() error {
 	if err == nil && b.user != nil {
 		b.user.leaveBox()
 	}
-	if err == nil && b.network >= 0 && !b.usedNetwork {
+	if err == nil && b.network >= 0 && !b.usedNetwork && !b.kind.HostNetwork {
 		b.pool.networks.giveBack(b.network)
 	} else {
 		closeAll(b.network)

@@ -32,6 +32,8 @@ struct child {
 	// Set by init once the request is there.
 	uint32_t uid;
 	char **argv, **envp, **paths;
+	char **setup; // NULL if there is none
+	int stderr_to_stdout;
 	struct report report;
 };
 
@@ -43,10 +45,12 @@ void sbx_send_error(int socket, const char *operation);
 int64_t sbx_now(clockid_t clock);
 
 // init.c
+// Opens a path that starts with /proc/, in proc unless that is AT_FDCWD.
+int sbx_open_proc(int proc, const char *path);
 _Noreturn void sbx_init(const struct build *build, const struct fds *fds);
 
 // usage.c
-void sbx_usage_open(struct child *child);
+void sbx_usage_open(struct child *child, int proc);
 void sbx_usage_start(struct child *child);
 void sbx_usage_sample(struct child *child);
 void sbx_usage_finish(struct child *child);
@@ -56,5 +60,8 @@ void sbx_usage_finish(struct child *child);
 int sbx_make_child(struct child *child);
 // Returns once the child has executed the program or has given up.
 void sbx_release_child(struct child *child);
+// Lets the child go on, and returns 0 if it is still at work a few milliseconds
+// later. Until then errno is the child's.
+int sbx_release_child_briefly(struct child *child);
 
 #endif

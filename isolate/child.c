@@ -6,13 +6,16 @@
 // so that they can share errno too.
 #define _GNU_SOURCE
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/futex.h>
+#include <linux/magic.h>
 #include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <signal.h>
 #include <sys/personality.h>
 #include <sys/resource.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -22,16 +25,16 @@
 enum { TURN_OVER = 0, TURN_CHILD, TURN_INIT };
 
 // Makes a system call without touching errno, which may be in use by the other side.
-static void futex(struct child *c, long operation, long value)
+static void futex(struct child *c, long operation, long value, const struct timespec *limit)
 {
 #if defined(__x86_64__)
-	register long timeout __asm__("r10") = 0;
+	register long timeout __asm__("r10") = (long)limit;
 	long result = SYS_futex;
 	__asm__ volatile("syscall" : "+a"(result) : "D"(&c->turn), "S"(operation), "d"(value), "r"(timeout)
 			 : "rcx", "r11", "memory");
 #else
 	register long x0 __asm__("x0") = (long)&c->turn, x1 __asm__("x1") = operation, x2 __asm__("x2") = value;
-	register long x3 __asm__("x3") = 0, x8 __asm__("x8") = SYS_futex;
+	register long x3 __asm__("x3") = (long)limit, x8 __asm__("x8") = SYS_futex;
 	__asm__ volatile("svc #0" : "+r"(x0) : "r"(x1), "r"(x2), "r"(x3), "r"(x8) : "memory");
 #endif
 }
@@ -39,13 +42,13 @@ static void futex(struct child *c, long operation, long value)
 static void wait_during(struct child *c, int turn)
 {
 	while (atomic_load(&c->turn) == turn)
-		futex(c, FUTEX_WAIT, turn);
+		futex(c, FUTEX_WAIT, turn, NULL);
 }
 
 static void hand_over(struct child *c, int from, int to)
 {
 	if (atomic_compare_exchange_strong(&c->turn, &from, to))
-		futex(c, FUTEX_WAKE, 1);
+		futex(c, FUTEX_WAKE, 1, NULL);
 	wait_during(c, to);
 }
 
@@ -91,18 +94,58 @@ static void confine(struct child *c)
 			   "load the seccomp filter");
 }
 
+static int redirect(int number, const char *path)
+{
+	int flags = O_NOCTTY | (number == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC);
+	int fd = open(path, flags, 0666);
+	if (fd < 0 && errno == EMFILE && close(number) == 0)
+		fd = open(path, flags, 0666);
+	struct statfs where;
+	if (fd < 0 || fstatfs(fd, &where) < 0)
+		return -1;
+	// Until exec, /proc/self describes init's memory.
+	if (where.f_type == PROC_SUPER_MAGIC) {
+		errno = EACCES;
+		return -1;
+	}
+	return fd == number ? 0 : dup2(fd, number) < 0 ? -1 : close(fd);
+}
+
+// Runs as the box's user. A FIFO can keep it waiting for ever; see init's await_setup.
+static void set_up(struct child *c)
+{
+	for (int step = 0; step < SETUP_STEPS; step++) {
+		const char *path = c->setup[step];
+		int is_dir = step == SETUP_FIRST_DIR || step == SETUP_LAST_DIR;
+		if (*path && (is_dir ? chdir(path) : redirect(step - SETUP_STDIN, path)) < 0) {
+			c->report.setup_step = step;
+			c->report.setup_error = errno;
+			_exit(127);
+		}
+	}
+	if (c->stderr_to_stdout && dup2(STDOUT_FILENO, STDERR_FILENO) < 0) {
+		c->report.setup_step = SETUP_STDERR;
+		c->report.setup_error = errno;
+		_exit(127);
+	}
+}
+
 static _Noreturn void become_program(struct child *c)
 {
 	int64_t outside = enter_cgroup(c);
 	confine(c);
-	// From here on, only the calls that every filter allows.
+	// From here on, only the calls that every filter allows, and in set_up those
+	// that the built-in ones do.
 	hand_over(c, TURN_CHILD, TURN_INIT);
 
 	// Leaving root clears the capabilities that the template has not.
 	must(c, syscall(SYS_setresgid, c->uid, c->uid, c->uid), "take the leased GID");
 	must(c, syscall(SYS_setresuid, c->uid, c->uid, c->uid), "take the leased UID");
 	c->report.setup_cpu_ns = sbx_now(CLOCK_THREAD_CPUTIME_ID) - outside;
-	c->report.started_ns = sbx_now(CLOCK_MONOTONIC);
+	if (c->setup)
+		set_up(c); // init has started the clock
+	else
+		c->report.started_ns = sbx_now(CLOCK_MONOTONIC);
 
 	int reason = ENOENT;
 	for (char **path = c->paths; *path; path++) {
@@ -169,4 +212,13 @@ int sbx_make_child(struct child *c)
 void sbx_release_child(struct child *c)
 {
 	hand_over(c, TURN_INIT, TURN_CHILD);
+}
+
+int sbx_release_child_briefly(struct child *c)
+{
+	int from = TURN_INIT;
+	if (atomic_compare_exchange_strong(&c->turn, &from, TURN_CHILD))
+		futex(c, FUTEX_WAKE, 1, NULL);
+	futex(c, FUTEX_WAIT, TURN_CHILD, &(struct timespec){.tv_nsec = 5000000});
+	return atomic_load(&c->turn) == TURN_OVER;
 }

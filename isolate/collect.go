@@ -83,6 +83,9 @@ func (b *Box) List(dir string, limit int) ([]string, error) {
 }
 
 func (b *Box) openBeneath(name string, flags uint64) (int, error) {
+	if b.kind.Root.Assembled() {
+		return -1, errors.New("a box of an assembled root has no files to open")
+	}
 	if !b.ended {
 		return -1, errors.New("files can be opened only after the run has ended")
 	}

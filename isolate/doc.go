@@ -22,6 +22,9 @@
 //	          in the box's cgroup and a cgroup namespace rooted there. Its
 //	          process is made ahead too, and sleeps until Run.
 //
+// A Kind whose Root comes from rootfs.Assemble has that root's mounts and no
+// others: no /box of its own, no disk cap, no Files and no Open.
+//
 // The template and each init have a SOCK_SEQPACKET pair with the caller and exit
 // when it closes, so a caller that dies leaves no process or mount behind.
 package isolate

@@ -20,7 +20,7 @@
 #include "box.h"
 
 // From linux/mount.h, which clashes with sys/mount.h under some versions of libc.
-enum { MOVE_FROM_EMPTY_PATH = 4 };
+enum { MOVE_FROM_EMPTY_PATH = 4, CREATE_FILE_SYSTEM = 6 };
 
 // When PID 1 exits the kernel kills the rest, so every failure ends the box.
 static long must(long result, const char *operation)
@@ -60,6 +60,19 @@ static void build_file_system(const struct build *build, int root)
 	umask(022);
 }
 
+int sbx_open_proc(int proc, const char *path)
+{
+	return openat(proc, proc == AT_FDCWD ? path : path + strlen("/proc/"), O_RDONLY);
+}
+
+// An assembled root may have no /proc, or a user's directory under that name.
+static int mount_own_proc(void)
+{
+	int fs = must(syscall(SYS_fsopen, "proc", 0), "fsopen proc");
+	must(syscall(SYS_fsconfig, fs, CREATE_FILE_SYSTEM, NULL, NULL, 0), "fsconfig proc");
+	return must(syscall(SYS_fsmount, fs, 0, 0), "fsmount proc");
+}
+
 static void build_box(struct child *child, const struct fds *fds)
 {
 	if (dup3(fds->fd[0], CONTROL_FD, O_CLOEXEC) < 0)
@@ -85,12 +98,13 @@ static void build_box(struct child *child, const struct fds *fds)
 	}
 	must(made, "make the program's process");
 	keep(child->listener, LISTENER_FD, "keep the seccomp listener");
-	sbx_usage_open(child);
+	int proc = child->build->assembled ? mount_own_proc() : AT_FDCWD;
+	sbx_usage_open(child, proc);
 
 	int handles[] = {
 		must(open(".", O_RDONLY | O_DIRECTORY), "open the working directory"),
 		must(syscall(SYS_pidfd_open, 1, 0), "pidfd_open"),
-		fds->count > lent ? fds->fd[lent] : must(open("/proc/self/ns/net", O_RDONLY), "/proc/self/ns/net"),
+		fds->count > lent ? fds->fd[lent] : must(sbx_open_proc(proc, "/proc/self/ns/net"), "/proc/self/ns/net"),
 	};
 	sbx_send(CONTROL_FD, &child->report, handles, 3);
 	close_all_but_own();
@@ -109,6 +123,36 @@ static char **take_strings(char **list, uint32_t count, char **next, const char 
 	return list + 1;
 }
 
+static int read_forbidden_call(struct report *report)
+{
+	struct seccomp_notif call = {0};
+	if (ioctl(LISTENER_FD, SECCOMP_IOCTL_NOTIF_RECV, &call) != 0)
+		return 0;
+	report->syscall_nr = call.data.nr;
+	report->syscall_arch = call.data.arch;
+	return 1;
+}
+
+// Stands in for watch while a child that can block shares errno and the
+// descriptors. Returns 0 once it no longer does, or else why the run must end.
+static int await_setup(struct child *child, int64_t deadline)
+{
+	struct pollfd events[] = {{LISTENER_FD, POLLIN, 0}, {CONTROL_FD, POLLIN, 0}};
+	while (!sbx_release_child_briefly(child)) {
+		if (sbx_now(CLOCK_MONOTONIC) >= deadline)
+			return END_WALL;
+		if (poll(events, 2, 0) <= 0)
+			continue;
+		if (events[0].revents & POLLIN && read_forbidden_call(&child->report))
+			return END_FORBIDDEN;
+		// A stop for CPU time is sent again, and can wait for the program.
+		struct stop stop;
+		if (events[1].revents && (read(CONTROL_FD, &stop, sizeof stop) != sizeof stop || stop.excess_cpu_ns == INT64_MAX))
+			return END_STOPPED;
+	}
+	return 0;
+}
+
 // Waits for the first reason to end the run.
 static int watch(struct child *child, int64_t deadline)
 {
@@ -121,12 +165,8 @@ static int watch(struct child *child, int64_t deadline)
 		must(TEMP_FAILURE_RETRY(ppoll(events, 3, &timeout, NULL)), "ppoll");
 
 		if (events[0].revents & POLLIN) {
-			struct seccomp_notif call = {0};
-			if (ioctl(LISTENER_FD, SECCOMP_IOCTL_NOTIF_RECV, &call) == 0) {
-				report->syscall_nr = call.data.nr;
-				report->syscall_arch = call.data.arch;
+			if (read_forbidden_call(report))
 				return END_FORBIDDEN;
-			}
 			// A signal took the caller out of the call, which was not carried out.
 			must(errno == ENOENT || errno == EINTR ? 0 : -1, "read the forbidden call");
 		} else if (events[0].revents) {
@@ -152,7 +192,7 @@ static int watch(struct child *child, int64_t deadline)
 
 static void start(struct child *child, char *message, size_t size, const struct fds *fds)
 {
-	static char *strings[MAX_STRINGS + 3];
+	static char *strings[MAX_STRINGS + SETUP_STEPS + 4];
 	const struct start *s = (const struct start *)message;
 	require(size >= sizeof *s && (uint64_t)s->argc + s->envc + s->pathc <= MAX_STRINGS, "read the request");
 	for (int i = 0; i < fds->count; i++)
@@ -162,16 +202,29 @@ static void start(struct child *child, char *message, size_t size, const struct 
 	child->argv = strings;
 	child->envp = take_strings(child->argv, s->argc, &next, end);
 	child->paths = take_strings(child->envp, s->envc, &next, end);
-	take_strings(child->paths, s->pathc, &next, end);
+	char **rest = take_strings(child->paths, s->pathc, &next, end);
+	if (s->has_setup)
+		take_strings(child->setup = rest, SETUP_STEPS, &next, end);
+	child->stderr_to_stdout = s->stderr_to_stdout;
 
 	// The child's filter no longer lets it do these for itself.
 	if (s->pinned)
 		must(sched_setaffinity(child->pid, sizeof s->cpus, (const cpu_set_t *)s->cpus), "pin to the leased cores");
 	must(prlimit(child->pid, RLIMIT_STACK, &(struct rlimit){s->stack_bytes, s->stack_bytes}, NULL),
 	     "set the stack limit");
+	for (uint32_t i = 0; i < s->rlimits && i < MAX_OWN_RLIMITS; i++) {
+		const struct limit *l = &s->rlimit[i];
+		must(prlimit(child->pid, l->resource, &(struct rlimit){l->value, l->value}, NULL), "set a resource limit");
+	}
 	// Init should win against the program that it has to stop. It works without.
 	setpriority(PRIO_PROCESS, 0, -10);
 	sbx_usage_start(child);
+	if (child->setup) {
+		child->report.started_ns = sbx_now(CLOCK_MONOTONIC);
+		child->report.end = await_setup(child, child->report.started_ns + s->wall_ns);
+		if (child->report.end)
+			kill(child->pid, SIGKILL);
+	}
 	sbx_release_child(child);
 	// Whoever reads the program's output must see EOF when the program closes it.
 	close_all_but_own();
@@ -180,7 +233,8 @@ static void start(struct child *child, char *message, size_t size, const struct 
 static void finish(struct child *child, int64_t wall_ns)
 {
 	struct report *report = &child->report;
-	report->end = watch(child, report->started_ns + wall_ns);
+	if (!report->end)
+		report->end = watch(child, report->started_ns + wall_ns);
 	report->ended_ns = sbx_now(CLOCK_MONOTONIC);
 	if (report->end != END_EXITED)
 		sbx_usage_sample(child);

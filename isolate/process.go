@@ -24,8 +24,8 @@ func DefaultEnv() []string {
 }
 
 // searchPaths lists where to look for the program, in order.
-func searchPaths(name string, env []string) []string {
-	if len(name) > unix.NAME_MAX || strings.Contains(name, "/") {
+func searchPaths(name string, env []string, noSearch bool) []string {
+	if noSearch || len(name) > unix.NAME_MAX || strings.Contains(name, "/") {
 		// Past PathMax the kernel refuses the name, however long it is.
 		return []string{name[:min(len(name), unix.PathMax)]}
 	}
@@ -71,7 +71,7 @@ func fixedRlimits() ([]rlimit, error) {
 		{rlimit{unix.RLIMIT_FSIZE, unix.RLIM_INFINITY}, "LimitFSIZE"},
 		{rlimit{unix.RLIMIT_CPU, unix.RLIM_INFINITY}, "LimitCPU"},
 		{rlimit: rlimit{unix.RLIMIT_NPROC, unix.RLIM_INFINITY}},
-		{rlimit: rlimit{unix.RLIMIT_NOFILE, 4096}},
+		{rlimit: rlimit{unix.RLIMIT_NOFILE, usualOpenFiles}},
 		{rlimit: rlimit{unix.RLIMIT_MEMLOCK, 64 << 10}},
 		{rlimit: rlimit{unix.RLIMIT_SIGPENDING, 4096}},
 		{rlimit: rlimit{unix.RLIMIT_MSGQUEUE, 800 << 10}},

@@ -1,6 +1,7 @@
 package isolate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ func (b *Box) Run(ctx context.Context, spec Spec) (Result, error) {
 		return Result{}, errors.New("a box runs one program only")
 	}
 	b.used = true
-	if err := spec.check(); err != nil {
+	if err := cmp.Or(spec.check(), spec.checkSetup(b.kind.Root.Assembled())); err != nil {
 		return Result{}, err
 	}
 	if ctx.Err() != nil {
@@ -82,14 +83,16 @@ func (b *Box) prepare(spec *Spec) error {
 	b.usedNetwork = b.kind.Filter.UsesNetwork()
 	b.stdout.to, b.stderr.to = spec.Stdout, spec.Stderr
 
-	if err := b.place(spec.Files); err != nil {
-		return err
+	if !b.kind.Root.Assembled() {
+		if err := b.place(spec.Files); err != nil {
+			return err
+		}
+		capacity, err := rootfs.CapDisk(b.dir, spec.Limits.DiskBytes)
+		if err != nil {
+			return err
+		}
+		b.collectable += capacity
 	}
-	capacity, err := rootfs.CapDisk(b.dir, spec.Limits.DiskBytes)
-	if err != nil {
-		return err
-	}
-	b.collectable += capacity
 	return b.group.Limit(cgroups.Limits{
 		MemoryBytes: spec.Limits.MemoryBytes,
 		Processes:   spec.Limits.Processes,
@@ -99,21 +102,30 @@ func (b *Box) prepare(spec *Spec) error {
 
 func (b *Box) start(spec *Spec) error {
 	defer runtime.KeepAlive(spec)
-	// The box's own: the host's has times that a program can set, and an open file
-	// shared between runs has flags.
-	null, err := unix.Openat(b.dir, "../dev/null", unix.O_RDWR|unix.O_CLOEXEC, 0)
+	rlimits, err := b.ownRlimits(spec.Rlimits)
 	if err != nil {
-		return fmt.Errorf("open the box's /dev/null: %w", err)
+		return err
 	}
-	defer closeAll(null)
+	null := b.null
+	if null < 0 {
+		// The box's own: the host's has times that a program can set, and an open file
+		// shared between runs has flags.
+		if null, err = unix.Openat(b.dir, "../dev/null", unix.O_RDWR|unix.O_CLOEXEC, 0); err != nil {
+			return fmt.Errorf("open the box's /dev/null: %w", err)
+		}
+		defer closeAll(null)
+	}
 	message, err := (&start{
-		uid:        b.user.uid,
-		wall:       spec.Limits.Wall,
-		stackBytes: spec.Limits.StackBytes,
-		cpus:       spec.CPUs,
-		argv:       spec.Argv,
-		env:        spec.Env,
-		paths:      searchPaths(spec.Argv[0], spec.Env),
+		uid:            b.user.uid,
+		wall:           spec.Limits.Wall,
+		stackBytes:     spec.Limits.StackBytes,
+		cpus:           spec.CPUs,
+		argv:           spec.Argv,
+		env:            spec.Env,
+		paths:          searchPaths(spec.Argv[0], spec.Env, spec.NoPathSearch),
+		setup:          spec.setup(),
+		stderrToStdout: spec.Redirect.StderrToStdout,
+		rlimits:        rlimits,
 	}).encode()
 	if err != nil {
 		return err

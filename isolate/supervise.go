@@ -27,7 +27,7 @@ type outcome struct {
 	cancelled            bool
 	stdoutCut, stderrCut bool
 	instructions         uint64
-	diskFull             bool
+	diskFull, assembled  bool
 }
 
 // supervisor watches a run for the limits that init does not: CPU time, memory
@@ -54,6 +54,7 @@ func (b *Box) supervise(ctx context.Context, spec *Spec) (outcome, error) {
 		giveUp: time.Now().Add(spec.Limits.Wall + patience),
 	}
 	defer b.pool.buffers.Put(s.buffer)
+	s.limits.CPU = max(s.limits.CPU, spec.KillAfterCPU)
 	if s.cores == 0 {
 		s.cores = runtime.NumCPU()
 	}
@@ -77,7 +78,9 @@ func (b *Box) supervise(ctx context.Context, spec *Spec) (outcome, error) {
 	if o.usage, err = b.group.Usage(); err != nil {
 		return outcome{}, err
 	}
-	o.diskFull, err = rootfs.DiskFull(b.dir)
+	if o.assembled = b.kind.Root.Assembled(); !o.assembled {
+		o.diskFull, err = rootfs.DiskFull(b.dir)
+	}
 	return o, err
 }
 

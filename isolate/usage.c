@@ -16,10 +16,10 @@ static int64_t waited(void)
 }
 
 // A kernel without the file only costs the figure.
-void sbx_usage_open(struct child *child)
+void sbx_usage_open(struct child *child, int proc)
 {
 	if (child->pid == 2) // as init's first child always is
-		dup3(open("/proc/2/schedstat", O_RDONLY), SCHEDSTAT_FD, O_CLOEXEC);
+		dup3(sbx_open_proc(proc, "/proc/2/schedstat"), SCHEDSTAT_FD, O_CLOEXEC);
 }
 
 void sbx_usage_start(struct child *child)
@@ -39,6 +39,7 @@ void sbx_usage_finish(struct child *child)
 {
 	struct rusage all = {0};
 	getrusage(RUSAGE_CHILDREN, &all);
+	child->report.max_rss_kib = all.ru_maxrss;
 	// One more was the child's wait for its request.
 	child->report.voluntary_switches = all.ru_nvcsw - child->before.ru_nvcsw - 1;
 	child->report.involuntary_switches = all.ru_nivcsw - child->before.ru_nivcsw;

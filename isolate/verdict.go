@@ -15,7 +15,7 @@ const cancelledMessage = "the run was cancelled"
 
 // result decides the status. It returns an error where the fault is not the program's.
 func (o *outcome) result(spec *Spec) (Result, error) {
-	if err := o.fault(); err != nil {
+	if err := o.fault(spec); err != nil {
 		return Result{}, err
 	}
 	r := Result{
@@ -33,6 +33,12 @@ func (o *outcome) result(spec *Spec) (Result, error) {
 		StderrCut:       o.stderrCut,
 		ProcessLimitHit: o.usage.ProcessLimitHit,
 		DiskFull:        o.diskFull,
+		MaxRSSBytes:     o.maxRSSBytes,
+		OOMKilled:       o.usage.OOMKilled,
+		Killed:          o.end != endExited,
+	}
+	if o.setupError != 0 {
+		r.SetupError = spec.setup().describe(o.setupStep, o.setupError)
 	}
 	if r.Waited < 0 {
 		r.Waited = o.waited
@@ -47,7 +53,7 @@ func (o *outcome) result(spec *Spec) (Result, error) {
 		return r, nil
 	case o.end == endForbidden:
 		r.Status, r.Message = ForbiddenSyscall, "forbidden system call: "+seccomp.Describe(o.syscallArch, o.syscallNr)
-	case o.usage.OOMKilled || o.execError == unix.ENOMEM:
+	case o.usage.OOMKilled || o.execError == unix.ENOMEM && o.usage.MemoryLimitHit:
 		r.Status, r.Message = MemoryLimit, "needed more than "+formatBytes(limits.MemoryBytes)+" of memory"
 	case o.stdoutCut || o.stderrCut:
 		r.Status, r.Message = OutputLimit, "wrote more than "+formatBytes(limits.OutputBytes)+" of output"
@@ -57,8 +63,10 @@ func (o *outcome) result(spec *Spec) (Result, error) {
 		r.Status, r.Message = WallLimit, fmt.Sprintf("was still running after %v", limits.Wall)
 	case o.end != endExited:
 		return Result{}, errors.New("the run was stopped for no known reason")
+	case r.SetupError != "":
+		r.Status, r.Message = RuntimeError, r.SetupError
 	case r.ExecFailed:
-		r.Status, r.Message = RuntimeError, describeExecError(spec.Argv[0], o.execError)
+		r.Status, r.Message = RuntimeError, describeExecError(spec, o.execError)
 	case r.Signal != 0:
 		r.Status, r.Message = RuntimeError, describeSignal(o.status.Signal())
 	case r.ExitCode != 0:
@@ -77,7 +85,7 @@ func (o *outcome) result(spec *Spec) (Result, error) {
 }
 
 // fault returns what went wrong on our side, if anything did.
-func (o *outcome) fault() error {
+func (o *outcome) fault(spec *Spec) error {
 	if o.usage.OOMKilled && !o.usage.MemoryLimitHit {
 		return errors.New("the program was killed within its memory limit, because the host ran out of memory")
 	}
@@ -94,14 +102,24 @@ func (o *outcome) fault() error {
 		if o.usage.MemoryLimitHit {
 			return nil
 		}
+		fallthrough
+	case unix.EMFILE:
+		if spec.Rlimits != (Rlimits{}) {
+			return nil
+		}
+	case unix.ETXTBSY: // the user, or a redirection, has it open for writing
+		if o.assembled || spec.Redirect != (Redirects{}) {
+			return nil
+		}
 	}
 	return fmt.Errorf("execute the program: %w", o.execError)
 }
 
-func describeExecError(name string, err syscall.Errno) string {
+func describeExecError(spec *Spec, err syscall.Errno) string {
+	name := spec.Argv[0]
 	message := fmt.Sprintf("cannot execute %.200q: %v", name, err)
 	switch {
-	case err == unix.ENOENT && !strings.Contains(name, "/"):
+	case err == unix.ENOENT && !spec.NoPathSearch && !strings.Contains(name, "/"):
 		return message + " (it is not in the box's PATH; a file in /box needs ./ in front)"
 	case err == unix.ENOENT:
 		return message + " (it, or the interpreter that it names, is not in the box)"

@@ -21,6 +21,7 @@ import (
 const (
 	templateEnv = C.TEMPLATE_ENV
 	reportBytes = C.sizeof_struct_report
+	setupSteps  = C.SETUP_STEPS
 
 	// MaxDescriptors bounds the numbers of the descriptors that a program starts with.
 	MaxDescriptors = C.MAX_DESCRIPTORS
@@ -41,6 +42,9 @@ type report struct {
 	end         ending
 	status      syscall.WaitStatus
 	execError   syscall.Errno
+	setupError  syscall.Errno
+	setupStep   int
+	maxRSSBytes int64
 	syscallNr   int32
 	syscallArch uint32
 	// started and ended are readings of CLOCK_MONOTONIC.
@@ -56,7 +60,7 @@ type blueprint struct {
 	rlimits []rlimit
 	filter  []byte
 
-	fixedAddresses bool
+	fixedAddresses, assembled bool
 }
 
 // start is what init needs to start a program.
@@ -66,6 +70,9 @@ type start struct {
 	stackBytes       int64
 	cpus             []int
 	argv, env, paths []string
+	setup            setup
+	stderrToStdout   bool
+	rlimits          []rlimit
 }
 
 func bytesOf[T any](v *T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(v)), unsafe.Sizeof(*v)) }
@@ -86,6 +93,7 @@ func (b *blueprint) encode(cgroupFDs int, cgroupIsDir bool) ([]byte, error) {
 		cgroup_is_dir: flag(cgroupIsDir),
 
 		fixed_addresses: flag(b.fixedAddresses),
+		assembled:       flag(b.assembled),
 	}
 	if len(b.steps) > len(m.step) || len(b.rlimits) > len(m.rlimit) || len(b.filter) > C.MAX_FILTER {
 		return nil, errors.New("too many mount steps, resource limits or filter instructions")
@@ -99,7 +107,11 @@ func (b *blueprint) encode(cgroupFDs int, cgroupIsDir bool) ([]byte, error) {
 			err = fmt.Errorf("mount step field %q is too long", s)
 		}
 	}
-	set(bytesOf(&m.workdir), rootfs.WorkDir)
+	if b.assembled {
+		set(bytesOf(&m.workdir), "/")
+	} else {
+		set(bytesOf(&m.workdir), rootfs.WorkDir)
+	}
 	for i, s := range b.steps {
 		to := &m.step[i]
 		set(bytesOf(&to.source), s.Source)
@@ -129,6 +141,14 @@ func (s *start) encode() ([]byte, error) {
 		pinned:      flag(len(s.cpus) > 0),
 		stack_bytes: C.uint64_t(s.stackBytes),
 		wall_ns:     C.int64_t(s.wall),
+		rlimits:     C.uint32_t(len(s.rlimits)),
+	}
+	for i, r := range s.rlimits {
+		m.rlimit[i] = C.struct_limit{resource: C.uint64_t(r.resource), value: C.uint64_t(r.value)}
+	}
+	var setupPaths []string
+	if s.setup != (setup{}) || s.stderrToStdout {
+		setupPaths, m.has_setup, m.stderr_to_stdout = s.setup[:], 1, flag(s.stderrToStdout)
 	}
 	for _, cpu := range s.cpus {
 		if cpu < 0 || cpu >= C.MAX_CPUS {
@@ -137,7 +157,7 @@ func (s *start) encode() ([]byte, error) {
 		m.cpus[cpu/64] |= 1 << (cpu % 64)
 	}
 	message := append(make([]byte, 0, 512), bytesOf(&m)...)
-	for _, list := range [][]string{s.argv, s.env, s.paths} {
+	for _, list := range [][]string{s.argv, s.env, s.paths, setupPaths} {
 		for _, text := range list {
 			message = append(append(message, text...), 0)
 		}
@@ -163,6 +183,9 @@ func decodeReport(message []byte) (report, error) {
 		end:         ending(m.end),
 		status:      syscall.WaitStatus(m.wait_status),
 		execError:   syscall.Errno(m.exec_error),
+		setupError:  syscall.Errno(m.setup_error),
+		setupStep:   int(m.setup_step),
+		maxRSSBytes: int64(m.max_rss_kib) << 10,
 		syscallNr:   int32(m.syscall_nr),
 		syscallArch: uint32(m.syscall_arch),
 		started:     time.Duration(m.started_ns),

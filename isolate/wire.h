@@ -15,6 +15,7 @@ enum {
 	MAX_DESCRIPTORS = 48, // that a program starts with
 	MAX_FILTER = 4096 * 8,
 	MAX_RLIMITS = 16,
+	MAX_OWN_RLIMITS = 3,
 	MAX_CPUS = 1024,
 	MAX_STRINGS = 12288, // arguments, variables and paths to try, together
 	MAX_MESSAGE = 200 * 1024,
@@ -38,6 +39,7 @@ struct build {
 	uint32_t cgroup_fds;
 	uint32_t cgroup_is_dir; // v2's directory, as opposed to v1's tasks files
 	uint32_t fixed_addresses;
+	uint32_t assembled; // the root's mounts, /proc among them, are a user's choice
 	char workdir[24];
 	struct step step[MAX_STEPS];
 	struct limit rlimit[MAX_RLIMITS];
@@ -58,13 +60,19 @@ struct stop {
 	int64_t excess_cpu_ns;
 };
 
-// With the program's descriptors, in order. Followed by argv, envp and the paths
-// to try, each string ending in NUL.
+// The paths that the child uses before exec, in order.
+enum { SETUP_FIRST_DIR, SETUP_STDIN, SETUP_STDOUT, SETUP_STDERR, SETUP_LAST_DIR, SETUP_STEPS };
+
+// With the program's descriptors, in order. Followed by argv, envp, the paths to
+// try and, if has_setup, the setup's paths, each string ending in NUL.
 struct start {
 	uint32_t kind;
 	uint32_t uid;
 	uint32_t argc, envc, pathc;
 	uint32_t pinned;
+	uint32_t has_setup, stderr_to_stdout;
+	uint32_t rlimits;
+	struct limit rlimit[MAX_OWN_RLIMITS];
 	int64_t wall_ns;
 	uint64_t stack_bytes;
 	uint64_t cpus[MAX_CPUS / 64];
@@ -82,12 +90,14 @@ struct report {
 	int32_t end;
 	int32_t wait_status;
 	int32_t exec_error;
+	int32_t setup_error, setup_step;
 	int32_t syscall_nr;
 	uint32_t syscall_arch;
 	int64_t started_ns, ended_ns; // CLOCK_MONOTONIC
 	int64_t setup_cpu_ns;         // spent inside the cgroup before exec
 	int64_t waited_ns;            // by the first thread, for a core; -1 if unknown
 	int64_t voluntary_switches, involuntary_switches;
+	int64_t max_rss_kib;
 };
 
 #endif
