@@ -131,6 +131,18 @@ func TestARunThatWaitsForAFIFOCanBeEnded(t *testing.T) {
 		t.Errorf("when cancelled: %+v", r)
 	}
 
+	orphan, orphaned := h.take(t), spec
+	orphaned.Limits.Wall = time.Hour
+	orphaned.BeforeStart = func() { time.AfterFunc(50*time.Millisecond, func() { _ = orphan.HangUp() }) }
+	if _, err := orphan.Run(t.Context(), orphaned); err == nil {
+		t.Error("a run whose caller is gone has a result")
+	}
+	for deadline := time.Now().Add(time.Minute); len(must(orphan.Threads())) > 0; time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the run outlives its caller")
+		}
+	}
+
 	written := make(chan error, 1)
 	spec.BeforeStart = func() {
 		time.AfterFunc(30*time.Millisecond, func() { written <- os.WriteFile(fifo, []byte("late"), 0) })

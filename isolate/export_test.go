@@ -11,3 +11,6 @@ func (b *Box) CountPageFaults() (func() (uint64, error), error) {
 		return c.read()
 	}, err
 }
+
+// HangUp shows init what it would see if the caller died.
+func (b *Box) HangUp() error { return unix.Shutdown(int(b.control), unix.SHUT_WR) }

@@ -44,7 +44,8 @@ type Mount struct {
 	// never more writable or executable than the mount that it lies on.
 	Source *os.File
 	Type   string
-	// Writable and Recursive apply to a Source, NoExec to a tmpfs too.
+	// Writable and Recursive apply to a Source, NoExec to a tmpfs too. A source
+	// with mounts below it is refused unless Recursive is set.
 	Writable, NoExec, Recursive bool
 	// SizeBytes caps a tmpfs. Zero means DefaultTmpfsBytes.
 	SizeBytes int64
@@ -112,6 +113,10 @@ func (m Mount) cloneSource() (int, error) {
 		return -1, err
 	} else if !info.IsDir() && !info.Mode().IsRegular() {
 		return -1, errors.New("the source is neither a directory nor a regular file")
+	} else if info.IsDir() && !m.Recursive {
+		if err := checkNothingCovered(m.Source); err != nil {
+			return -1, err
+		}
 	}
 	mount, err := unix.OpenTree(int(m.Source.Fd()), "", unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_EMPTY_PATH|recursive)
 	if err == unix.EINVAL {

@@ -34,6 +34,10 @@ func inside(t *testing.T, cfg Config, f func()) {
 		t.Fatal(err)
 	}
 	defer func() { _ = root.Close() }()
+	enterRoot(t, root, f)
+}
+
+func enterRoot(t *testing.T, root *Root, f func()) {
 	onDisposableThread(func() {
 		if err := errors.Join(unix.Unshare(unix.CLONE_FS), unix.Setns(int(root.Namespace().Fd()), unix.CLONE_NEWNS)); err != nil {
 			t.Error(err)

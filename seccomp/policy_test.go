@@ -125,3 +125,21 @@ func TestDescribeNamesCallsAndForeignABIs(t *testing.T) {
 		}
 	}
 }
+
+func TestNetworkedOpensInternetSocketsAlone(t *testing.T) {
+	f, err := Networked()
+	if err != nil || !f.UsesNetwork() {
+		t.Fatalf("Networked: %v, or it claims to use no network", err)
+	}
+	in := interpret(t, f)
+	in.expect(allow, unix.SYS_SOCKET, unix.AF_INET6)
+	in.expect(allow, unix.SYS_CONNECT)
+	in.expect(fail(unix.EAFNOSUPPORT), unix.SYS_SOCKET, unix.AF_UNIX)
+	in.expect(fail(unix.EAFNOSUPPORT), unix.SYS_SOCKET, unix.AF_NETLINK)
+	in.expect(forbid, unix.SYS_SOCKET, unix.AF_PACKET)
+	in.expect(allow, unix.SYS_SOCKETPAIR, unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC)
+	in.expect(fail(unix.EACCES), unix.SYS_SOCKETPAIR, unix.AF_UNIX, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC)
+	if _, err := Builtin("networked"); err == nil {
+		t.Error("the policy can be named")
+	}
+}
