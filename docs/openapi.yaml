@@ -122,6 +122,15 @@ paths:
         '200': {description: All have ended, content: {application/json: {schema: {$ref: '#/components/schemas/PipelineResult'}}}}
         '429': {$ref: '#/components/responses/Full'}
         default: {$ref: '#/components/responses/Refusal'}
+  /v1/executions:
+    post:
+      operationId: execute
+      summary: Build a program and run it once, with no record; a disconnect cancels it
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Execution'}}}}
+      responses:
+        '200': {description: The build has failed or the program has ended, content: {application/json: {schema: {$ref: '#/components/schemas/ExecutionResult'}}}}
+        '429': {$ref: '#/components/responses/Full'}
+        default: {$ref: '#/components/responses/Refusal'}
   /v1/submissions:
     post:
       operationId: submit
@@ -259,6 +268,11 @@ components:
     Pipeline: {type: object, additionalProperties: false, required: [runs],
       properties: {runs: {type: array, items: {$ref: '#/components/schemas/Run'}}, pipes: {type: array, items: {$ref: '#/components/schemas/Pipe'}},
         tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
+    Execution: {type: object, additionalProperties: false, required: [language, files],
+      properties: {language: {type: string}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, main: {type: string},
+        compile_args: {type: array, items: {type: string}}, args: {type: array, items: {type: string}}, stdin: {$ref: '#/components/schemas/Source'},
+        limits: {$ref: '#/components/schemas/Limits'}, exact_limits: {type: boolean}, compile_limits: {$ref: '#/components/schemas/Limits'},
+        merge_stderr: {type: boolean}, tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
     Pipe: {type: object, additionalProperties: false, required: [from, to],
       properties: {from: {$ref: '#/components/schemas/Endpoint'}, to: {$ref: '#/components/schemas/Endpoint'}}}
     Endpoint: {type: object, additionalProperties: false,
@@ -301,6 +315,8 @@ components:
         image: {type: string, description: A tag or a digest}}}
 
     # Replies
+    ExecutionResult: {type: object,
+      properties: {compile: {$ref: '#/components/schemas/Result'}, run: {$ref: '#/components/schemas/Result'}}}
     ErrorReply: {type: object, required: [error],
       properties: {error: {$ref: '#/components/schemas/Error'}}}
     Error: {type: object, required: [code, message],

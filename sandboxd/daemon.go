@@ -140,6 +140,7 @@ func (d *daemon) serve(asked signals) error {
 	}
 	srv := server.New(server.Config{
 		Runner:         currentRunner{d},
+		Executions:     currentExecutions{d},
 		Pipelines:      currentPipelines{d},
 		Submissions:    d.submissions,
 		Keeper:         d.keeper,

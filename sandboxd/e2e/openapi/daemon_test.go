@@ -31,6 +31,7 @@ func TestEveryOperationBehavesAsDescribed(t *testing.T) {
 	file := c.do("uploadFile", 200, call{body: "\xff"})
 	c.do("run", 200, call{body: fmt.Sprintf(`{"argv":["sh","-c","cat; echo a >out; kill -9 $$"],"env":{"K":"v"},
 		"stdin":{"id":%q},"collect":["out","none"],"limits":{"cpu_ms":5000.5}}`, file)})
+	c.do("execute", 200, call{body: `{"language":"bash","files":{"a.sh":{"text":"echo $1"}},"args":["x"]}`})
 	c.do("runPipeline", 200, call{body: `{"runs":[{"argv":["echo"]},{"argv":["cat"]}],
 		"pipes":[{"from":{"run":0,"fd":1},"to":{"run":1,"fd":0}}]}`})
 	c.do("downloadFile", 200, call{id: file})

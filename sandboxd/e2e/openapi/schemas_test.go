@@ -29,7 +29,7 @@ func declarations(t *testing.T) *types.Scope {
 func TestSchemasMatchTheWireTypes(t *testing.T) {
 	c := comparison{t: t, schemas: load(t).Components.Schemas, scope: declarations(t), seen: map[string]bool{}, embedded: map[string]bool{}}
 	for _, body := range []any{
-		api.Run{}, api.Result{}, api.Pipeline{}, api.PipelineResult{}, api.Submission{}, api.Event{}, api.File{},
+		api.Run{}, api.Result{}, api.Pipeline{}, api.PipelineResult{}, api.Execution{}, api.ExecutionResult{}, api.Submission{}, api.Event{}, api.File{},
 		api.HostStatus{}, api.LanguageList{}, api.ErrorReply{}, api.Record{}, api.SubmissionList{}, api.Erased{},
 		api.ImageList{}, api.ImageTag{},
 	} {

@@ -58,7 +58,11 @@ type Request struct {
 	Language string
 	Files    map[string]api.Source
 	// Main names the file to start from, where the language cannot tell.
-	Main     string
+	Main string
+	// Flags take the place of {flags} in the compiler's command.
+	Flags []string
+	// Limits, if set, replace all of the operator's for this build.
+	Limits   api.Limits
 	Tenant   string
 	Priority api.Priority
 	// Image is where the program is built and run, or nil for the host's root. The
@@ -183,7 +187,7 @@ func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
 		return nil, err
 	}
 	p.described.Version = found.version
-	key := p.key(b.limits)
+	key := p.key(cmp.Or(r.Limits, b.limits))
 	if program := b.recall(key, p); program != nil {
 		return program, nil
 	}

@@ -2,6 +2,7 @@ package build
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +45,8 @@ func (b *Builder) compile(ctx context.Context, p *plan) (made entry, repeatable 
 }
 
 func (b *Builder) runCompiler(ctx context.Context, p *plan, made *entry) (runner.Outcome, error) {
-	run := toolRun(p.lang, p.lang.Compile.Step, language.Values{Sources: p.layout.Sources, Main: p.layout.Main}, b.limits)
+	values := language.Values{Sources: p.layout.Sources, Main: p.layout.Main, Flags: p.request.Flags}
+	run := toolRun(p.lang, p.lang.Compile.Step, values, cmp.Or(p.request.Limits, b.limits))
 	run.Tenant, run.Priority = p.request.Tenant, p.request.Priority
 	for name, source := range p.files {
 		// A stored source must build just as an inline one does.

@@ -49,6 +49,12 @@ func (b *Builder) plan(field string, r Request) (*plan, *api.Error) {
 	if lang.Missing != "" {
 		return nil, unavailable(field, lang, lang.Missing)
 	}
+	if len(r.Flags) > 0 && !lang.Uses("flags") {
+		return nil, refuse(api.CodeInvalidRequest, below(field, "compile_args"), "%s takes no compiler arguments", lang.Name)
+	}
+	if refusal := runner.CheckArgs(below(field, "compile_args"), r.Flags); refusal != nil {
+		return nil, refusal
+	}
 	filesField := below(field, "files")
 	if refusal := b.checkFiles(filesField, r.Files); refusal != nil {
 		return nil, refusal
@@ -122,6 +128,9 @@ func (b *Builder) head(source api.Source, limit int) []byte {
 func (p *plan) key(limits api.Limits) string {
 	sum := sha256.New()
 	_, _ = fmt.Fprintf(sum, "1 %q %q %q %d\n", p.toolchain.identity, p.toolchain.version, p.layout.Main, limits)
+	if len(p.request.Flags) > 0 {
+		_, _ = fmt.Fprintf(sum, "flags %q\n", p.request.Flags)
+	}
 	for _, name := range slices.Sorted(maps.Keys(p.files)) {
 		source := p.files[name]
 		id := source.ID

@@ -59,7 +59,7 @@ func (l *Language) check() {
 	l.checkStep("", Step{Env: l.Env}, nil)
 	l.checkStep("version.", l.Version.Step, nil)
 	l.checkStep("warm.", l.Warm, nil)
-	l.checkStep("compile.", l.Compile.Step, fileKeys())
+	l.checkStep("compile.", l.Compile.Step, append(fileKeys(), "flags"))
 	l.checkStep("run.", l.Run.Step, append(fileKeys(), "class"))
 }
 
@@ -90,7 +90,7 @@ func (l *Language) checkStep(prefix string, step Step, submitted []string) {
 		for _, name := range placeholders(text) {
 			_, known := l.lookup(name, Values{})
 			_, isTool := l.Tools[strings.TrimSuffix(name, ".home")]
-			switch chosen := name == "class" || slices.Contains(fileKeys(), name); {
+			switch chosen := name == "class" || name == "flags" || slices.Contains(fileKeys(), name); {
 			case !known && !isTool && !isList(name), chosen && !slices.Contains(submitted, name):
 				l.faults.Add(key, "there is no placeholder {%s} here", name)
 			case chosen && script:

@@ -19,6 +19,8 @@ var placeholder = regexp.MustCompile(`[${]?\{[a-z][a-z0-9_.]*\}`)
 type Values struct {
 	Sources []string
 	Main    string
+	// Flags are the caller's arguments for the compiler.
+	Flags []string
 	// Class is the JVM class that has the main method.
 	Class         string
 	Memory, Stack api.Size
@@ -27,7 +29,7 @@ type Values struct {
 // fileKeys lists the placeholders that are made of submitted names.
 func fileKeys() []string { return []string{"sources", "others", "main", "main_dir", "main_name"} }
 
-func isList(name string) bool { return name == "sources" || name == "others" }
+func isList(name string) bool { return name == "sources" || name == "others" || name == "flags" }
 
 func placeholders(text string) []string {
 	var names []string
@@ -57,6 +59,10 @@ func (l *Language) Uses(names ...string) bool {
 // Paths begin with "./", so that none can pass for an option.
 func (l *Language) Command(step Step, v Values) (argv []string, env map[string]string) {
 	for _, arg := range step.Argv {
+		if arg == "{flags}" {
+			argv = append(argv, v.Flags...)
+			continue
+		}
 		if arg != "{sources}" && arg != "{others}" {
 			argv = append(argv, l.expand(arg, v))
 			continue

@@ -25,6 +25,8 @@ type Placement struct {
 	// Stdout and Stderr take a stream that would otherwise be captured. It is
 	// then empty in the result.
 	Stdout, Stderr io.Writer
+	// MergeStderr sends standard error to standard output.
+	MergeStderr bool
 	// Direct is as in isolate.Spec, for pipes between programs.
 	Direct []isolate.Descriptor
 	// Files are placed beside the request's. The caller closes them.
@@ -73,6 +75,7 @@ func (j *Job) execute(ctx context.Context, at Placement) Outcome {
 	if spec.Stderr == nil {
 		spec.Stderr = stderr
 	}
+	spec.Redirect.StderrToStdout = at.MergeStderr
 
 	kind, err := j.kind()
 	if err != nil {

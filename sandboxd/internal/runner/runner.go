@@ -48,6 +48,11 @@ type Runner struct {
 // Run validates request, waits for its cores and runs it. An *api.Error says that
 // it was refused. When ctx ends first, the result's status is cancelled.
 func (r *Runner) Run(ctx context.Context, request *api.Run) (api.Result, error) {
+	return r.RunAt(ctx, request, Placement{})
+}
+
+// RunAt is Run with a placement, whose CPUs and Ended it fills in.
+func (r *Runner) RunAt(ctx context.Context, request *api.Run, at Placement) (api.Result, error) {
 	job, err := r.Prepare(request)
 	if err != nil {
 		return api.Result{}, err
@@ -68,5 +73,6 @@ func (r *Runner) Run(ctx context.Context, request *api.Run) (api.Result, error) 
 	default:
 		return api.Result{}, fmt.Errorf("lease cores: %w", err)
 	}
-	return job.Execute(ctx, Placement{CPUs: lease.CPUs(), Ended: lease.Release}).Result, nil
+	at.CPUs, at.Ended = lease.CPUs(), lease.Release
+	return job.Execute(ctx, at).Result, nil
 }

@@ -28,7 +28,7 @@ func (g *gate) enter() bool {
 
 // startsPrograms reports whether a request has programs running for as long as it lasts.
 func startsPrograms(r *http.Request) bool {
-	return r.Method == http.MethodPost && (r.URL.Path == "/v1/runs" || r.URL.Path == "/v1/pipelines")
+	return r.Method == http.MethodPost && (r.URL.Path == "/v1/runs" || r.URL.Path == "/v1/pipelines" || r.URL.Path == "/v1/executions")
 }
 
 // Drain refuses new runs and pipelines, and waits until those under way have been

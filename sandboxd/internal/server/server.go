@@ -44,10 +44,11 @@ type Runner interface {
 
 // Config holds what a Server works with. Every field is required.
 type Config struct {
-	Runner    Runner
-	Pipelines PipelineRunner
-	Store     *store.Store
-	Images    *image.Store
+	Runner     Runner
+	Pipelines  PipelineRunner
+	Executions Executor
+	Store      *store.Store
+	Images     *image.Store
 	// Submissions is closed by Serve, in time to tell the clients that wait.
 	Submissions *submissions.Set
 	Keeper      Keeper
@@ -87,6 +88,7 @@ func New(cfg Config) *Server {
 	s.submissionRoutes()
 	s.replayRoutes()
 	s.pipelineRoutes(cfg.Pipelines)
+	s.executionRoutes()
 	s.languageRoutes()
 	return s
 }
