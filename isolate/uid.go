@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -72,27 +73,53 @@ func (u *UIDs) claimBlock() error {
 		if u.claimed[first] {
 			continue
 		}
-		count := min(uidBlock, u.end-first)
-		lock := unix.Flock_t{Type: unix.F_WRLCK, Start: int64(first), Len: int64(count)}
-		err := unix.FcntlFlock(u.file.Fd(), unix.F_OFD_SETLK, &lock)
-		if err == unix.EAGAIN || err == unix.EACCES {
-			continue
-		} else if err != nil {
-			return &os.PathError{Op: "lock", Path: leasePath, Err: err}
+		if err := u.tryBlock(first); err != nil || u.claimed[first] {
+			return err
 		}
-		u.claimed[first] = true
-		for i := range count {
-			u.free = append(u.free, first+i)
-		}
-		return nil
 	}
 	return fmt.Errorf("all UIDs from %d to %d are taken: configure a larger range", u.first, u.end-1)
+}
+
+// tryBlock claims a block unless another process has it.
+func (u *UIDs) tryBlock(first uint32) error {
+	count := min(uidBlock, u.end-first)
+	lock := unix.Flock_t{Type: unix.F_WRLCK, Start: int64(first), Len: int64(count)}
+	err := unix.FcntlFlock(u.file.Fd(), unix.F_OFD_SETLK, &lock)
+	if err == unix.EAGAIN || err == unix.EACCES {
+		return nil
+	} else if err != nil {
+		return &os.PathError{Op: "lock", Path: leasePath, Err: err}
+	}
+	u.claimed[first] = true
+	for i := range count {
+		u.free = append(u.free, first+i)
+	}
+	return nil
+}
+
+// LeaseAgain is Lease, but returns uid if that is in the range and nobody on the host has it.
+func (u *UIDs) LeaseAgain(uid uint32) (*User, error) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if first := uid - (uid-u.first)%uidBlock; u.Contains(uid) && !u.claimed[first] {
+		if err := u.tryBlock(first); err != nil {
+			return nil, err
+		}
+	}
+	if i := slices.Index(u.free, uid); i > 0 {
+		u.free[0], u.free[i] = uid, u.free[0]
+	}
+	return u.leaseNext()
 }
 
 // Lease returns a user that the caller must release.
 func (u *UIDs) Lease() (*User, error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
+	return u.leaseNext()
+}
+
+func (u *UIDs) leaseNext() (*User, error) {
 	if len(u.free) == 0 {
 		if err := u.claimBlock(); err != nil {
 			return nil, err

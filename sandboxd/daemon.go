@@ -11,6 +11,7 @@ import (
 	"github.com/sandboxd/sandboxd/cgroups"
 	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/rootfs"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/build"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/image"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/metrics"
@@ -49,6 +50,7 @@ type daemon struct {
 	uids     *isolate.UIDs
 	root     *rootfs.Root
 	pool     *isolate.Pool
+	numbered *boxes.Set
 	enforced []string
 
 	runner      *runner.Runner
@@ -89,6 +91,7 @@ func (d *daemon) open(ctx context.Context) error {
 	if err := d.openBoxes(ctx); err != nil {
 		return err
 	}
+	d.openNumbered()
 	filter, _ := d.policies.Get(seccomp.Default) // It is built in.
 	d.enforced, err = selftest.Run(ctx, d.pool, d.store, isolate.Kind{Root: d.root, Filter: filter})
 	if err != nil {
@@ -148,6 +151,7 @@ func (d *daemon) serve(asked signals) error {
 		ImageLanguages: d.builder.ImageLanguages,
 		Store:          d.store,
 		Images:         d.images,
+		Boxes:          d.numbered,
 		MaxFile:        d.cfg.Files.MaxSize,
 		Status:         status,
 		Metrics:        d.metricsHandler(status),

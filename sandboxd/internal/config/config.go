@@ -34,6 +34,7 @@ type Config struct {
 	Service   Service
 	Retention Retention
 	Images    Images
+	Isolate   Isolate
 }
 
 // Languages says where the operator's language definitions are.
@@ -109,6 +110,7 @@ func Default() Config {
 		},
 		Files:     Files{MaxSize: 4 * api.GiB},
 		Images:    Images{MaxSize: 16 * api.GiB, MaxEntries: 1_000_000},
+		Isolate:   Isolate{MaxBoxes: 4096, Memory: api.GiB},
 		Queue:     defaultQueue(),
 		Retention: defaultRetention(),
 		Service:   Service{DrainTimeout: 30 * time.Second},

@@ -28,6 +28,7 @@ type document struct {
 	Service   serviceTable   `toml:"service"`
 	Retention retentionTable `toml:"retention"`
 	Images    imagesTable    `toml:"images"`
+	Isolate   isolateTable   `toml:"isolate"`
 }
 
 type limitsTable struct {
@@ -78,6 +79,7 @@ func (d document) config(r *report) Config {
 	c.Service = d.Service.service(r, c.Service)
 	c.Retention = d.Retention.retention(r, c.Retention)
 	c.Images = d.Images.images(r, c.Images)
+	c.Isolate = d.Isolate.isolate(r, c.Isolate)
 
 	c.Limits.Compile = d.Limits.Compile.limits(r, "limits.compile.", c.Limits.Compile)
 	c.Limits.Max = d.Limits.Max.limits(r, "limits.max.", c.Limits.Max)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 )
 
@@ -28,7 +29,8 @@ func (g *gate) enter() bool {
 
 // startsPrograms reports whether a request has programs running for as long as it lasts.
 func startsPrograms(r *http.Request) bool {
-	return r.Method == http.MethodPost && (r.URL.Path == "/v1/runs" || r.URL.Path == "/v1/pipelines" || r.URL.Path == "/v1/executions")
+	inBox := strings.HasPrefix(r.URL.Path, "/v1/boxes/")
+	return r.Method == http.MethodPost && (inBox || r.URL.Path == "/v1/runs" || r.URL.Path == "/v1/pipelines" || r.URL.Path == "/v1/executions")
 }
 
 // Drain refuses new runs and pipelines, and waits until those under way have been

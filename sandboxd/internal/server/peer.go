@@ -57,6 +57,8 @@ type caller struct {
 	uid     uint32
 	pid     int
 	refusal error
+	// groups ends with the primary one.
+	groups []uint32
 	// operator says that the caller may change images.
 	operator bool
 }
@@ -79,7 +81,7 @@ func (s *Server) identify(ctx context.Context, conn net.Conn) context.Context {
 	if err != nil {
 		s.cfg.Log.Warn("connection refused", "error", err)
 	}
-	return context.WithValue(ctx, callerKey{}, caller{uid: peer.uid, pid: peer.pid, refusal: err, operator: err == nil && s.cfg.Access.isOperator(peer)})
+	return context.WithValue(ctx, callerKey{}, caller{uid: peer.uid, pid: peer.pid, groups: peer.groups, refusal: err, operator: err == nil && s.cfg.Access.isOperator(peer)})
 }
 
 func admitted(ctx context.Context) error {

@@ -34,21 +34,27 @@ func encodeLine(value any) ([]byte, error) {
 	return append(line, '\n'), err
 }
 
-// fail sends err as an error reply, and logs it if the fault is ours.
+// fail sends err as an error reply.
 func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
+	refusal := s.refusalFor(r, err)
+	if refusal.Code == api.CodeQueueFull || refusal.RetryAfter > 0 {
+		seconds := max(1, (time.Duration(refusal.RetryAfter)+time.Second-1)/time.Second)
+		w.Header().Set("Retry-After", strconv.FormatInt(int64(seconds), 10))
+	}
+	_ = s.reply(w, httpStatus(refusal.Code), api.ErrorReply{Error: refusal}) // Strings always encode.
+}
+
+// refusalFor counts err, and logs it if the fault is ours.
+func (s *Server) refusalFor(r *http.Request, err error) *api.Error {
 	refusal, ok := errors.AsType[*api.Error](err)
 	if !ok {
 		s.cfg.Log.Error("request failed", "method", r.Method, "path", r.URL.Path, "error", err)
 		refusal = &api.Error{Code: api.CodeInternal, Message: err.Error()}
 	}
-	if refusal.Code == api.CodeQueueFull || refusal.RetryAfter > 0 {
-		seconds := max(1, (time.Duration(refusal.RetryAfter)+time.Second-1)/time.Second)
-		w.Header().Set("Retry-After", strconv.FormatInt(int64(seconds), 10))
-	}
 	if s.cfg.OnRefusal != nil {
 		s.cfg.OnRefusal(refusal.Code)
 	}
-	_ = s.reply(w, httpStatus(refusal.Code), api.ErrorReply{Error: refusal}) // Strings always encode.
+	return refusal
 }
 
 func refuse(code api.ErrorCode, format string, args ...any) *api.Error {

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/image"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
@@ -49,6 +50,7 @@ type Config struct {
 	Executions Executor
 	Store      *store.Store
 	Images     *image.Store
+	Boxes      *boxes.Set
 	// Submissions is closed by Serve, in time to tell the clients that wait.
 	Submissions *submissions.Set
 	Keeper      Keeper
@@ -85,6 +87,7 @@ func New(cfg Config) *Server {
 	s.fileRoutes()
 	s.imageRoutes()
 	s.runRoutes()
+	s.boxRoutes()
 	s.submissionRoutes()
 	s.replayRoutes()
 	s.pipelineRoutes(cfg.Pipelines)
