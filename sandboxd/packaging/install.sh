@@ -48,8 +48,8 @@ copy_files() {
   install -D -m 755 bin/sandboxd "$root/sbin/sandboxd"
   install -D -m 755 bin/sandboxctl "$root/bin/sandboxctl"
   local file
-  for file in sandboxd.service sandboxd.socket; do
-    sed -E "s#/usr(/local)?/s?bin/sandboxd\b#$prefix/sbin/sandboxd#g" "sandboxd/systemd/$file" |
+  for file in sandboxd.service sandboxd.socket sandboxd-gateway.service; do
+    sed -E "s#/usr(/local)?/s?bin/sandboxd\b#$prefix/sbin/sandboxd#g; s#/usr/bin/sandboxctl\b#$prefix/bin/sandboxctl#g" "sandboxd/systemd/$file" |
       install -D -m 644 /dev/stdin "$units/$file"
   done
   install -D -m 644 sandboxd/systemd/sandboxd.conf "$sysusers"
@@ -87,8 +87,9 @@ remove_files() {
   if [[ -z $dest && -e $units/sandboxd.service ]] && command -v systemctl >/dev/null; then
     if systemd_runs; then systemctl stop sandboxd.socket sandboxd.service; fi
     systemctl --quiet disable sandboxd.socket sandboxd.service
+    if [[ -e $units/sandboxd-gateway.service ]]; then systemctl --quiet disable sandboxd-gateway.service; fi
   fi
-  rm -f "$root/sbin/sandboxd" "$root/bin/sandboxctl" "$units"/sandboxd.{service,socket} "$sysusers" \
+  rm -f "$root/sbin/sandboxd" "$root/bin/sandboxctl" "$units"/sandboxd{.service,.socket,-gateway.service} "$sysusers" \
     "$root"/share/man/{man1/sandboxctl{,-*}.1,man5/sandboxd.toml.5,man8/sandboxd.8}.gz \
     "$root"/share/{bash-completion/completions/sandboxctl,zsh/site-functions/_sandboxctl} \
     "$root/share/fish/vendor_completions.d/sandboxctl.fish"

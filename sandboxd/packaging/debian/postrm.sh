@@ -10,6 +10,8 @@ esac
 if command -v deb-systemd-helper >/dev/null; then
   deb-systemd-helper purge sandboxd.socket sandboxd.service >/dev/null || true
 fi
+# Only the operator enables the gateway, so the helper does not know of its link.
+rm -f "$DPKG_ROOT/etc/systemd/system/multi-user.target.wants/sandboxd-gateway.service"
 
 if [ "$1" = remove ] && [ -z "$DPKG_ROOT" ] && [ -d /run/systemd/system ]; then
   systemctl daemon-reload || true

@@ -3,5 +3,5 @@
 set -e
 
 if [ "$1" = remove ] && [ -z "$DPKG_ROOT" ] && [ -d /run/systemd/system ]; then
-  deb-systemd-invoke stop sandboxd.socket sandboxd.service || true
+  deb-systemd-invoke stop sandboxd-gateway.service sandboxd.socket sandboxd.service || true
 fi

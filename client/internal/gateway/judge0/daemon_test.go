@@ -1,0 +1,155 @@
+package judge0
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"io"
+	"log"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client"
+	"github.com/sandboxd/sandboxd/client/private"
+	"github.com/sandboxd/sandboxd/client/private/privatetest"
+)
+
+func TestMain(m *testing.M) {
+	daemon, err := privatetest.Start(context.Background(), private.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	shared.Client = client.New(daemon.Socket())
+	m.Run()
+	if err := daemon.Stop(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+var shared = Config{Keep: time.Hour, Log: slog.Default()}
+
+// caller makes a request, checks the status and parts of the reply, and returns it.
+type caller func(request, body string, status int, parts ...string) string
+
+func start(t *testing.T, callbackHosts ...string) caller {
+	cfg := shared
+	cfg.CallbackHosts = callbackHosts
+	service, err := New(cfg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(service.Close)
+	return func(request, body string, status int, parts ...string) string {
+		t.Helper()
+		method, path, _ := strings.Cut(request, " ")
+		w := httptest.NewRecorder()
+		service.Front().Handler.ServeHTTP(w, httptest.NewRequest(method, path, strings.NewReader(body)))
+		got := w.Body.String()
+		for _, part := range append(parts, "") {
+			if w.Code != status || !strings.Contains(got, part) {
+				t.Errorf("%s %.200s\ngot %d %.1500s\nwant %d with %.200s", request, body, w.Code, got, status, part)
+				break
+			}
+		}
+		return got
+	}
+}
+
+const wait = "POST /submissions/?wait=true&fields=*"
+
+func bash(source, rest string) string {
+	quoted, _ := json.Marshal(source)
+	return `{"language_id":"46","source_code":` + string(quoted) + rest + `}`
+}
+
+func TestRunsGetJudge0sStatuses(t *testing.T) {
+	call := start(t)
+	call(wait, bash("cat", `,"stdin":"a \n","expected_output":"a","number_of_runs":2`), 201, `"status_id":3,`, `"stdout":"a \n"`, `"stderr":null`, `"exit_code":0`)
+	call(wait, bash("echo b", `,"expected_output":"a"`), 201, `"description":"Wrong Answer"`)
+	call(wait, bash("exit 3", ""), 201, `"status_id":11,`, "Exited with error status 3")
+	call(wait, bash("kill -SEGV $$", ""), 201, `"status_id":7,`, `"exit_signal":11`)
+	call(wait, bash("while :; do :; done", `,"cpu_time_limit":"0.05","cpu_extra_time":0`), 201, `"status_id":5,`, `"cpu_time_limit":"0.05"`)
+	call(wait, bash("sleep 9", `,"wall_time_limit":0.05`), 201, `"status_id":5,`, "(wall clock)")
+	call(wait, bash("yes", `,"max_file_size":1`), 201, `"status_id":8,`)
+	call(wait, bash("tail /dev/zero", `,"memory_limit":16000`), 201, `"status_id":12,`)
+	call(wait, bash("seq 30000", ""), 201, `"status_id":3,`, `\n30000\n"`)
+	call(wait, bash("echo a; echo b >&2; echo c", `,"redirect_stderr_to_stdout":true`), 201, `"stdout":"a\nb\nc\n"`)
+}
+
+func TestOptionsAndFilesReachTheProgram(t *testing.T) {
+	call := start(t)
+	c := func(options string) string {
+		return `{"language_id":50,"source_code":"int main(){return N;}","compiler_options":"` + options + `"}`
+	}
+	call(wait, c("-DN=4"), 201, `"exit_code":4`)
+	call(wait, c("'-DN=2 + 3'"), 201, `"exit_code":5`)
+	call(wait, c(""), 201, `"status_id":6,`, "undeclared", `"time":null`)
+	call(wait, bash(`printf '[%s]' "$@"`, `,"command_line_arguments":"'a b' $HOME ;"`), 201, `[a b][$HOME][;]`)
+	archive := base64.StdEncoding.EncodeToString(zipOf(t, "d/in.txt", 0o644, "data"))
+	call(wait, `{"language_id":50,"source_code":"#include <stdlib.h>\nint main(){system(\"cat d/in.txt\");}","additional_files":"`+archive+`"}`, 201, `"stdout":"data"`)
+}
+
+func TestBinaryOutputNeedsBase64(t *testing.T) {
+	call := start(t)
+	var created tokenReply
+	_ = json.Unmarshal([]byte(call(wait, bash(`printf '\376'`, ""), 201, "cannot be converted")), &created)
+	path := " /submissions/" + created.Token
+	call("GET"+path, "", 400, "cannot be converted")
+	call("GET"+path+"?base64_encoded=true&fields=stdout", "", 200, `{"stdout":"/g=="}`)
+	call("DELETE"+path, "", 200, `"stdout":"/g=="`)
+	call("GET"+path, "", 404)
+	call(wait+"&base64_encoded=true", bash("Y2F0\n", `,"stdin":"/g==","expected_output":"/g"`), 201, `"status_id":3,`, `"stdout":"/g=="`)
+}
+
+func TestABatchIsCalledBackAndRead(t *testing.T) {
+	bodies := make(chan string, 2*callbackTries)
+	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		bodies <- r.Method + r.URL.Path + string(body)
+		http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
+	}))
+	defer hook.Close()
+	call := start(t, hook.Listener.Addr().String())
+	var created []tokenReply
+	got := call("POST /submissions/batch", `{"submissions":[`+bash("echo hi", `,"callback_url":"`+hook.URL+`/done"`)+`,{"language_id":1}]}`, 201, "language with id 1 doesn't exist")
+	if err := json.Unmarshal([]byte(got), &created); err != nil || t.Failed() {
+		t.Fatal(err)
+	}
+	for range 2 { // The second is another try, and not the redirect.
+		if body := <-bodies; !strings.HasPrefix(body, "PUT/done") || !strings.Contains(body, `"stdout":"aGkK"`) {
+			t.Errorf("the callback was %s", body)
+		}
+	}
+	if got := call("GET /submissions/batch?fields=stdout&tokens="+created[0].Token+",x", "", 200); strings.ReplaceAll(got, "\n", "") != `{"submissions":[{"stdout":"hi\n"},null]}` {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestBadRequestsAreRefusedByName(t *testing.T) {
+	call := start(t)
+	call(wait, `{}`, 422, `"language_id":["can't be blank"]`, `"source_code":["can't be blank"]`)
+	for name, value := range map[string]string{
+		"wall_time_limit": "100000", "cpu_time_limit": `"NaN"`, "memory_limit": "-1", "number_of_runs": "1.5", "enable_network": "true",
+		"compiler_options": `"-x"`, "command_line_arguments": `"'"`, "additional_files": `"?"`, "callback_url": `"http://judge.test/"`,
+	} {
+		call(wait, bash(":", `,"`+name+`":`+value), 422, `{"`+name+`":[`)
+	}
+	call(wait, `[`, 400, "JSON")
+	call("GET /submissions/x?fields=nope", "", 400, "invalid fields: [nope]")
+	call("POST /submissions/batch", `{"submissions":[]}`, 400, "at least one")
+	call("POST /submissions/batch", `{"submissions":[{}`+strings.Repeat(",{}", 99)+`]}`, 400, "equal to 20")
+}
+
+func TestTheServiceDescribesItself(t *testing.T) {
+	call := start(t)
+	call("GET /languages", "", 200, `{"id":50,"name":"C (GCC `)
+	call("GET /languages/46", "", 200, `"source_file":"script.sh"`)
+	call("GET /languages/89", "", 404)
+	call("GET /statuses", "", 200, `{"id":14,"description":"Exec Format Error"}`)
+	call("GET /about", "", 200, apiVersion)
+	call("GET /config_info", "", 200, `"memory_limit":128000`, `"enable_callbacks":false`)
+}

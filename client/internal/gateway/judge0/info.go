@@ -1,0 +1,32 @@
+package judge0
+
+import "net/http"
+
+func (s *Service) about(w http.ResponseWriter, _ *http.Request) {
+	const home = "https://github.com/sandboxd/sandboxd"
+	reply(w, http.StatusOK, map[string]string{
+		"version": apiVersion, "homepage": home, "source_code": home, "maintainer": "sandboxd " + s.cfg.Version,
+	})
+}
+
+func (s *Service) configInfo(w http.ResponseWriter, r *http.Request) {
+	c := s.offered(w, r)
+	if c == nil {
+		return
+	}
+	info := object{
+		{"maintenance_mode", false}, {"enable_wait_result", true}, {"enable_compiler_options", true},
+		{"enable_command_line_arguments", true}, {"enable_submission_delete", true}, {"enable_batched_submissions", true},
+		{"enable_additional_files", true}, {"enable_callbacks", len(s.cfg.CallbackHosts) > 0},
+		{"callbacks_max_tries", callbackTries}, {"callbacks_timeout", callbackTimeout.Seconds()},
+		{"max_queue_size", maxQueue}, {"max_submission_batch_size", maxBatch}, {"max_extract_size", maxExtractBytes >> 10},
+		{"redirect_stderr_to_stdout", false},
+	}
+	for _, name := range unsupportedSwitches() {
+		info = append(info, member{name, false}, member{"allow_" + name, false})
+	}
+	for _, b := range bounds(c.maximums) {
+		info = append(info, member{b.name, b.usual}, member{"max_" + b.name, b.most})
+	}
+	reply(w, http.StatusOK, info)
+}
