@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -57,6 +58,10 @@ func describe(r *api.BoxResult, cg bool, cause error) (out outcome) {
 		out.interrupted(sig)
 	case r.Status == api.StatusCancelled || r.Status == api.StatusInternalError:
 		out.fail(statusFault, r.Message)
+	case r.Status == api.StatusForbiddenSyscall:
+		// The daemon uses SIGKILL, which judges take for a lack of memory.
+		out.add("exitsig", int64(syscall.SIGSYS))
+		out.fail(statusSignal, fmt.Sprintf("Caught fatal signal %d (%s)", syscall.SIGSYS, r.Message))
 	case r.Signal != 0:
 		out.add("exitsig", int64(r.Signal))
 		out.fail(statusSignal, fmt.Sprintf("Caught fatal signal %d", r.Signal))
@@ -138,9 +143,14 @@ func formatSeconds(d api.Duration) string {
 	return fmt.Sprintf("%d.%03d", ms/1000, ms%1000)
 }
 
-// execReason words the end of the daemon's message as strerror(3) does.
+// execReason finds the error in `cannot execute "name": error (advice)`, and words
+// it as strerror(3) does.
 func execReason(message string) string {
-	reason := strings.TrimSpace(message[strings.LastIndexByte(message, ':')+1:])
+	i := strings.LastIndex(message, `": `)
+	if i < 0 {
+		return message
+	}
+	reason, _, _ := strings.Cut(message[i+3:], " (")
 	if reason == "" {
 		return message
 	}

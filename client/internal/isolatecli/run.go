@@ -29,7 +29,8 @@ func (s *invocation) run(ctx context.Context) (out outcome, err error) {
 	} else if err != nil {
 		return out, err
 	}
-	if result.ExecFailed {
+	// isolate writes this line to the program's standard error, which we reach only if it is ours.
+	if redirected := s.stderr != "" || s.stderrToStdout; result.ExecFailed && (!redirected || !s.silent) {
 		note(fmt.Sprintf("execve(%q): %s", s.argv[0], execReason(result.Message)))
 	}
 	return describe(result, s.cg, context.Cause(ctx)), nil

@@ -1,0 +1,176 @@
+package isolatecli_test
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/client"
+	"github.com/sandboxd/sandboxd/client/private"
+	"github.com/sandboxd/sandboxd/client/private/privatetest"
+)
+
+// shell runs lines in a folder of its own, with a link named isolate in its PATH.
+type shell struct {
+	dir string
+	env []string
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newShell(t *testing.T) shell {
+	t.Helper()
+	ctl, err := privatetest.Binary("sandboxctl")
+	check(t, err)
+	daemon, err := privatetest.Start(t.Context(), private.Options{})
+	check(t, err)
+	t.Cleanup(func() { check(t, daemon.Stop()) })
+	bin := t.TempDir()
+	check(t, os.Symlink(ctl, filepath.Join(bin, "isolate")))
+	check(t, os.Symlink(ctl, filepath.Join(bin, "sandboxctl")))
+	return shell{t.TempDir(), []string{"PATH=" + bin + ":/usr/bin:/bin", client.SocketEnv + "=" + daemon.Socket()}}
+}
+
+func (s shell) command(t *testing.T, line string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", line)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = s.dir, s.env, 10*time.Second
+	return cmd
+}
+
+// transcript runs a line and describes it as testdata/isolate-2.6.txt does.
+func (s shell) transcript(t *testing.T, line string) (normal, stderr string) {
+	t.Helper()
+	meta := filepath.Join(s.dir, "meta")
+	_ = os.Remove(meta)
+	var out, errs bytes.Buffer
+	cmd := s.command(t, line)
+	cmd.Stdout, cmd.Stderr = &out, &errs
+	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
+		check(t, err)
+	}
+	written, _ := os.ReadFile(meta) // most lines ask for none
+	keys := strings.Join(slices.Sorted(strings.Lines(string(written))), "")
+	keys = regexp.MustCompile(`(?m)^(time|time-wall|max-rss|csw-\w+|cg-mem):[\d.]+$`).ReplaceAllString(keys, "$1:N")
+	said := regexp.MustCompile(`\d+\.\d{3} sec`).ReplaceAllString(errs.String(), "N sec")
+	if cmd.ProcessState.ExitCode() == 2 && said != "" {
+		said, keys = "...\n", regexp.MustCompile(`message:.+`).ReplaceAllString(keys, "message:...")
+	}
+	normal = fmt.Sprintf("exit %d\n", cmd.ProcessState.ExitCode()) +
+		prefixed("out ", out.String()) + prefixed("err ", said) + prefixed("meta ", keys)
+	return strings.TrimSpace(normal), errs.String()
+}
+
+func prefixed(prefix, text string) (all string) {
+	for line := range strings.Lines(text) {
+		all += prefix + line
+	}
+	return all
+}
+
+func (s shell) expect(t *testing.T, line, want string) {
+	t.Helper()
+	if got, stderr := s.transcript(t, line); got != want {
+		t.Errorf("$ %s\ngot:\n%s\nwant:\n%s\nstandard error: %s", line, got, want, stderr)
+	}
+}
+
+func TestCommandLinesDoWhatIsolateDid(t *testing.T) {
+	t.Parallel()
+	data, err := os.ReadFile("testdata/isolate-2.6.txt")
+	check(t, err)
+	// Whatever started the tests may have left descriptors open for --inherit-fds to find.
+	check(t, unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC))
+	// The differences that docs/migrating.md lists.
+	ours := strings.NewReplacer(
+		"out 7\nout box", "out 7\nout box\nout tmp",
+		"out unlimited\nout 0\nout unlimited\nout unlimited", "out 1048576\nout 0\nout unlimited\nout 8388608",
+	)
+	s := newShell(t)
+	for _, record := range strings.Split(strings.TrimSpace(string(data)), "\n\n")[1:] {
+		line, want, _ := strings.Cut(record, "\n")
+		s.expect(t, strings.TrimPrefix(line, "$ "), ours.Replace(want))
+	}
+}
+
+// startWaiting returns a front end whose program has started and never ends, and that program's output.
+func (s shell) startWaiting(t *testing.T) (*exec.Cmd, io.Reader) {
+	t.Helper()
+	r, w, err := os.Pipe()
+	check(t, err)
+	t.Cleanup(func() { _ = r.Close() })
+	check(t, r.SetReadDeadline(time.Now().Add(time.Minute)))
+	cmd := s.command(t, `exec isolate -M waiting --run -- /bin/sh -c 'echo; exec /bin/sleep 1000'`)
+	cmd.Stdout = w
+	check(t, errors.Join(cmd.Start(), w.Close()))
+	output := bufio.NewReader(r)
+	_, err = output.ReadString('\n')
+	check(t, err)
+	return cmd, output
+}
+
+func TestARunEndsWithItsFrontEnd(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.expect(t, "sandboxctl isolate --init >/dev/null", "exit 0")
+
+	cmd, _ := s.startWaiting(t)
+	s.expect(t, "isolate --run /bin/true", "exit 2\nerr ...")
+	check(t, cmd.Process.Signal(syscall.SIGTERM))
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 1 {
+		t.Errorf("after SIGTERM: %v, want exit status 1", err)
+	}
+	s.expect(t, "grep -E '^(killed|exitsig|status|message)' waiting",
+		"exit 0\nout killed:1\nout exitsig:15\nout status:SG\nout message:Interrupted")
+
+	cmd, output := s.startWaiting(t)
+	check(t, cmd.Process.Kill())
+	_ = cmd.Wait() // it was killed
+	_, err := io.ReadAll(output)
+	check(t, err)
+	s.expect(t, "isolate --wait -s --run /bin/true", "exit 0")
+}
+
+func TestExtraTimeIsAThreshold(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.expect(t, "isolate --init >/dev/null", "exit 0")
+	s.expect(t, `isolate -s -t 0.001 -x 30 -M - --run -- /bin/sh -c 'i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done; echo done' |
+		grep -E '^(done|killed|status)'`, "exit 0\nout done\nout status:TO")
+}
+
+func TestAForbiddenCallIsNamedAndNoSIGKILL(t *testing.T) {
+	t.Parallel()
+	newShell(t).expect(t, `isolate --init >/dev/null; isolate -s -M - --run -- /usr/bin/unshare -U /bin/true |
+		grep -oE '^exitsig.*|unshare'`, "exit 0\nout exitsig:31\nout unshare")
+}
+
+func TestTwoBoxesTalkThroughFIFOs(t *testing.T) {
+	t.Parallel()
+	newShell(t).expect(t, `mkdir -m 755 f; mkfifo -m 666 f/ask f/answer
+		for id in 1 2; do isolate -b $id --init >/dev/null; done
+		isolate -s -b 1 -d /f=$PWD/f:rw -i /f/ask -o /f/answer --run -- /bin/sh -c 'read n; echo $((n+1))' &
+		isolate -s -b 2 -d /f=$PWD/f:rw --run -- /bin/sh -c 'exec 3>/f/ask 4</f/answer; echo 41 >&3; read n <&4; echo $n'
+		wait $!`, "exit 0\nout 42")
+}
