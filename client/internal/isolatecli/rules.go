@@ -38,7 +38,7 @@ func parseDirRule(value string) (dirRule, error) {
 	inside, outside, mapped := strings.Cut(words[0], "=")
 	r := dirRule{inside: path.Join("/", inside), outside: outside}
 	if r.inside == "/" || slices.Contains(strings.Split(inside, "/"), "..") {
-		return r, errors.New("the path in the box must be below / and have no ..")
+		return r, errors.New("the path in the box must be below / and have no .. in it")
 	}
 	for _, word := range words[1:] {
 		if err := r.enable(word); err != nil {
