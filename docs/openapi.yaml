@@ -131,6 +131,35 @@ paths:
         '200': {description: The build has failed or the program has ended, content: {application/json: {schema: {$ref: '#/components/schemas/ExecutionResult'}}}}
         '429': {$ref: '#/components/responses/Full'}
         default: {$ref: '#/components/responses/Refusal'}
+  /v1/boxes/{id}:
+    parameters: [{$ref: '#/components/parameters/Box'}]
+    put:
+      operationId: initBox
+      summary: Make a numbered box, or empty it
+      responses:
+        '200': {description: The box, content: {application/json: {schema: {$ref: '#/components/schemas/Box'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+    get:
+      operationId: getBox
+      summary: Find a numbered box
+      responses:
+        '200': {description: The box, content: {application/json: {schema: {$ref: '#/components/schemas/Box'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+    delete:
+      operationId: cleanupBox
+      summary: Remove a numbered box, if it exists
+      responses:
+        '204': {description: There is no such box now}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/boxes/{id}/runs:
+    parameters: [{$ref: '#/components/parameters/Box'}]
+    post:
+      operationId: runInBox
+      summary: Run a program in a numbered box, on a connection upgraded to sandboxd-box
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/BoxRun'}}}}
+      responses:
+        '101': {description: 'The client now sends its files and gets one BoxReply, as boxes.md describes'}
+        default: {$ref: '#/components/responses/Refusal'}
   /v1/submissions:
     post:
       operationId: submit
@@ -223,6 +252,7 @@ paths:
         default: {$ref: '#/components/responses/Refusal'}
 components:
   parameters:
+    Box: {name: id, in: path, required: true, schema: {type: integer, format: int64, minimum: 0, maximum: 2147483648}}
     ImageRef: {name: ref, in: path, required: true, description: 'A tag, a digest or its first 12 or more digits', schema: {type: string}}
     Submission: {name: id, in: path, required: true, description: The id of a report, schema: {type: string}}
     Wait: {name: wait, in: query, description: Reply only with the final report, schema: {type: boolean, default: false}}
@@ -273,6 +303,20 @@ components:
         compile_args: {type: array, items: {type: string}}, args: {type: array, items: {type: string}}, stdin: {$ref: '#/components/schemas/Source'},
         limits: {$ref: '#/components/schemas/Limits'}, exact_limits: {type: boolean}, compile_limits: {$ref: '#/components/schemas/Limits'},
         merge_stderr: {type: boolean}, tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
+    BoxRun: {type: object, additionalProperties: false, required: [argv, mounts],
+      properties: {argv: {type: array, items: {type: string}}, env: {type: array, items: {type: string}}, dir: {type: string},
+        mounts: {type: array, maxItems: 128, items: {$ref: '#/components/schemas/BoxMount'}}, descriptors: {type: array, items: {type: integer, minimum: 0, maximum: 47}},
+        stdin: {type: string}, stdout: {type: string}, stderr: {type: string}, stderr_to_stdout: {type: boolean},
+        limits: {$ref: '#/components/schemas/BoxLimits'}, share_net: {type: boolean}, keep_special_files: {type: boolean}}}
+    MountType: {type: string, enum: [bind, box, tmp, proc, tmpfs, dev]}
+    BoxMount: {type: object, additionalProperties: false, required: [target, type],
+      properties: {target: {type: string}, type: {$ref: '#/components/schemas/MountType'}, writable: {type: boolean}, no_exec: {type: boolean},
+        recursive: {type: boolean}}}
+    BoxLimits: {type: object, description: Absent or 0 asks for no limit, additionalProperties: false,
+      properties: {cpu_ms: {type: number, minimum: 0}, kill_after_cpu_ms: {type: number, minimum: 0}, wall_ms: {type: number, minimum: 0},
+        memory_bytes: {type: integer, format: int64, minimum: 0}, address_space_bytes: {type: integer, format: int64, minimum: 0},
+        stack_bytes: {type: integer, format: int64, minimum: 0}, file_size_bytes: {type: integer, format: int64, minimum: 0},
+        processes: {type: integer, minimum: 0}, open_files: {type: integer, minimum: 0}}}
     Pipe: {type: object, additionalProperties: false, required: [from, to],
       properties: {from: {$ref: '#/components/schemas/Endpoint'}, to: {$ref: '#/components/schemas/Endpoint'}}}
     Endpoint: {type: object, additionalProperties: false,
@@ -350,6 +394,12 @@ components:
         message: {type: string}, usage: {$ref: '#/components/schemas/Usage'}, stdout: {$ref: '#/components/schemas/Output'},
         stderr: {$ref: '#/components/schemas/Output'}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Collected'}},
         image: {$ref: '#/components/schemas/ImageDigest'}}}
+    Box: {type: object, required: [path], properties: {path: {type: string}}}
+    BoxReply: {type: object, properties: {result: {$ref: '#/components/schemas/BoxResult'}, error: {$ref: '#/components/schemas/Error'}}}
+    BoxResult: {type: object, required: [status, exit_code, message, usage, max_rss_bytes],
+      properties: {status: {$ref: '#/components/schemas/Status'}, exit_code: {type: integer}, signal: {type: integer}, exec_failed: {type: boolean},
+        message: {type: string}, setup_error: {type: string}, killed: {type: boolean}, oom_killed: {type: boolean},
+        usage: {$ref: '#/components/schemas/Usage'}, max_rss_bytes: {type: integer, format: int64, minimum: 0}}}
     PipelineResult: {type: object, required: [results, order],
       properties: {results: {type: array, items: {$ref: '#/components/schemas/Result'}}, order: {type: array, items: {type: integer}},
         deadlock: {type: boolean}}}

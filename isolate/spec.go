@@ -86,6 +86,10 @@ type File struct {
 	Executable bool
 }
 
+// UnlimitedStack, as Limits.StackBytes, leaves the stack to the memory limit. Threads
+// then get the C library's own default size, instead of the limit's.
+const UnlimitedStack = 1<<63 - 1
+
 // Limits bounds a run. Every field must be positive, and MemoryBytes at least 1 MiB.
 type Limits struct {
 	// CPU is user plus system time, summed over all threads and processes.

@@ -143,6 +143,9 @@ func (s *start) encode() ([]byte, error) {
 		wall_ns:     C.int64_t(s.wall),
 		rlimits:     C.uint32_t(len(s.rlimits)),
 	}
+	if s.stackBytes == UnlimitedStack {
+		m.stack_bytes = ^C.uint64_t(0) // RLIM_INFINITY
+	}
 	for i, r := range s.rlimits {
 		m.rlimit[i] = C.struct_limit{resource: C.uint64_t(r.resource), value: C.uint64_t(r.value)}
 	}

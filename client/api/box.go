@@ -33,7 +33,7 @@ type BoxRun struct {
 	Env []string `json:"env,omitempty"`
 	// Dir is the working directory. It is /box when unset.
 	Dir string `json:"dir,omitempty"`
-	// Mounts are all that the program sees, mounted in this order.
+	// Mounts are all that the program sees. Each target appears once.
 	Mounts []BoxMount `json:"mounts"`
 	// Descriptors are the rising numbers of the files that the program inherits.
 	// The Go client fills them in.

@@ -49,6 +49,12 @@ func TestEveryOperationBehavesAsDescribed(t *testing.T) {
 	c.do("exportImage", 200, call{id: "c"})
 	c.do("removeImage", 204, call{id: "c", query: "?force=true"})
 
+	c.do("initBox", 200, call{id: "7"})
+	c.do("getBox", 200, call{id: "7"})
+	// A run itself leaves HTTP, and is tested with the boxes.
+	c.do("runInBox", 400, call{id: "7", body: `{"mounts":[]}`})
+	c.do("cleanupBox", 204, call{id: "7"})
+
 	sleeper := c.do("submit", 202, call{body: asleep})
 	c.do("getReport", 200, call{id: sleeper})
 	c.do("getRecord", 200, call{id: sleeper})

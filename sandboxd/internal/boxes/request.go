@@ -89,7 +89,7 @@ func (s *Set) spec(run *api.BoxRun, inherited []*os.File) isolate.Spec {
 			Processes:   within(asked.Processes, most.Processes),
 			OutputBytes: int64(most.Output),
 			DiskBytes:   int64(most.Disk),
-			StackBytes:  int64(min(cmp.Or(asked.Stack, memory), most.Stack)),
+			StackBytes:  int64(within(asked.Stack, most.Stack)),
 		},
 		Rlimits: isolate.Rlimits{
 			AddressSpace: int64(asked.AddressSpace),
@@ -97,6 +97,9 @@ func (s *Set) spec(run *api.BoxRun, inherited []*os.File) isolate.Spec {
 			OpenFiles:    int64(within(asked.OpenFiles, maxOpenFiles)),
 		},
 		KillAfterCPU: min(asked.KillAfterCPU, most.CPU).Std(),
+	}
+	if asked.Stack == 0 && memory <= most.Stack {
+		spec.Limits.StackBytes = isolate.UnlimitedStack
 	}
 	// As in isolate, redirections are relative to /box even when the program starts elsewhere.
 	if slices.ContainsFunc(run.Mounts, func(m api.BoxMount) bool { return m.Target == "/box" }) {
