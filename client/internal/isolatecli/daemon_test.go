@@ -105,7 +105,7 @@ func TestCommandLinesDoWhatIsolateDid(t *testing.T) {
 	// The differences that docs/migrating.md lists.
 	ours := strings.NewReplacer(
 		"out 7\nout box", "out 7\nout box\nout tmp",
-		"out unlimited\nout 0\nout unlimited\nout unlimited", "out 1048576\nout 0\nout unlimited\nout 8388608",
+		"out unlimited\nout 0\nout unlimited\nout unlimited", "out unlimited\nout 0\nout unlimited\nout 8388608",
 	)
 	s := newShell(t)
 	for _, record := range strings.Split(strings.TrimSpace(string(data)), "\n\n")[1:] {
