@@ -90,7 +90,7 @@ func TestOptionsAndFilesReachTheProgram(t *testing.T) {
 	call(wait, c(""), 201, `"status_id":6,`, "undeclared", `"time":null`)
 	call(wait, bash(`printf '[%s]' "$@"`, `,"command_line_arguments":"'a b' $HOME ;"`), 201, `[a b][$HOME][;]`)
 	archive := base64.StdEncoding.EncodeToString(zipOf(t, "d/in.txt", 0o644, "data"))
-	call(wait, `{"language_id":50,"source_code":"#include <stdlib.h>\nint main(){system(\"cat d/in.txt\");}","additional_files":"`+archive+`"}`, 201, `"stdout":"data"`)
+	call(wait, `{"language_id":50,"source_code":"#include <stdio.h>\nint main(){char s[9];fputs(fgets(s,9,fopen(\"d/in.txt\",\"r\")),stdout);}","additional_files":"`+archive+`"}`, 201, `"stdout":"data"`)
 }
 
 func TestBinaryOutputNeedsBase64(t *testing.T) {

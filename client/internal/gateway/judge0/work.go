@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -97,6 +98,9 @@ func (s *Service) runOnce(ctx context.Context, o *order, e api.Execution) (outco
 	run := result.Run
 	if run == nil {
 		return out, nil
+	}
+	if strings.HasPrefix(o.language.file, "script.") {
+		out.compileOutput = "" // Clients would take a check's "syntax OK" for a fault.
 	}
 	if out.stdout, err = s.read(ctx, run.Stdout); err != nil {
 		return outcome{}, err
