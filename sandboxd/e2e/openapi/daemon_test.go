@@ -51,8 +51,8 @@ func TestEveryOperationBehavesAsDescribed(t *testing.T) {
 
 	c.do("initBox", 200, call{id: "7"})
 	c.do("getBox", 200, call{id: "7"})
-	// A run itself leaves HTTP, and is tested with the boxes.
 	c.do("runInBox", 400, call{id: "7", body: `{"mounts":[]}`})
+	delete(c.untried, "runInBox") // One that succeeds leaves HTTP, and is tested with the boxes.
 	c.do("cleanupBox", 204, call{id: "7"})
 
 	sleeper := c.do("submit", 202, call{body: asleep})

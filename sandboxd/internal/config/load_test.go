@@ -75,6 +75,7 @@ socket = "/s"
 state_dir = "/d"
 group = "judge"
 log_level = "debug"
+isolate = {root = "/b", share_net = true, max_boxes = 3, memory = "5MiB"}
 files.max_size = "1000B"
 service.drain_timeout = "5s"
 queue = {cores = [3, 1], daemon_cores = [0], memory = "1GiB", max_waiting = 0, max_tenant_waiting = 5, batch_share = 0.25, weights = {a = 2, "" = 0.5}}
@@ -82,6 +83,7 @@ boxes = {ready = 4, first_uid = 100000, uid_count = 50}
 rootfs = {paths = ["/usr"], extra_paths = ["/opt/x"]}
 seccomp.profiles.docker = "/p.json"
 languages.dir = "/l"
+images = {group = "ops", max_size = "2GiB", max_entries = 9}
 [limits]
 compile = {cpu = "1s", wall = "2s", memory = "3GiB", processes = 4, output = "5MiB", disk = "6MiB", stack = "7MiB", cpus = 2}
 default = {cpu = "1.5s", wall = "2s", memory = "3MiB", processes = 4, output = "5KiB", disk = "6m", stack = "7MiB", cpus = 8}
@@ -104,6 +106,7 @@ max = {cpu = "1m", wall = "2m", memory = "3GiB", processes = 40, output = "5GiB"
 		Languages: Languages{Dir: "/l"},
 		Service:   Service{DrainTimeout: 5 * time.Second},
 		Retention: defaultRetention(),
+		Isolate:   Isolate{Root: "/b", ShareNet: true, MaxBoxes: 3, Memory: 5 * api.MiB},
 		Limits: Limits{
 			Compile: api.Limits{
 				CPU: second, Wall: 2 * second, Memory: 3 * api.GiB,
