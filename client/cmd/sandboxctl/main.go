@@ -26,6 +26,7 @@ import (
 var version string
 
 func main() {
+	exitIfIsolate()
 	// A reader that goes away, as head does, must not end us before the clean-up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, caught := cancelOnSignal()
@@ -82,8 +83,10 @@ daemon or its host.`,
 		newRejudgeCommand(a),
 		newLanguagesCommand(a),
 		newImageCommand(a),
+		newGatewayCommand(a),
 		newStatusCommand(a),
 		newDoctorCommand(a),
+		newIsolateCommand(a),
 	)
 	return root
 }

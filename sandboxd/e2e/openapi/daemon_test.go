@@ -31,6 +31,7 @@ func TestEveryOperationBehavesAsDescribed(t *testing.T) {
 	file := c.do("uploadFile", 200, call{body: "\xff"})
 	c.do("run", 200, call{body: fmt.Sprintf(`{"argv":["sh","-c","cat; echo a >out; kill -9 $$"],"env":{"K":"v"},
 		"stdin":{"id":%q},"collect":["out","none"],"limits":{"cpu_ms":5000.5}}`, file)})
+	c.do("execute", 200, call{body: `{"language":"bash","files":{"a.sh":{"text":"echo $1"}},"args":["x"]}`})
 	c.do("runPipeline", 200, call{body: `{"runs":[{"argv":["echo"]},{"argv":["cat"]}],
 		"pipes":[{"from":{"run":0,"fd":1},"to":{"run":1,"fd":0}}]}`})
 	c.do("downloadFile", 200, call{id: file})
@@ -47,6 +48,12 @@ func TestEveryOperationBehavesAsDescribed(t *testing.T) {
 	c.do("getImage", 200, call{id: "b"})
 	c.do("exportImage", 200, call{id: "c"})
 	c.do("removeImage", 204, call{id: "c", query: "?force=true"})
+
+	c.do("initBox", 200, call{id: "7"})
+	c.do("getBox", 200, call{id: "7"})
+	c.do("runInBox", 400, call{id: "7", body: `{"mounts":[]}`})
+	delete(c.untried, "runInBox") // One that succeeds leaves HTTP, and is tested with the boxes.
+	c.do("cleanupBox", 204, call{id: "7"})
 
 	sleeper := c.do("submit", 202, call{body: asleep})
 	c.do("getReport", 200, call{id: sleeper})

@@ -75,6 +75,7 @@ socket = "/s"
 state_dir = "/d"
 group = "judge"
 log_level = "debug"
+isolate = {root = "/b", share_net = true, max_boxes = 3, memory = "5MiB"}
 files.max_size = "1000B"
 service.drain_timeout = "5s"
 queue = {cores = [3, 1], daemon_cores = [0], memory = "1GiB", max_waiting = 0, max_tenant_waiting = 5, batch_share = 0.25, weights = {a = 2, "" = 0.5}}
@@ -105,6 +106,7 @@ max = {cpu = "1m", wall = "2m", memory = "3GiB", processes = 40, output = "5GiB"
 		Languages: Languages{Dir: "/l"},
 		Service:   Service{DrainTimeout: 5 * time.Second},
 		Retention: defaultRetention(),
+		Isolate:   Isolate{Root: "/b", ShareNet: true, MaxBoxes: 3, Memory: 5 * api.MiB},
 		Limits: Limits{
 			Compile: api.Limits{
 				CPU: second, Wall: 2 * second, Memory: 3 * api.GiB,

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/image"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
@@ -44,10 +45,12 @@ type Runner interface {
 
 // Config holds what a Server works with. Every field is required.
 type Config struct {
-	Runner    Runner
-	Pipelines PipelineRunner
-	Store     *store.Store
-	Images    *image.Store
+	Runner     Runner
+	Pipelines  PipelineRunner
+	Executions Executor
+	Store      *store.Store
+	Images     *image.Store
+	Boxes      *boxes.Set
 	// Submissions is closed by Serve, in time to tell the clients that wait.
 	Submissions *submissions.Set
 	Keeper      Keeper
@@ -84,9 +87,11 @@ func New(cfg Config) *Server {
 	s.fileRoutes()
 	s.imageRoutes()
 	s.runRoutes()
+	s.boxRoutes()
 	s.submissionRoutes()
 	s.replayRoutes()
 	s.pipelineRoutes(cfg.Pipelines)
+	s.executionRoutes()
 	s.languageRoutes()
 	return s
 }
