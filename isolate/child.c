@@ -12,6 +12,7 @@
 #include <linux/magic.h>
 #include <linux/sched.h>
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/personality.h>
 #include <sys/resource.h>
@@ -82,6 +83,7 @@ static void confine(struct child *c)
 	sigemptyset(&none);
 	must(c, sigprocmask(SIG_SETMASK, &none, NULL), "unblock signals");
 	must(c, setsid(), "setsid");
+	must(c, sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0}), "reset the scheduling policy");
 	for (uint32_t i = 0; i < b->rlimits; i++) {
 		const struct rlimit limit = {b->rlimit[i].value, b->rlimit[i].value};
 		must(c, setrlimit(b->rlimit[i].resource, &limit), "setrlimit");

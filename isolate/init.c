@@ -47,6 +47,14 @@ static void close_all_but_own(void)
 	must(syscall(SYS_close_range, 0, CONTROL_FD - 1, 0), "close_range");
 }
 
+// Init should win against the program that it has to stop, and give way to other
+// runs while its box is built and torn down. It works without.
+static void set_urgent(int urgent)
+{
+	sched_setscheduler(0, urgent ? SCHED_OTHER : SCHED_BATCH, &(struct sched_param){0});
+	setpriority(PRIO_PROCESS, 0, urgent ? -10 : 0);
+}
+
 static void build_file_system(const struct build *build, int root)
 {
 	must(setns(root, CLONE_NEWNS), "enter the root");
@@ -106,6 +114,7 @@ static void build_box(struct child *child, const struct fds *fds)
 		must(syscall(SYS_pidfd_open, 1, 0), "pidfd_open"),
 		fds->count > lent ? fds->fd[lent] : must(sbx_open_proc(proc, "/proc/self/ns/net"), "/proc/self/ns/net"),
 	};
+	set_urgent(1);
 	sbx_send(CONTROL_FD, &child->report, handles, 3);
 	close_all_but_own();
 }
@@ -216,8 +225,6 @@ static void start(struct child *child, char *message, size_t size, const struct 
 		const struct limit *l = &s->rlimit[i];
 		must(prlimit(child->pid, l->resource, &(struct rlimit){l->value, l->value}, NULL), "set a resource limit");
 	}
-	// Init should win against the program that it has to stop. It works without.
-	setpriority(PRIO_PROCESS, 0, -10);
 	sbx_usage_start(child);
 	if (child->setup) {
 		child->report.started_ns = sbx_now(CLOCK_MONOTONIC);
@@ -246,7 +253,7 @@ static void finish(struct child *child, int64_t wall_ns)
 			report->wait_status = status;
 	sbx_usage_finish(child);
 	sbx_send(CONTROL_FD, report, NULL, 0);
-	setpriority(PRIO_PROCESS, 0, 0);
+	set_urgent(0);
 }
 
 _Noreturn void sbx_init(const struct build *build, const struct fds *build_fds)

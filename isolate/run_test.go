@@ -94,6 +94,14 @@ func TestDirectDescriptorsKeepTheirNumbers(t *testing.T) {
 	}
 }
 
+func TestAProgramHasNeitherInitsPriorityNorItsPolicy(t *testing.T) {
+	h := newHost(t)
+	// The nice value and the scheduling policy, by proc_pid_stat(5).
+	if _, output := h.run(t, h.shell("cut -d' ' -f19,41 /proc/self/stat")); output != "0 0\n" {
+		t.Errorf("got %q", output)
+	}
+}
+
 func TestABoxRunsOnce(t *testing.T) {
 	h := newHost(t)
 	box := h.take(t)

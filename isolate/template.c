@@ -5,11 +5,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <link.h>
 #include <linux/capability.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -55,7 +57,8 @@ static void drop_privilege_sources(void)
 static void reset_scheduling(void)
 {
 	const struct sched_param none = {0};
-	must(sched_setscheduler(0, SCHED_OTHER, &none), "reset the scheduling policy");
+	// Waking up to build a box must not push a timed run off its core.
+	must(sched_setscheduler(0, SCHED_BATCH, &none), "set the scheduling policy");
 	must(setpriority(PRIO_PROCESS, 0, 0), "reset the priority");
 
 	// If the host runs out of memory, boxes go before the daemon. Lowering the
@@ -77,6 +80,22 @@ static void empty_core_dumps(void)
 	must(filter, "open coredump_filter");
 	must(write(filter, "0", 1), "write coredump_filter");
 	close(filter);
+}
+
+// Only the Go side uses libseccomp. Each mapping that an init does not inherit
+// makes its clone and its exit cheaper.
+static int leave_out_libseccomp(struct dl_phdr_info *library, size_t size, void *unused)
+{
+	(void)size, (void)unused;
+	if (!strstr(library->dlpi_name, "/libseccomp.so"))
+		return 0;
+	for (int i = 0; i < library->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
+		uintptr_t start = library->dlpi_addr + segment->p_vaddr, offset = start % getpagesize();
+		if (segment->p_type == PT_LOAD)
+			madvise((void *)(start - offset), offset + segment->p_memsz, MADV_DONTFORK);
+	}
+	return 1;
 }
 
 static _Noreturn void serve(void)
@@ -121,6 +140,7 @@ __attribute__((constructor)) static void become_template(void)
 	reset_scheduling();
 	empty_core_dumps();
 	drop_privilege_sources();
+	dl_iterate_phdr(leave_out_libseccomp, NULL);
 	sbx_send(TEMPLATE_CONTROL_FD, &(struct report){0}, NULL, 0);
 	serve();
 }
