@@ -220,8 +220,9 @@ func TestPlacesFollowTheFairOrderAndEstimatesLearn(t *testing.T) {
 		var all []*submission
 		for i := range 90 {
 			all = append(all, w.submit([]string{"a", "a", "b"}[i%3], 4, time.Second))
+			// Otherwise the Go scheduler decides which of the first few asks for a core first.
+			synctest.Wait()
 		}
-		synctest.Wait()
 		single := w.submit("c", 4, time.Second)
 		if place := single.Place(); place.Position > 3 {
 			w.t.Errorf("a new tenant is at %+v", place)
