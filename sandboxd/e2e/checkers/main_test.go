@@ -4,7 +4,6 @@ package checkers_test
 
 import (
 	_ "embed"
-	"fmt"
 	"math"
 	"os"
 	"strings"
@@ -20,22 +19,7 @@ var actorSource string
 
 var shared *harness.Daemon
 
-func TestMain(m *testing.M) {
-	var err error
-	if shared, err = harness.Launch(""); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	code := m.Run()
-	if code != 0 {
-		fmt.Fprintf(os.Stderr, "the daemon's log ends with:\n%s", shared.Log())
-	}
-	if err := shared.Close(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		code = 1
-	}
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { os.Exit(harness.Share(m, &shared)) }
 
 func ms(n int) api.Duration { return api.Duration(time.Duration(n) * time.Millisecond) }
 

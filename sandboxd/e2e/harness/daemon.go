@@ -1,7 +1,7 @@
 // Package harness starts real daemons for the end-to-end suites, and gives
 // them programs to run and ways to look at what a daemon holds.
 //
-//	d := harness.Start(t, "") // or harness.Launch in TestMain, to share one
+//	d := harness.Start(t, "") // or harness.Share in TestMain, to share one
 //	result := d.Run(t, d.Load(t, "touch 128", api.Limits{Memory: 64 * api.MiB}))
 //	harness.WantStatus(t, result, api.StatusMemoryLimit)
 //

@@ -17,22 +17,7 @@ import (
 // shared serves the tests that neither stop a daemon nor fill its queue.
 var shared *harness.Daemon
 
-func TestMain(m *testing.M) {
-	var err error
-	if shared, err = harness.Launch(""); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	code := m.Run()
-	if code != 0 {
-		fmt.Fprintf(os.Stderr, "the shared daemon's log ends with:\n%s", shared.Log())
-	}
-	if err := shared.Close(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		code = 1
-	}
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { os.Exit(harness.Share(m, &shared)) }
 
 // obedient does what its input says, and otherwise repeats it. It includes no
 // header, which would be slow to compile in an emulated guest.

@@ -9,7 +9,6 @@ package languages_test
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"testing"
 	"time"
@@ -21,19 +20,7 @@ import (
 // shared serves the tests that need no configuration.
 var shared *harness.Daemon
 
-func TestMain(m *testing.M) {
-	var err error
-	if shared, err = harness.Launch(""); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	code := m.Run()
-	if err := shared.Close(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		code = 1
-	}
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { os.Exit(harness.Share(m, &shared)) }
 
 // onHost leaves out of the emulated guest what does not depend on the kernel.
 func onHost(t *testing.T) {
