@@ -53,8 +53,6 @@ type Group interface {
 	Entry() Entry
 	// Limit sets the limits, once, once, before the program starts.
 	Limit(Limits) error
-	// CPUTime is the cheap part of Usage, for a supervisor's timer.
-	CPUTime() (time.Duration, error)
 	Usage() (Usage, error)
 	// Threads lists the group's live threads by their ids in the caller's PID namespace.
 	Threads() ([]int, error)

@@ -69,11 +69,9 @@ func TestCPUTimeSumsAllMembers(t *testing.T) {
 		p.ready(t).finish(t)
 		want += p.ProcessState.UserTime() + p.ProcessState.SystemTime()
 	}
-	got, err := group.CPUTime()
-	check(t, err)
 	// On v1 a helper uses some time before it enters.
-	if u := usage(t, group); got < want*6/10 || got > want*3/2 || u.CPU < got || u.CPU > want*3/2 {
-		t.Errorf("CPUTime %v and Usage %v, but the members used %v", got, u.CPU, want)
+	if got := usage(t, group).CPU; got < want*6/10 || got > want*3/2 {
+		t.Errorf("Usage says %v, but the members used %v", got, want)
 	}
 }
 
@@ -131,9 +129,8 @@ func TestRemovedGroupCannotReachItsSuccessor(t *testing.T) {
 	old := newGroup(t, tree, roomy())
 	check(t, old.Remove())
 	p := start(t, newGroup(t, tree, roomy()), helper("touch", "1")).ready(t)
-	_, cpuErr := old.CPUTime()
 	_, usageErr := old.Usage()
-	for _, err := range []error{old.Kill(), old.Limit(roomy()), cpuErr, usageErr} {
+	for _, err := range []error{old.Kill(), old.Limit(roomy()), usageErr} {
 		if !errors.Is(err, fs.ErrClosed) {
 			t.Errorf("got %v, want ErrClosed", err)
 		}

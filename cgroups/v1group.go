@@ -53,15 +53,6 @@ func (g *groupV1) Limit(l Limits) error {
 	return g.pidsMax.writeInt(int64(l.Processes))
 }
 
-func (g *groupV1) CPUTime() (time.Duration, error) {
-	if err := g.enter(); err != nil {
-		return 0, err
-	}
-	defer g.leave()
-	ns, err := g.cpuUsage.readInt("")
-	return time.Duration(ns), err
-}
-
 func (g *groupV1) Usage() (Usage, error) {
 	if err := g.enter(); err != nil {
 		return Usage{}, err

@@ -72,15 +72,6 @@ func (g *groupV2) confine(cpus []int) error {
 	return nil
 }
 
-func (g *groupV2) CPUTime() (time.Duration, error) {
-	if err := g.enter(); err != nil {
-		return 0, err
-	}
-	defer g.leave()
-	used, err := g.cpuStat.readInt("usage_usec")
-	return time.Duration(used) * time.Microsecond, err
-}
-
 func (g *groupV2) Usage() (Usage, error) {
 	if err := g.enter(); err != nil {
 		return Usage{}, err
