@@ -1,0 +1,145 @@
+package api
+
+import "time"
+
+// WorkspaceSpec asks for a workspace: a box that lasts, with a writable root. No field is required.
+type WorkspaceSpec struct {
+	// Image is the tag or digest of the root below the workspace's own files. When
+	// unset, that is the one that runs see of the host.
+	Image string `json:"image,omitempty"`
+	// Root makes commands run as root of the workspace's user namespace, which is a
+	// leased UID on the host. Otherwise they run as the user WorkspaceUser.
+	Root bool `json:"root,omitzero"`
+	// Network is NetworkLoopback when unset.
+	Network Network `json:"network,omitempty"`
+	// Seccomp names one of the daemon's policies to use in place of the one for workspaces.
+	Seccomp string `json:"seccomp,omitempty"`
+	// Env adds to or replaces the default variables of every command.
+	Env    map[string]string `json:"env,omitempty"`
+	Limits WorkspaceLimits   `json:"limits,omitzero"`
+	Tenant string            `json:"tenant,omitempty"`
+}
+
+// What a workspace's commands see.
+const (
+	// WorkspaceUser has UID and GID 1000.
+	WorkspaceUser = "user"
+	// WorkspaceDir is the home and the default working directory.
+	WorkspaceDir = "/box"
+)
+
+// WorkspaceLimits bounds a workspace. A zero field takes the daemon's default.
+type WorkspaceLimits struct {
+	// Memory covers all processes, and all the files that they have written.
+	Memory Size `json:"memory_bytes,omitzero"`
+	// Disk and Inodes cap the files that the workspace adds to or changes in its root.
+	Disk   Size `json:"disk_bytes,omitzero"`
+	Inodes int  `json:"inodes,omitzero"`
+	// Processes counts threads too.
+	Processes int `json:"processes,omitzero"`
+	// Lifetime counts from creation, and Idle from the end of the last command, copy
+	// or fork. When either is over, the workspace is deleted.
+	Lifetime Duration `json:"lifetime_ms,omitzero"`
+	Idle     Duration `json:"idle_ms,omitzero"`
+}
+
+// WorkspaceFork asks for a new workspace with the files of another. What it leaves
+// unset, the new one takes from the old; its lifetime starts anew.
+type WorkspaceFork struct {
+	Network Network         `json:"network,omitempty"`
+	Limits  WorkspaceLimits `json:"limits,omitzero"`
+	Tenant  string          `json:"tenant,omitempty"`
+}
+
+// WorkspaceState says whether a workspace takes commands.
+type WorkspaceState string
+
+// The states of a workspace.
+const (
+	WorkspaceRunning WorkspaceState = "running"
+	// WorkspaceStopped has lost its init, and so all its processes. Its files can
+	// be had by forking it.
+	WorkspaceStopped WorkspaceState = "stopped"
+)
+
+// Workspace describes a workspace. Its spec has every default filled in.
+type Workspace struct {
+	ID    string         `json:"id"`
+	State WorkspaceState `json:"state"`
+	// Owner is the host UID that created it. Only that user and root can use it.
+	Owner uint32 `json:"owner_uid"`
+	// Parent is the id of the workspace that it was forked from.
+	Parent  string          `json:"parent,omitempty"`
+	Tenant  string          `json:"tenant,omitempty"`
+	Image   ImageDigest     `json:"image,omitempty"`
+	Root    bool            `json:"root"`
+	Network Network         `json:"network"`
+	Seccomp string          `json:"seccomp,omitempty"`
+	Limits  WorkspaceLimits `json:"limits"`
+	Usage   WorkspaceUsage  `json:"usage"`
+	// Traffic is set when Network names an allowlist.
+	Traffic   *NetworkReport `json:"traffic,omitempty"`
+	CreatedAt time.Time      `json:"created_at"`
+	// ExpiresAt is when the workspace will be deleted unless it is used before.
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// WorkspaceUsage is what a workspace holds now, and the CPU time that it has had.
+type WorkspaceUsage struct {
+	CPU       Duration `json:"cpu_ms"`
+	Memory    Size     `json:"memory_bytes"`
+	Disk      Size     `json:"disk_bytes"`
+	Inodes    int      `json:"inodes"`
+	Processes int      `json:"processes"`
+	// Commands counts the commands and copies that a client is attached to.
+	Commands int `json:"commands"`
+}
+
+// WorkspaceList holds the caller's workspaces, oldest first. Root sees everyone's.
+type WorkspaceList struct {
+	Workspaces []Workspace `json:"workspaces"`
+}
+
+// MaxWorkspaceCommands bounds the commands and copies that run in one workspace at once.
+const MaxWorkspaceCommands = 64
+
+// Command asks for a program to be run in a workspace.
+type Command struct {
+	// Argv is the program and its arguments. A name without a slash is looked up
+	// in PATH. When empty, a Terminal gets the best shell that the root has.
+	Argv []string          `json:"argv,omitempty"`
+	Env  map[string]string `json:"env,omitempty"`
+	// Dir is the working directory. It is WorkspaceDir when unset.
+	Dir string `json:"dir,omitempty"`
+	// Terminal gives the command a terminal of this size, on which all its output
+	// comes as standard output. It needs an upgraded connection.
+	Terminal *TerminalSize `json:"terminal,omitempty"`
+	// Stdin is the standard input on a connection that is not upgraded. It cannot be a stored file.
+	Stdin Source `json:"stdin,omitzero"`
+	// Timeout kills the command's process group after this much real time.
+	Timeout Duration `json:"timeout_ms,omitzero"`
+}
+
+// TerminalSize is in characters.
+type TerminalSize struct {
+	Rows    uint16 `json:"rows"`
+	Columns uint16 `json:"columns"`
+}
+
+// CommandResult says how a command's main process ended. What it started lives on.
+type CommandResult struct {
+	// Status is StatusOK, StatusRuntimeError, StatusMemoryLimit, StatusWallLimit,
+	// or StatusCancelled if the workspace ended first.
+	Status Status `json:"status"`
+	// ExitCode is -1 when the process did not exit by itself, and 127 when ExecFailed.
+	ExitCode   int      `json:"exit_code"`
+	Signal     int      `json:"signal,omitzero"`
+	ExecFailed bool     `json:"exec_failed,omitzero"`
+	Message    string   `json:"message"`
+	Wall       Duration `json:"wall_ms"`
+	// Stdout and Stderr hold the first InlineOutputBytes, on a connection that is not upgraded.
+	Stdout *Output `json:"stdout,omitempty"`
+	Stderr *Output `json:"stderr,omitempty"`
+	// Traffic is the whole workspace's so far, when its network is an allowlist.
+	Traffic *NetworkReport `json:"traffic,omitempty"`
+}
