@@ -35,6 +35,11 @@ func (c currentPipelines) Run(ctx context.Context, p *api.Pipeline) (api.Pipelin
 	return pipeline.Service{Runner: c.d.current.Load().judge.Runner}.Run(ctx, p)
 }
 
+// workspacePolicy returns the policy in force, with its limits fitted to the host.
+func (d *daemon) workspacePolicy() config.Workspaces {
+	return d.capacity.workspacePolicy(d.current.Load().cfg)
+}
+
 // reload reads the configuration again, and reports the outcome to the log and systemd.
 func (d *daemon) reload() {
 	d.manager.Reloading()
@@ -66,6 +71,9 @@ func (d *daemon) reconfigure() (applied, pending []string, err error) {
 	if runs.Limits, err = fitLimits(cfg.Limits, d.capacity, cfg.Files.MaxSize); err != nil {
 		return nil, nil, err
 	}
+	if _, err := cfg.Workspaces.Fit(d.capacity.memory, cfg.Limits); err != nil {
+		return nil, nil, err
+	}
 	if err := d.queue.Reconfigure(d.capacity.queueConfig(cfg)); err != nil {
 		return nil, nil, err
 	}
@@ -85,6 +93,7 @@ func withLiveKeys(cfg, next config.Config) config.Config {
 	cfg.LogLevel, cfg.Limits, cfg.Service = next.LogLevel, next.Limits, next.Service
 	cfg.Retention = next.Retention
 	cfg.Queue = cfg.Queue.WithLiveKeys(next.Queue)
+	cfg.Workspaces = cfg.Workspaces.WithLiveKeys(next.Workspaces)
 	return cfg
 }
 

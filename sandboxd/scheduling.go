@@ -24,13 +24,13 @@ type capacity struct {
 	memory api.Size
 }
 
-func measureCapacity(cfg config.Queue) (c capacity, err error) {
+func measureCapacity(cfg config.Queue, workspaceCores []int) (c capacity, err error) {
 	root := os.DirFS("/")
 	allowed, err := startingCPUs()
 	if err != nil {
 		return c, err
 	}
-	if c.Layout, err = queue.PlanLayout(root, allowed, cfg.Cores, cfg.DaemonCores); err != nil {
+	if c.Layout, err = queue.PlanLayout(root, allowed, cfg.Cores, cfg.DaemonCores, workspaceCores); err != nil {
 		return c, err
 	}
 	available, err := queue.AvailableMemory(root)
@@ -47,10 +47,30 @@ func measureCapacity(cfg config.Queue) (c capacity, err error) {
 func (c capacity) queueConfig(cfg config.Config) queue.Config {
 	q := queue.Config{
 		Cores: c.Runs, Memory: c.memory, Weights: cfg.Queue.Weights, BatchShare: cfg.Queue.BatchShare,
-		MaxWaiting: cfg.Queue.MaxWaiting, MaxTenantWaiting: cfg.Queue.MaxTenantWaiting,
+		MaxWaiting: cfg.Queue.MaxWaiting, MaxTenantWaiting: cfg.Queue.MaxTenantWaiting, Workspaces: c.workspaceShare(cfg),
 	}
 	if uids := cfg.Boxes.UIDCount; uids > 0 {
 		q.MaxActive = max(1, min(uids/uidsPerActive, queue.DefaultMaxActive(len(c.Runs))))
 	}
 	return q
+}
+
+// workspaceShare finds workspaces cores that no timed run has. A core is borrowed
+// only if a run with the default limits can do without it.
+func (c capacity) workspaceShare(cfg config.Config) queue.Share {
+	share := queue.Share{Cores: cfg.Workspaces.Cores, Memory: c.workspacePolicy(cfg).Memory}
+	switch {
+	case len(share.Cores) > 0:
+	case len(c.Runs) > cfg.Limits.Default.CPUs:
+		share.Borrow = true
+	default:
+		share.Cores = c.Daemon
+	}
+	return share
+}
+
+// workspacePolicy is cfg.Workspaces as it applies on this host.
+func (c capacity) workspacePolicy(cfg config.Config) config.Workspaces {
+	policy, _ := cfg.Workspaces.Fit(c.memory, cfg.Limits) // The start or the reload has checked it.
+	return policy
 }

@@ -45,7 +45,7 @@ func loadSettings(opts options) (s settings, err error) {
 		}
 	}
 	var faults [5]error
-	s.capacity, faults[0] = measureCapacity(cfg.Queue)
+	s.capacity, faults[0] = measureCapacity(cfg.Queue, cfg.Workspaces.Cores)
 	s.policies, faults[1] = seccomp.NewSet(cfg.Seccomp.Profiles)
 	s.languages, faults[2] = language.Load(cfg.Languages.Dir)
 	s.group, faults[3] = server.LookupGroup(cfg.Group)
@@ -54,7 +54,8 @@ func loadSettings(opts options) (s settings, err error) {
 		return s, err
 	}
 	_, err = fitLimits(cfg.Limits, s.capacity, cfg.Files.MaxSize)
-	return s, errors.Join(err, build.CheckPolicies(s.languages, s.policies), rootfs.Check(s.boxView(opts.toolchainCache)))
+	_, unfit := cfg.Workspaces.Fit(s.capacity.memory, cfg.Limits)
+	return s, errors.Join(err, unfit, build.CheckPolicies(s.languages, s.policies), rootfs.Check(s.boxView(opts.toolchainCache)))
 }
 
 // boxView says what boxes see of the host.

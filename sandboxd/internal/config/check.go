@@ -32,6 +32,7 @@ func (c Config) check(r *report) {
 	}
 	c.Limits.check(r)
 	c.Queue.check(r)
+	c.Workspaces.check(r)
 	c.Boxes.check(r)
 	for _, path := range c.Rootfs.Paths {
 		checkPath(r, "rootfs.paths", path)

@@ -35,6 +35,8 @@ type Config struct {
 	Retention Retention
 	Images    Images
 	Isolate   Isolate
+
+	Workspaces Workspaces
 }
 
 // Languages says where the operator's language definitions are.
@@ -115,5 +117,7 @@ func Default() Config {
 		Retention: defaultRetention(),
 		Service:   Service{DrainTimeout: 30 * time.Second},
 		Languages: Languages{Dir: "/etc/sandboxd/languages.d"},
+
+		Workspaces: defaultWorkspaces(),
 	}
 }

@@ -29,6 +29,8 @@ type document struct {
 	Retention retentionTable `toml:"retention"`
 	Images    imagesTable    `toml:"images"`
 	Isolate   isolateTable   `toml:"isolate"`
+
+	Workspaces workspacesTable `toml:"workspaces"`
 }
 
 type limitsTable struct {
@@ -80,6 +82,7 @@ func (d document) config(r *report) Config {
 	c.Retention = d.Retention.retention(r, c.Retention)
 	c.Images = d.Images.images(r, c.Images)
 	c.Isolate = d.Isolate.isolate(r, c.Isolate)
+	c.Workspaces = d.Workspaces.workspaces(r, c.Workspaces)
 
 	c.Limits.Compile = d.Limits.Compile.limits(r, "limits.compile.", c.Limits.Compile)
 	c.Limits.Max = d.Limits.Max.limits(r, "limits.max.", c.Limits.Max)

@@ -107,6 +107,8 @@ max = {cpu = "1m", wall = "2m", memory = "3GiB", processes = 40, output = "5GiB"
 		Service:   Service{DrainTimeout: 5 * time.Second},
 		Retention: defaultRetention(),
 		Isolate:   Isolate{Root: "/b", ShareNet: true, MaxBoxes: 3, Memory: 5 * api.MiB},
+
+		Workspaces: defaultWorkspaces(),
 		Limits: Limits{
 			Compile: api.Limits{
 				CPU: second, Wall: 2 * second, Memory: 3 * api.GiB,

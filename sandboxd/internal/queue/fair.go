@@ -178,12 +178,14 @@ func (q *Queue) enqueue(w *waiter) {
 	}
 	f.waiters.add(w)
 	w.count(1)
+	q.promised.add(w.least, 1)
 }
 
 func (q *Queue) dequeue(w *waiter) {
 	f := w.flow
 	f.waiters.drop(w)
 	w.count(-1)
+	q.promised.add(w.least, -1)
 	if len(f.waiters) == 0 {
 		f.ranking().drop(f)
 		f.credit = 0

@@ -17,7 +17,7 @@ func FuzzNoTopologyGivesACPUToBothRunsAndDaemon(f *testing.F) {
 		for cpu, list := range strings.SplitN(siblings, "|", 4) {
 			root[fmt.Sprintf("sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu)] = &fstest.MapFile{Data: []byte(list)}
 		}
-		layout, err := PlanLayout(root, []int{0, 1, 2, 3}, nil, []int{int(daemonCPU % 4)})
+		layout, err := PlanLayout(root, []int{0, 1, 2, 3}, nil, []int{int(daemonCPU % 4)}, nil)
 		if err == nil && (len(layout.Runs) == 0 || slices.Contains(layout.Runs, int(daemonCPU%4))) {
 			t.Errorf("got %+v", layout)
 		}

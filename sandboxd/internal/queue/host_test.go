@@ -36,7 +36,7 @@ func TestLayoutsUseWholePhysicalCores(t *testing.T) {
 				root[fmt.Sprintf("sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu)] = &fstest.MapFile{Data: []byte(c.siblings(cpu))}
 			}
 		}
-		if got := fmt.Sprint(PlanLayout(root, allowed, c.runs, c.daemon)); !strings.Contains(got, c.want) {
+		if got := fmt.Sprint(PlanLayout(root, allowed, c.runs, c.daemon, nil)); !strings.Contains(got, c.want) {
 			t.Errorf("%d CPUs, runs %v, daemon %v: got %s, want %s", c.cpus, c.runs, c.daemon, got, c.want)
 		}
 	}

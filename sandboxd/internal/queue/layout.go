@@ -24,9 +24,10 @@ type Layout struct {
 }
 
 // PlanLayout divides the allowed CPUs by the topology under root, a view of /.
-// runs and daemon are the operator's lists, and either may be empty.
-func PlanLayout(root fs.FS, allowed, runs, daemon []int) (Layout, error) {
-	if err := errors.Join(checkAllowed("queue.cores", runs, allowed), checkAllowed("queue.daemon_cores", daemon, allowed)); err != nil {
+// runs, daemon and workspaces are the operator's lists, and any may be empty.
+func PlanLayout(root fs.FS, allowed, runs, daemon, workspaces []int) (Layout, error) {
+	if err := errors.Join(checkAllowed("queue.cores", runs, allowed), checkAllowed("queue.daemon_cores", daemon, allowed),
+		checkAllowed("workspaces.cores", workspaces, allowed)); err != nil {
 		return Layout{}, err
 	}
 	coreOf := make(map[int]int, len(allowed))
@@ -52,15 +53,26 @@ func PlanLayout(root fs.FS, allowed, runs, daemon []int) (Layout, error) {
 		return picked
 	}
 
+	for _, cpu := range workspaces {
+		if sharesCore(runs, cpu) {
+			return Layout{}, fmt.Errorf("workspaces.cores: CPU %d is on a physical core that queue.cores gives to runs", cpu)
+		}
+	}
+	if len(apartFrom(workspaces)) == 0 && len(workspaces) > 0 {
+		return Layout{}, errors.New("workspaces.cores: no physical core is left for runs")
+	}
 	if len(runs) == 0 && len(daemon) == 0 {
 		// The first cores take most interrupts, so they suit runs least.
-		all := onePerCore(allowed)
+		all := onePerCore(apartFrom(workspaces))
 		runs = all[len(all)/coresPerReserved:]
 	}
 	if len(runs) == 0 {
-		runs = apartFrom(daemon)
+		runs = apartFrom(slices.Concat(daemon, workspaces))
 	} else if len(daemon) == 0 {
-		daemon = apartFrom(runs)
+		// Sharing with workspaces slows the daemon, but sharing with runs disturbs their times.
+		if daemon = apartFrom(slices.Concat(runs, workspaces)); len(daemon) == 0 {
+			daemon = apartFrom(runs)
+		}
 	}
 	if len(runs) == 0 {
 		return Layout{}, errors.New("queue.daemon_cores: no physical core is left for runs")

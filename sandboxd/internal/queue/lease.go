@@ -15,11 +15,13 @@ type Demand struct {
 	Priority api.Priority
 	// Cores is how many are needed at once. Zero means one.
 	Cores int
+	// MinCores, if set, is how many will do while workspaces have borrowed one.
+	MinCores int
 	// Memory is the most that the work can use.
 	Memory api.Size
 	// Admitted marks a step of work that was accepted earlier. It waits however
 	// full the queue is, so whoever accepted that work must bound it. If it needs
-	// more than the memory budget, it gets all of it.
+	// more memory than workspaces leave of the budget, it gets all of that.
 	Admitted bool
 }
 
@@ -28,9 +30,22 @@ type need struct {
 	memory api.Size
 }
 
+// least is what d can do with, when it measures n.
+func (d Demand) least(n need) need {
+	if d.MinCores > 0 {
+		n.cores = min(n.cores, d.MinCores)
+	}
+	if d.Admitted {
+		n.memory = 0
+	}
+	return n
+}
+
 type waiter struct {
 	slot
 	need
+	// least is promised to it. It is zero for a kept turn.
+	least  need
 	flow   *flow
 	ticket *Ticket
 	// rank orders a flow's waiters: the arrival of the submission, or of the run.
@@ -89,7 +104,7 @@ func (q *Queue) Acquire(ctx context.Context, d Demand) (*Lease, error) {
 	if t != nil && (t.left || t.flow.class != c || t.flow.tenant != d.Tenant) {
 		t = nil
 	}
-	lease, w, err := q.request(q.flow(c, d.Tenant), t, n, d.Admitted)
+	lease, w, err := q.request(q.flow(c, d.Tenant), t, n, d)
 	q.unlock()
 	if w != nil {
 		lease, err = q.await(ctx, w)
@@ -115,27 +130,32 @@ func (q *Queue) measure(d Demand) (need, error) {
 }
 
 // request returns a lease, a waiter or a refusal.
-func (q *Queue) request(f *flow, t *Ticket, n need, admitted bool) (*Lease, *waiter, error) {
+func (q *Queue) request(f *flow, t *Ticket, n need, d Demand) (*Lease, *waiter, error) {
 	itsTurn := !q.live.backlogged() && !q.batch.backlogged()
 	if t != nil {
 		t.expected--
 		itsTurn = t.resume() || itsTurn
 	}
-	if itsTurn && q.fits(n) {
+	least := d.least(n)
+	if err := q.checkLeft(least); err != nil {
+		q.retire(f)
+		return nil, nil, err
+	}
+	if itsTurn && q.fits(q.trim(n)) {
 		if !f.class.backlogged() {
 			f.credit = 0
 		}
 		q.catchUp(f)
-		return q.take(f, t, n), nil, nil
+		return q.take(f, t, q.trim(n)), nil, nil
 	}
-	if !admitted {
+	if !d.Admitted {
 		if err := q.checkRoom(f, "runs", func(t *tally) int { return t.runs }, 0); err != nil {
 			q.retire(f)
 			return nil, nil, err
 		}
 	}
 	w := q.newWaiter(f, t, n)
-	w.run, w.granted = !admitted, make(chan struct{})
+	w.least, w.run, w.granted = least, !d.Admitted, make(chan struct{})
 	q.enqueue(w)
 	return nil, w, nil
 }
@@ -172,12 +192,13 @@ func (q *Queue) withdraw(w *waiter) {
 }
 
 func (q *Queue) fits(n need) bool {
-	return n.cores <= len(q.free) && (q.memory == 0 || n.memory <= q.memory-q.leased)
+	wanted := q.reserved.cores - len(q.reserved.borrowed)
+	return q.within(n, need{cores: max(len(q.free)-wanted, 0), memory: q.left().memory - q.leased})
 }
 
 func (q *Queue) grant(w *waiter) {
 	q.dequeue(w)
-	w.lease = q.take(w.flow, w.ticket, w.need)
+	w.lease = q.take(w.flow, w.ticket, q.trim(w.need))
 	if w.granted != nil {
 		close(w.granted)
 	}
@@ -225,7 +246,7 @@ func (l *Lease) Release() {
 	contended := q.live.backlogged() || q.batch.backlogged()
 	q.pace.lease.observe(l.cost())
 	if contended {
-		q.pace.busy.observe(float64(len(q.cores) - len(q.free)))
+		q.pace.busy.observe(float64(len(q.cores) - len(q.free) - len(q.reserved.borrowed)))
 	}
 	l.flow.season()
 	q.giveBack(l)

@@ -14,6 +14,8 @@
 // the tenant that has held the least for its weight, then to that tenant's earliest
 // work. A demand is met whole, and nothing overtakes the one whose turn it is, even
 // if that leaves cores idle, so a large one cannot starve.
+//
+// A workspace lasts too long to hold a lease, and has a Reservation in its place.
 package queue
 
 import (
@@ -55,6 +57,8 @@ type Config struct {
 	// BatchShare is batch's part of the core time while live waits too. It is below
 	// 1, and zero means a tenth.
 	BatchShare float64
+	// Workspaces is what Reserve may take. With the zero value it refuses.
+	Workspaces Share
 	// OnWait, if set, hears how long each lease was waited for. It must not block.
 	OnWait func(api.Priority, time.Duration)
 }
@@ -78,6 +82,9 @@ type Queue struct {
 	free   []int
 	leases []*Lease
 	leased api.Size
+	// reserved is what workspaces have taken, and promised what they may not take.
+	reserved reserved
+	promised promises
 	// arrivals numbers runs and submissions.
 	arrivals    uint64
 	live, batch class
@@ -88,7 +95,7 @@ type Queue struct {
 
 // New returns a queue with every core free.
 func New(cfg Config) *Queue {
-	q := &Queue{cores: distinct(cfg.Cores), memory: cfg.Memory, epoch: time.Now()}
+	q := &Queue{cores: distinct(cfg.Cores), memory: cfg.Memory, epoch: time.Now(), promised: promises{}}
 	q.free = slices.Clone(q.cores)
 	q.live.priority, q.batch.priority = api.PriorityLive, api.PriorityBatch
 	q.live.flows, q.batch.flows = map[string]*flow{}, map[string]*flow{}
@@ -98,9 +105,9 @@ func New(cfg Config) *Queue {
 
 func distinct(cpus []int) []int { return slices.Compact(slices.Sorted(slices.Values(cpus))) }
 
-// Reconfigure changes the bounds, the weights and the batch share. Cores, Memory,
-// MaxActive and OnWait stay if they are zero. It refuses other cores or another
-// budget, against which the waiting work was not checked.
+// Reconfigure changes the bounds, the weights, the batch share and the share of new
+// workspaces. Cores, Memory, MaxActive and OnWait stay if they are zero. It refuses
+// other cores or another budget, against which the waiting work was not checked.
 func (q *Queue) Reconfigure(cfg Config) error {
 	if len(cfg.Cores) > 0 && !slices.Equal(distinct(cfg.Cores), q.cores) {
 		return fmt.Errorf("queue.cores: a change from %v needs a restart", q.cores)
@@ -178,7 +185,8 @@ func (q *Queue) unlock() {
 	if q.live.active == 0 || q.batch.active == 0 && q.owed > 0 {
 		q.owed = 0
 	}
-	for w := q.next(); w != nil && q.fits(w.need); w = q.next() {
+	q.settle()
+	for w := q.next(); w != nil && q.fits(q.trim(w.need)); w = q.next() {
 		q.grant(w)
 	}
 	q.admit(&q.live)

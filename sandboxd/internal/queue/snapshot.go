@@ -17,6 +17,16 @@ type Snapshot struct {
 	Live, Batch int
 	// Memory is the budget, or zero if there is none, and MemoryLeased its part in use.
 	Memory, MemoryLeased api.Size
+	Workspaces           WorkspaceState
+}
+
+// WorkspaceState sums the reservations, with those that still wait for a run to end.
+type WorkspaceState struct {
+	Count int
+	// Memory is what they hold, and MaxMemory what they may.
+	Memory, MaxMemory api.Size
+	// CPUs is where they run. It is empty while a core is yet to be borrowed.
+	CPUs []int
 }
 
 // CoreState says who holds a core.
@@ -26,6 +36,8 @@ type CoreState struct {
 	Tenant   string
 	Priority api.Priority
 	Since    time.Time
+	// Borrowed marks a core that is busy with workspaces.
+	Borrowed bool
 }
 
 // TenantState counts the runs and submissions of a tenant that has any.
@@ -51,7 +63,15 @@ func (q *Queue) observe() (Snapshot, map[string]TenantState) {
 	defer q.mu.Unlock()
 	s := Snapshot{Live: q.live.waiting(), Batch: q.batch.waiting(), Memory: q.memory, MemoryLeased: q.leased}
 	for _, cpu := range q.cores {
-		s.Cores = append(s.Cores, CoreState{CPU: cpu})
+		core := CoreState{CPU: cpu}
+		if slices.Contains(q.reserved.borrowed, cpu) {
+			core.Busy, core.Borrowed, core.Since = true, true, q.epoch.Add(q.reserved.since)
+		}
+		s.Cores = append(s.Cores, core)
+	}
+	s.Workspaces = WorkspaceState{
+		Count: q.reserved.count, Memory: q.reserved.memory, MaxMemory: q.cfg.Workspaces.Memory,
+		CPUs: distinct(slices.Concat(q.cfg.Workspaces.Cores, q.reserved.borrowed)),
 	}
 	tenants := map[string]TenantState{}
 	for _, c := range q.classes() {

@@ -18,6 +18,9 @@ type Entry struct {
 	Priority api.Priority
 	// Steps counts its tests and its build.
 	Steps int
+	// Cores and Memory are what one test needs. Workspaces must leave it that much.
+	Cores  int
+	Memory api.Size
 	// Admitted marks one that was accepted before a restart. It is never refused.
 	Admitted bool
 }
@@ -27,6 +30,7 @@ type Ticket struct {
 	queue   *Queue
 	flow    *flow
 	arrival uint64
+	promise need
 	// number and stepsBefore count what had entered its flow before it.
 	number, stepsBefore, steps int
 
@@ -48,6 +52,10 @@ func (t *Ticket) before(other *Ticket) bool { return t.arrival < other.arrival }
 func (q *Queue) Enter(e Entry) (*Ticket, error) {
 	q.lock()
 	defer q.unlock()
+	promise := need{cores: min(e.Cores, len(q.cores)), memory: min(e.Memory, q.memory)}
+	if err := q.checkLeft(promise); err != nil && !e.Admitted {
+		return nil, err
+	}
 	f := q.flow(q.class(e.Priority), e.Tenant)
 	if !e.Admitted {
 		if err := q.checkRoom(f, "submissions", func(t *tally) int { return t.tickets }, len(q.cores)); err != nil {
@@ -59,8 +67,9 @@ func (q *Queue) Enter(e Entry) (*Ticket, error) {
 	steps := max(e.Steps, 1)
 	t := &Ticket{
 		queue: q, flow: f, arrival: q.arrivals, number: f.entered, stepsBefore: f.enteredSteps,
-		steps: steps, remaining: steps, expected: steps,
+		steps: steps, remaining: steps, expected: steps, promise: q.trim(promise),
 	}
+	q.promised.add(t.promise, 1)
 	f.entered++
 	f.enteredSteps += steps
 	f.steps += steps
@@ -186,6 +195,7 @@ func (t *Ticket) Leave() {
 		return
 	}
 	t.left, t.launch = true, nil
+	q.promised.add(t.promise, -1)
 	t.expect(0)
 	t.start()
 	t.step(t.remaining)
