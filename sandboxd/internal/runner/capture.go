@@ -18,15 +18,20 @@ type capture struct {
 }
 
 func (c *capture) Write(p []byte) (int, error) {
-	room := int(api.InlineOutputBytes) - len(c.head)
-	if len(p) > room {
+	if len(p) > c.room() {
 		if err := c.writeToStore(p); err != nil {
 			return 0, fmt.Errorf("store the output: %w", err)
 		}
 	}
-	c.head = append(c.head, p[:min(room, len(p))]...)
-	c.size += api.Size(len(p))
+	c.keep(p)
 	return len(p), nil
+}
+
+func (c *capture) room() int { return int(api.InlineOutputBytes) - len(c.head) }
+
+func (c *capture) keep(p []byte) {
+	c.head = append(c.head, p[:min(c.room(), len(p))]...)
+	c.size += api.Size(len(p))
 }
 
 func (c *capture) writeToStore(p []byte) error {
@@ -81,6 +86,17 @@ func (c *capture) discard() {
 		c.spill = nil
 	}
 }
+
+// Head receives an output stream of which only the start is kept.
+type Head struct{ c capture }
+
+func (h *Head) Write(p []byte) (int, error) {
+	h.c.keep(p)
+	return len(p), nil
+}
+
+// Output describes the stream so far.
+func (h *Head) Output() api.Output { return h.c.inline(false) }
 
 // trimPartialRune drops a last character that is valid as far as it goes.
 func trimPartialRune(b []byte) []byte {

@@ -16,7 +16,7 @@ import (
 // validate checks all of a run that does not depend on the daemon's state.
 // Maps are walked in order, so that one request always gets the same error.
 func validate(run *api.Run) *api.Error {
-	if err := checkCommand(run.Argv, run.Env); err != nil {
+	if err := CheckCommand(run.Argv, run.Env); err != nil {
 		return err
 	}
 	if !run.Stdin.IsZero() {
@@ -36,7 +36,8 @@ func validate(run *api.Run) *api.Error {
 	return CheckScheduling(run.Tenant, run.Priority)
 }
 
-func checkCommand(argv []string, env map[string]string) *api.Error {
+// CheckCommand checks a program's arguments and variables.
+func CheckCommand(argv []string, env map[string]string) *api.Error {
 	switch {
 	case len(argv) == 0:
 		return invalid("argv", "must name a program")
@@ -44,8 +45,6 @@ func checkCommand(argv []string, env map[string]string) *api.Error {
 		return invalid("argv[0]", "must not be empty")
 	case len(argv) > api.MaxArgs:
 		return invalid("argv", "has %d arguments; the most is %d", len(argv), api.MaxArgs)
-	case len(env) > api.MaxArgs:
-		return invalid("env", "has %d variables; the most is %d", len(env), api.MaxArgs)
 	}
 	var total api.Size
 	for i, arg := range argv {
@@ -56,6 +55,14 @@ func checkCommand(argv []string, env map[string]string) *api.Error {
 	}
 	if total > api.MaxArgBytes {
 		return tooLarge("argv", "has %d bytes; the most is %d", total, api.MaxArgBytes)
+	}
+	return CheckEnv(env, total)
+}
+
+// CheckEnv checks variables that go with arguments of total bytes.
+func CheckEnv(env map[string]string, total api.Size) *api.Error {
+	if len(env) > api.MaxArgs {
+		return invalid("env", "has %d variables; the most is %d", len(env), api.MaxArgs)
 	}
 	for _, name := range sortedKeys(env) {
 		switch {
