@@ -25,7 +25,7 @@ func (d *daemon) openJudging() error {
 	d.runner = &runner.Runner{
 		Pool: d.pool, Root: d.root, Store: d.store, Queue: d.queue, Policies: d.policies, Limits: limits, Log: d.log,
 		OnRun: d.metrics.Run, NoCounter: isolate.CanCountInstructions(),
-		Images: d.acquireImage, Stocks: runner.NewStocks(d.pool, d.log),
+		Images: d.acquireImage, Stocks: runner.NewStocks(d.pool, d.log), Networks: d.networks,
 	}
 	d.closers = append(d.closers, d.runner.Stocks.Close)
 	scratch := filepath.Join(d.cfg.StateDir, "scratch")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/egress"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judge"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/pipeline"
@@ -40,6 +41,9 @@ func (d *daemon) workspacePolicy() config.Workspaces {
 	return d.capacity.workspacePolicy(d.current.Load().cfg)
 }
 
+// currentNetworks returns the networks in force. A box keeps the one that it looked up.
+func (d *daemon) currentNetworks() *egress.Set { return d.current.Load().judge.Runner.Networks }
+
 // reload reads the configuration again, and reports the outcome to the log and systemd.
 func (d *daemon) reload() {
 	d.manager.Reloading()
@@ -68,6 +72,7 @@ func (d *daemon) reconfigure() (applied, pending []string, err error) {
 	old := d.current.Load()
 	cfg := withLiveKeys(old.cfg, loaded.cfg)
 	runs := *old.judge.Runner
+	runs.Networks = loaded.networks
 	if runs.Limits, err = fitLimits(cfg.Limits, d.capacity, cfg.Files.MaxSize); err != nil {
 		return nil, nil, err
 	}
@@ -92,6 +97,7 @@ func (d *daemon) reconfigure() (applied, pending []string, err error) {
 func withLiveKeys(cfg, next config.Config) config.Config {
 	cfg.LogLevel, cfg.Limits, cfg.Service = next.LogLevel, next.Limits, next.Service
 	cfg.Retention = next.Retention
+	cfg.Networks = next.Networks
 	cfg.Queue = cfg.Queue.WithLiveKeys(next.Queue)
 	cfg.Workspaces = cfg.Workspaces.WithLiveKeys(next.Workspaces)
 	return cfg

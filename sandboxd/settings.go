@@ -12,6 +12,7 @@ import (
 	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/build"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/egress"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/server"
 	"github.com/sandboxd/sandboxd/seccomp"
@@ -25,8 +26,10 @@ type settings struct {
 	capacity   capacity
 	policies   *seccomp.Set
 	languages  *language.Catalog
-	group      *server.Group
-	operators  *server.Group
+	// networks is as loaded. After a reload, currentNetworks has the set in force.
+	networks  *egress.Set
+	group     *server.Group
+	operators *server.Group
 }
 
 // loadSettings is the one check behind starting, reloading and --check-config, so
@@ -44,6 +47,7 @@ func loadSettings(opts options) (s settings, err error) {
 			return s, err
 		}
 	}
+	s.networks = egress.NewSet(cfg.Networks)
 	var faults [5]error
 	s.capacity, faults[0] = measureCapacity(cfg.Queue, cfg.Workspaces.Cores)
 	s.policies, faults[1] = seccomp.NewSet(cfg.Seccomp.Profiles)

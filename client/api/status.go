@@ -12,12 +12,14 @@ type HostStatus struct {
 	// InstructionCounter says whether a request may set count_instructions.
 	InstructionCounter CounterStatus `json:"instruction_counter"`
 	// Seccomp lists the policies that a run can name.
-	Seccomp []string     `json:"seccomp"`
-	Cores   CoreStatus   `json:"cores"`
-	Queue   QueueStatus  `json:"queue"`
-	Memory  MemoryStatus `json:"memory"`
-	Boxes   BoxStatus    `json:"boxes"`
-	UIDs    UIDRange     `json:"uids"`
+	Seccomp []string `json:"seccomp"`
+	// Networks lists those that a run or a workspace can name.
+	Networks []string     `json:"networks"`
+	Cores    CoreStatus   `json:"cores"`
+	Queue    QueueStatus  `json:"queue"`
+	Memory   MemoryStatus `json:"memory"`
+	Boxes    BoxStatus    `json:"boxes"`
+	UIDs     UIDRange     `json:"uids"`
 	// Defaults apply where a request gives no limit; Maximums may not be passed.
 	// Defaults leaves out the limits that follow from others.
 	Defaults Limits `json:"default_limits"`

@@ -37,6 +37,8 @@ type Config struct {
 	Isolate   Isolate
 
 	Workspaces Workspaces
+	// Networks holds the allowlists by name.
+	Networks map[string]Network
 }
 
 // Languages says where the operator's language definitions are.

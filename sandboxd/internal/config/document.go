@@ -31,6 +31,8 @@ type document struct {
 	Isolate   isolateTable   `toml:"isolate"`
 
 	Workspaces workspacesTable `toml:"workspaces"`
+
+	Networks map[string]networkTable `toml:"networks"`
 }
 
 type limitsTable struct {
@@ -82,6 +84,7 @@ func (d document) config(r *report) Config {
 	c.Retention = d.Retention.retention(r, c.Retention)
 	c.Images = d.Images.images(r, c.Images)
 	c.Isolate = d.Isolate.isolate(r, c.Isolate)
+	c.Networks = networks(r, d.Networks)
 	c.Workspaces = d.Workspaces.workspaces(r, c.Workspaces)
 
 	c.Limits.Compile = d.Limits.Compile.limits(r, "limits.compile.", c.Limits.Compile)

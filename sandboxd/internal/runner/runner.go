@@ -21,6 +21,7 @@ import (
 	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/egress"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
 	"github.com/sandboxd/sandboxd/seccomp"
@@ -37,6 +38,8 @@ type Runner struct {
 	Log      *slog.Logger
 	// Images pins an image by tag or digest, or refuses with an *api.Error. Nil means that there are none.
 	Images func(ref string) (Image, error)
+	// Networks holds the allowlists. Nil means that there are none.
+	Networks *egress.Set
 	// Stocks, if set, has boxes built ahead for images and for deterministic runs.
 	Stocks *Stocks
 	// NoCounter is why the host cannot count instructions, or nil if it can.
