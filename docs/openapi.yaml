@@ -294,7 +294,8 @@ components:
         stdin: {$ref: '#/components/schemas/Source'}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}},
         collect: {type: array, items: {type: string}}, limits: {$ref: '#/components/schemas/Limits'}, seccomp: {type: string},
         count_instructions: {type: boolean}, tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'},
-        image: {type: string, description: A tag or a digest}, deterministic: {type: boolean}}}
+        image: {type: string, description: A tag or a digest}, deterministic: {type: boolean},
+        network: {type: string, description: 'none, loopback or the name of an allowlist'}}}
     Pipeline: {type: object, additionalProperties: false, required: [runs],
       properties: {runs: {type: array, items: {$ref: '#/components/schemas/Run'}}, pipes: {type: array, items: {$ref: '#/components/schemas/Pipe'}},
         tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
@@ -390,7 +391,8 @@ components:
     Attempt: {type: object, required: [status, usage],
       properties: {status: {$ref: '#/components/schemas/Status'}, usage: {$ref: '#/components/schemas/Usage'}}}
     Result: {type: object, required: [status, exit_code, message, usage, stdout, stderr],
-      properties: {status: {$ref: '#/components/schemas/Status'}, exit_code: {type: integer}, signal: {type: integer}, exec_failed: {type: boolean},
+      properties: {network: {$ref: '#/components/schemas/NetworkReport'},
+        status: {$ref: '#/components/schemas/Status'}, exit_code: {type: integer}, signal: {type: integer}, exec_failed: {type: boolean},
         message: {type: string}, usage: {$ref: '#/components/schemas/Usage'}, stdout: {$ref: '#/components/schemas/Output'},
         stderr: {$ref: '#/components/schemas/Output'}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Collected'}},
         image: {$ref: '#/components/schemas/ImageDigest'}}}
@@ -442,20 +444,26 @@ components:
         available: {type: boolean}, version: {type: string}, reason: {type: string}, install: {type: string}, time_factor: {type: number},
         extra_time_ms: {type: number}, extra_memory_bytes: {type: integer, format: int64},
         image: {$ref: '#/components/schemas/ImageDigest'}}}
-    HostStatus: {type: object, required: [ready, version, kernel, cgroup, enforced, instruction_counter, seccomp, cores, queue, memory, boxes, uids, default_limits, max_limits, max_file_bytes],
+    HostStatus: {type: object, required: [ready, version, kernel, cgroup, enforced, instruction_counter, seccomp, networks, cores, queue, memory, boxes, uids, workspaces, default_limits, max_limits, max_file_bytes],
       properties: {ready: {type: boolean}, version: {type: string}, kernel: {type: string}, cgroup: {type: string},
         enforced: {type: array, items: {type: string}}, seccomp: {type: array, items: {type: string}},
-        instruction_counter: {$ref: '#/components/schemas/CounterStatus'},
+        instruction_counter: {$ref: '#/components/schemas/CounterStatus'}, networks: {type: array, items: {type: string}},
         cores: {$ref: '#/components/schemas/CoreStatus'}, queue: {$ref: '#/components/schemas/QueueStatus'},
         memory: {$ref: '#/components/schemas/MemoryStatus'}, boxes: {$ref: '#/components/schemas/BoxStatus'},
+        workspaces: {$ref: '#/components/schemas/WorkspaceStatus'},
         uids: {$ref: '#/components/schemas/UIDRange'}, default_limits: {$ref: '#/components/schemas/Limits'},
         max_limits: {$ref: '#/components/schemas/Limits'}, max_file_bytes: {type: integer, format: int64}}}
+    NetworkReport: {type: object, required: [allowed, refused, sent_bytes, received_bytes, attempts],
+      properties: {allowed: {type: integer}, refused: {type: integer}, sent_bytes: {type: integer, format: int64}, received_bytes: {type: integer, format: int64},
+        attempts: {type: array, maxItems: 100, items: {$ref: '#/components/schemas/NetworkAttempt'}}}}
+    NetworkAttempt: {type: object, required: [host, port, allowed, count],
+      properties: {host: {type: string}, port: {type: integer}, address: {type: string}, allowed: {type: boolean}, reason: {type: string}, count: {type: integer}}}
     CounterStatus: {type: object, required: [available],
       properties: {available: {type: boolean}, reason: {type: string}}}
     CoreStatus: {type: object, required: [total, busy, each],
       properties: {total: {type: integer}, busy: {type: integer}, each: {type: array, items: {$ref: '#/components/schemas/CoreUse'}}}}
     CoreUse: {type: object, required: [cpu, busy],
-      properties: {cpu: {type: integer}, busy: {type: boolean}, tenant: {type: string}, held_ms: {type: number}}}
+      properties: {cpu: {type: integer}, busy: {type: boolean}, tenant: {type: string}, workspaces: {type: boolean}, held_ms: {type: number}}}
     QueueStatus: {type: object, required: [waiting, live, batch, tenants, more_tenants],
       properties: {waiting: {type: integer}, live: {type: integer}, batch: {type: integer},
         tenants: {type: array, items: {$ref: '#/components/schemas/TenantLoad'}},
@@ -464,6 +472,9 @@ components:
       properties: {tenant: {type: string}, waiting: {type: integer}, running: {type: integer}}}
     MemoryStatus: {type: object, required: [budget_bytes, admitted_bytes],
       properties: {budget_bytes: {type: integer, format: int64}, admitted_bytes: {type: integer, format: int64}}}
+    WorkspaceStatus: {type: object, required: [count, memory_bytes, max_memory_bytes, cpus],
+      properties: {count: {type: integer}, memory_bytes: {type: integer, format: int64},
+        max_memory_bytes: {type: integer, format: int64}, cpus: {type: array, items: {type: integer}}}}
     UIDRange: {type: object, required: [first, count],
       properties: {first: {type: integer, format: int64}, count: {type: integer, format: int64}}}
     BoxStatus: {type: object, required: [ready, active, leased_uids, dying_cgroups],

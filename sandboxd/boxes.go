@@ -13,7 +13,7 @@ func (d *daemon) openNumbered() {
 	// These judges run their compilers in the same boxes. The policy is built in.
 	filter, _ := d.policies.Get(seccomp.Compile)
 	d.numbered = boxes.Open(boxes.Config{
-		Isolate: cfg, UIDs: d.uids, Pool: d.pool, Queue: d.queue, Filter: filter, Cores: d.capacity.Runs, Log: d.log,
+		Isolate: cfg, UIDs: d.uids, Pool: d.pool, Queue: d.queue, Filter: filter, Log: d.log,
 		Max: func() api.Limits { return d.current.Load().judge.Runner.Limits.Max },
 	})
 	d.closers = append(d.closers, d.numbered.Close)

@@ -56,6 +56,8 @@ func (d *daemon) statusSource(ready func() bool) (func() api.HostStatus, error) 
 		status.Queue = api.QueueStatus{Waiting: work.Live + work.Batch, Live: work.Live, Batch: work.Batch}
 		status.Queue.Tenants, status.Queue.MoreTenants = busiest(work.Tenants)
 		status.Memory = api.MemoryStatus{Budget: work.Memory, Admitted: work.MemoryLeased}
+		held := work.Workspaces
+		status.Workspaces = api.WorkspaceStatus{Count: held.Count, Memory: held.Memory, MaxMemory: held.MaxMemory, CPUs: append([]int{}, held.CPUs...)}
 		status.Boxes.Ready, status.Boxes.Active, status.Boxes.LeasedUIDs = boxes.Ready, boxes.Active, d.uids.Leased()
 		return status
 	}, nil
@@ -64,7 +66,7 @@ func (d *daemon) statusSource(ready func() bool) (func() api.HostStatus, error) 
 func coreStatus(cores []queue.CoreState) api.CoreStatus {
 	status := api.CoreStatus{Total: len(cores)}
 	for _, core := range cores {
-		use := api.CoreUse{CPU: core.CPU}
+		use := api.CoreUse{CPU: core.CPU, Workspaces: core.Borrowed}
 		if core.Busy {
 			status.Busy++
 			use.Busy, use.Tenant, use.Held = true, core.Tenant, api.Duration(time.Since(core.Since))

@@ -20,6 +20,8 @@ type HostStatus struct {
 	Memory   MemoryStatus `json:"memory"`
 	Boxes    BoxStatus    `json:"boxes"`
 	UIDs     UIDRange     `json:"uids"`
+	// Workspaces counts those of every user.
+	Workspaces WorkspaceStatus `json:"workspaces"`
 	// Defaults apply where a request gives no limit; Maximums may not be passed.
 	// Defaults leaves out the limits that follow from others.
 	Defaults Limits `json:"default_limits"`
@@ -43,6 +45,8 @@ type CoreUse struct {
 	Busy bool `json:"busy"`
 	// Tenant is empty on an idle core, and for work that names no tenant.
 	Tenant string `json:"tenant,omitempty"`
+	// Workspaces marks a core that is busy because workspaces have borrowed it.
+	Workspaces bool `json:"workspaces,omitzero"`
 	// Held is how long the present lease has lasted.
 	Held Duration `json:"held_ms,omitzero"`
 }
@@ -76,6 +80,17 @@ type TenantLoad struct {
 type MemoryStatus struct {
 	Budget   Size `json:"budget_bytes"`
 	Admitted Size `json:"admitted_bytes"`
+}
+
+// WorkspaceStatus says what workspaces have taken from runs.
+type WorkspaceStatus struct {
+	Count int `json:"count"`
+	// Memory is the sum of their limits, and MaxMemory its bound. It comes out of
+	// the budget, and is not counted as admitted.
+	Memory    Size `json:"memory_bytes"`
+	MaxMemory Size `json:"max_memory_bytes"`
+	// CPUs is where they run. It is empty if they borrow a core and have none now.
+	CPUs []int `json:"cpus"`
 }
 
 // UIDRange is the UIDs, and the equal GIDs, that boxes lease.

@@ -69,9 +69,11 @@ func formatStatus(style term.Style, socket string, s *api.HostStatus) string {
 	row("host", "Linux %s, cgroup %s", s.Kernel, s.Cgroup)
 	row("enforced", "%s", strings.Join(s.Enforced, ", "))
 	row("seccomp", "%s", strings.Join(s.Seccomp, ", "))
+	row("networks", "%s", strings.Join(s.Networks, ", "))
 	row("counters", "%s", counterText(s.InstructionCounter))
 	row("cores", "%d of %d busy", s.Cores.Busy, s.Cores.Total)
 	row("memory", "%s", memoryText(s.Memory))
+	row("workspaces", "%s", workspacesText(s.Workspaces))
 	row("queue", "%s", queueText(s.Queue))
 	row("boxes", "%d ready, %d active, %d leased UIDs, %d dying cgroups",
 		s.Boxes.Ready, s.Boxes.Active, s.Boxes.LeasedUIDs, s.Boxes.DyingCgroups)

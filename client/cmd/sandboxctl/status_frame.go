@@ -44,6 +44,9 @@ func (f frame) lines(style term.Style, columns, rows int) []string {
 		fit("queue   %s", queueText(s.Queue)),
 		fit("boxes   %d ready, %d active, %d dying cgroups", s.Boxes.Ready, s.Boxes.Active, s.Boxes.DyingCgroups),
 	}
+	if s.Workspaces.Count > 0 {
+		lines = append(lines, fit("workspaces: %s", workspacesText(s.Workspaces)))
+	}
 	// Names come last in a row, and only they are shortened.
 	row := func(left, right any, name string) string {
 		numbers := fmt.Sprintf("%7v  %7v  ", left, right)
@@ -51,9 +54,12 @@ func (f frame) lines(style term.Style, columns, rows int) []string {
 	}
 	var cores, tenants []string
 	for _, core := range s.Cores.Each {
-		if core.Busy {
+		switch {
+		case core.Workspaces:
+			cores = append(cores, row(core.CPU, "lent", "(workspaces)"))
+		case core.Busy:
 			cores = append(cores, row(core.CPU, fmt.Sprintf("%.1fs", time.Duration(core.Held).Seconds()), tenantName(core.Tenant)))
-		} else {
+		default:
 			cores = append(cores, style.Dim(row(core.CPU, "idle", "-")))
 		}
 	}
@@ -97,6 +103,14 @@ func tenantName(name string) string { return cmp.Or(name, "(none)") }
 
 func queueText(q api.QueueStatus) string {
 	return fmt.Sprintf("%d waiting: %d live, %d batch", q.Live+q.Batch, q.Live, q.Batch)
+}
+
+func workspacesText(w api.WorkspaceStatus) string {
+	text := fmt.Sprintf("%d, with %d of %d MiB", w.Count, w.Memory/api.MiB, w.MaxMemory/api.MiB)
+	if len(w.CPUs) > 0 {
+		text += ", on CPU " + strings.Trim(fmt.Sprint(w.CPUs), "[]")
+	}
+	return text
 }
 
 func memoryText(m api.MemoryStatus) string {

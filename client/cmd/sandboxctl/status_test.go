@@ -31,6 +31,14 @@ func TestAFrameFitsAnyTerminalAndEscapesTenants(t *testing.T) {
 	contains(t, strings.Join(f.lines(term.Style{}, 79, 24), "\n"), `\x1b[2J\n`, "and 57 more", "and 94 more")
 }
 
+func TestAFrameShowsWhatWorkspacesHold(t *testing.T) {
+	f := frame{status: &api.HostStatus{
+		Cores:      api.CoreStatus{Total: 2, Busy: 1, Each: []api.CoreUse{{CPU: 0}, {CPU: 1, Busy: true, Workspaces: true}}},
+		Workspaces: api.WorkspaceStatus{Count: 3, Memory: api.GiB, MaxMemory: 2 * api.GiB, CPUs: []int{1}},
+	}}
+	contains(t, strings.Join(f.lines(term.Style{}, 79, 24), "\n"), "workspaces: 3, with 1024 of 2048 MiB, on CPU 1", "lent  (workspaces)")
+}
+
 func TestWatchEndsWhenItsReaderDoes(t *testing.T) {
 	cmd := ctl(t, "", "status", "--watch", "--interval", "100ms")
 	out, err := cmd.StdoutPipe()

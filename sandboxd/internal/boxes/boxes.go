@@ -41,8 +41,6 @@ type Config struct {
 	Pool   *isolate.Pool
 	Queue  *queue.Queue
 	Filter *seccomp.Filter
-	// Cores are shared by the runs that find none free.
-	Cores []int
 	// Max returns the operator's maximums of the moment.
 	Max func() api.Limits
 	Log *slog.Logger

@@ -114,7 +114,7 @@ func (s *Set) execute(ctx context.Context, who Caller, kind isolate.Kind, spec i
 	}
 	defer lease.Release()
 	if spec.CPUs = lease.CPUs(); len(spec.CPUs) == 0 {
-		spec.CPUs = s.cfg.Cores
+		spec.CPUs = s.cfg.Queue.RunCores() // They are shared by the runs that find none free.
 	}
 	sandbox, err := s.cfg.Pool.Take(ctx, kind)
 	if err != nil {
@@ -143,7 +143,7 @@ func (s *Set) lease(ctx context.Context, who Caller, memory api.Size) (*queue.Le
 			return lease, nil
 		}
 		if time.Now().After(deadline) {
-			return nil, refuse(api.CodeQueueFull, "other runs left less than %v of the memory budget (queue.memory) for %v", memory, memoryPatience)
+			return nil, refuse(api.CodeQueueFull, "other runs and workspaces left less than %v of the memory budget (queue.memory) for %v", memory, memoryPatience)
 		}
 		select {
 		case <-ctx.Done():

@@ -38,7 +38,7 @@ func (b *Builder) execute(ctx context.Context, run api.Run, at runner.Placement,
 	defer job.Close()
 	// Builds belong to accepted submissions, and probes are as few as the languages.
 	demand := job.Demand()
-	demand.Admitted = true
+	demand.Admitted, demand.MinCores = true, 1
 	lease, err := runs.Queue.Acquire(ctx, demand)
 	if err != nil {
 		return runner.Outcome{}, err

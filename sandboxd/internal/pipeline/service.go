@@ -39,6 +39,7 @@ func (s Service) Run(ctx context.Context, request *api.Pipeline) (api.PipelineRe
 			return api.PipelineResult{}, invalid(runField(i)+".limits.cpus", "%v", queue.ErrTooLarge)
 		}
 		demand.Cores = min(demand.Cores+own.Cores, hostCores)
+		demand.MinCores = max(demand.MinCores, own.Cores)
 		demand.Memory += own.Memory
 		plan.Members = append(plan.Members, Member{Job: job})
 	}

@@ -50,6 +50,9 @@ func (q *Queue) leak() error {
 			return fmt.Errorf("an idle queue still has %+v", c)
 		}
 	}
+	if q.reserved.count != 0 || q.reserved.memory != 0 || len(q.promised) != 0 {
+		return fmt.Errorf("an idle queue has reserved %+v and promised %v", q.reserved, q.promised)
+	}
 	if len(q.free) != len(q.cores) || q.leased != 0 || len(q.leases) != 0 {
 		return fmt.Errorf("an idle queue has the cores %v free and %v leased", q.free, q.leased)
 	}

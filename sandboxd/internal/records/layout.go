@@ -62,6 +62,9 @@ type Head struct {
 	Images []api.ImageDigest `json:"images,omitempty"`
 	// Builds are the keys of its programs in the build cache.
 	Builds []string `json:"builds,omitempty"`
+	// Cores and Memory are what one test needs, so that they can be kept for it after a restart.
+	Cores  int      `json:"cores,omitzero"`
+	Memory api.Size `json:"memory_bytes,omitzero"`
 	// Attempts counts the launches that SetAttempts was told of.
 	Attempts int `json:"attempts,omitzero"`
 }

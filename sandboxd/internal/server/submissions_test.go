@@ -19,6 +19,7 @@ import (
 // quietCase starts, and then does nothing until it is closed as a channel or cancelled.
 type quietCase chan struct{}
 
+func (quietCase) Need() (int, api.Size)        { return 1, 0 }
 func (quietCase) Outline() api.Report          { return api.Report{} }
 func (quietCase) Provenance() judge.Provenance { return judge.Provenance{} }
 func (quietCase) Close()                       {}

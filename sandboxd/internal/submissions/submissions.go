@@ -37,6 +37,7 @@ var (
 // Case is an accepted submission, as *judge.Case is.
 type Case interface {
 	Outline() api.Report
+	Need() (cores int, memory api.Size)
 	Run(context.Context, judge.Progress) api.Report
 	Provenance() judge.Provenance
 	Close()

@@ -45,7 +45,8 @@ func (set *Set) Submit(request *api.Submission, from Origin) (*Submission, error
 		return nil, err
 	}
 	outline := accepted.Outline()
-	s, err := set.admit(records.Head{Caller: from.Caller, Key: from.Key, Image: outline.Image, Summary: api.Summary{
+	cores, memory := accepted.Need()
+	s, err := set.admit(records.Head{Caller: from.Caller, Key: from.Key, Image: outline.Image, Cores: cores, Memory: memory, Summary: api.Summary{
 		ID: strings.ToLower(rand.Text()), Tenant: request.Tenant, Priority: cmp.Or(request.Priority, api.PriorityLive),
 		Language: outline.Language, MaxScore: outline.MaxScore, Total: outline.Total, ReplayOf: replayOf(request),
 	}}, encoded)
@@ -118,7 +119,9 @@ func (set *Set) persist(s *Submission, head records.Head, request *records.Reque
 
 // enter makes a submission live, with a place in the queue.
 func (set *Set) enter(head *records.Head, recovered bool) (*Submission, error) {
-	ticket, err := set.cfg.Queue.Enter(queue.Entry{Tenant: head.Tenant, Priority: head.Priority, Steps: head.Total + 1, Admitted: recovered})
+	ticket, err := set.cfg.Queue.Enter(queue.Entry{
+		Tenant: head.Tenant, Priority: head.Priority, Steps: head.Total + 1, Cores: head.Cores, Memory: head.Memory, Admitted: recovered,
+	})
 	if err != nil {
 		return nil, err
 	}
