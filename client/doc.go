@@ -15,19 +15,24 @@
 // [Client.Judge] builds a solution once and judges it on a problem's tests.
 // [Client.Submit] and [Client.Events] do the same and show the progress.
 //
+// [Client.CreateWorkspace] makes a box that lasts. [Client.Exec] runs a command in
+// it, and [Client.StartCommand] does so with streams, signals and a terminal.
+// [Client.CopyTo] and [Client.CopyFrom] move files.
+//
 // A program that crashes or passes a limit is not an error: see [api.Result].
 // An error means that there is no result. A refused request yields an
 // [*api.Error] to [errors.As], and matches a sentinel such as [ErrNotFound].
 //
 // # Retries
 //
-// When the daemon answers 429, a call waits for at least its Retry-After, with
-// jitter, and tries again for up to [DefaultBackoff].
+// When the daemon answers 429 for a full queue, a call waits for at least its
+// Retry-After, with jitter, and tries again for up to [DefaultBackoff].
 //
 // When a daemon that this client has reached before hangs up, shuts down or stops
 // listening, a call that is safe to repeat tries again for up to [DefaultResume].
-// That is every call but Run, RunPipeline, Delete, EraseTenant, Status and an Upload
-// that cannot seek. A daemon that was never reached gives [ErrNoDaemon] at once.
+// That is every call but Run, RunPipeline, Delete, EraseTenant, Status, an Upload
+// that cannot seek, and those that make, use or delete a workspace. A daemon that was
+// never reached gives [ErrNoDaemon] at once.
 //
 // A context ends both. [WithBackoff], [WithResume] and [WithoutRetries] change them.
 //

@@ -38,6 +38,8 @@ var (
 	ErrInternal    error = code(api.CodeInternal)
 	ErrUnavailable error = code(api.CodeUnavailable)
 	ErrDiskFull    error = code(api.CodeDiskFull)
+	// ErrQuotaExceeded is never tried again: only deleting a workspace helps.
+	ErrQuotaExceeded error = code(api.CodeQuotaExceeded)
 )
 
 type code api.ErrorCode

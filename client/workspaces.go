@@ -1,0 +1,136 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+var workspaceIDPattern = regexp.MustCompile(`^[0-9A-Za-z_-]{1,64}$`)
+
+// CreateWorkspace makes a workspace, which lasts until it is deleted or expires. It
+// fails with ErrQuotaExceeded while the tenant has too many. After ErrConnectionLost
+// one may have been made: see Workspaces.
+func (c *Client) CreateWorkspace(ctx context.Context, spec api.WorkspaceSpec) (*api.Workspace, error) {
+	var check checker
+	check.text("image", spec.Image)
+	check.text("seccomp", spec.Seccomp)
+	check.env(spec.Env)
+	check.workspace(spec.Network, spec.Limits, spec.Tenant)
+	var workspace api.Workspace
+	err := check.err
+	if err == nil {
+		err = c.post(ctx, "/v1/workspaces", spec, &workspace)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("create a workspace: %w", err)
+	}
+	return &workspace, nil
+}
+
+// Workspace describes a workspace, or fails with ErrNotFound.
+func (c *Client) Workspace(ctx context.Context, id string) (*api.Workspace, error) {
+	var workspace api.Workspace
+	path, err := workspacePath(id)
+	if err == nil {
+		err = c.call(ctx, request{method: http.MethodGet, path: path, repeat: ifLost}, &workspace)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("look up the workspace %.70q: %w", id, err)
+	}
+	return &workspace, nil
+}
+
+// Workspaces lists the caller's workspaces, oldest first. Root gets everyone's.
+func (c *Client) Workspaces(ctx context.Context) ([]api.Workspace, error) {
+	var list api.WorkspaceList
+	if err := c.call(ctx, request{method: http.MethodGet, path: "/v1/workspaces", repeat: ifLost}, &list); err != nil {
+		return nil, fmt.Errorf("list the workspaces: %w", err)
+	}
+	return list.Workspaces, nil
+}
+
+// ForkWorkspace makes an independent workspace with the files of another, and none
+// of its processes.
+func (c *Client) ForkWorkspace(ctx context.Context, id string, fork api.WorkspaceFork) (*api.Workspace, error) {
+	var workspace api.Workspace
+	path, err := workspacePath(id)
+	check := checker{err}
+	check.workspace(fork.Network, fork.Limits, fork.Tenant)
+	if err = check.err; err == nil {
+		err = c.post(ctx, path+"/fork", fork, &workspace)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("fork the workspace %.70q: %w", id, err)
+	}
+	return &workspace, nil
+}
+
+// DeleteWorkspace ends a workspace's processes and drops its files.
+func (c *Client) DeleteWorkspace(ctx context.Context, id string) error {
+	path, err := workspacePath(id)
+	if err == nil {
+		err = c.call(ctx, request{method: http.MethodDelete, path: path}, nil)
+	}
+	if err != nil {
+		return fmt.Errorf("delete the workspace %.70q: %w", id, err)
+	}
+	return nil
+}
+
+// Exec runs a command in a workspace, at most once, and returns its result with the
+// start of its output. Cancelling ctx ends the command. StartCommand streams instead.
+func (c *Client) Exec(ctx context.Context, id string, command api.Command) (*api.CommandResult, error) {
+	var result api.CommandResult
+	r, err := commandRequest(id, command)
+	if err == nil {
+		err = c.call(ctx, r, &result)
+	}
+	if err != nil {
+		return nil, commandError(id, err)
+	}
+	return &result, nil
+}
+
+func commandRequest(id string, command api.Command) (request, error) {
+	path, err := workspacePath(id)
+	check := checker{err}
+	check.list("argv", command.Argv)
+	check.env(command.Env)
+	check.text("dir", command.Dir)
+	check.source("stdin", command.Stdin)
+	check.duration("timeout_ms", command.Timeout)
+	if check.err != nil {
+		return request{}, check.err
+	}
+	return jsonRequest(path+"/exec", command)
+}
+
+func commandError(id string, err error) error {
+	return fmt.Errorf("run a command in the workspace %.70q: %w", id, err)
+}
+
+// workspacePath checks id before it becomes part of a URL.
+func workspacePath(id string) (string, error) {
+	if !workspaceIDPattern.MatchString(id) {
+		return "", invalid("id", "not the id of a workspace")
+	}
+	return "/v1/workspaces/" + id, nil
+}
+
+func (c *checker) env(env map[string]string) {
+	for name, value := range env {
+		c.text("env", name)
+		c.text("env", value)
+	}
+}
+
+func (c *checker) workspace(network api.Network, limits api.WorkspaceLimits, tenant string) {
+	c.text("network", string(network))
+	c.duration("limits.lifetime_ms", limits.Lifetime)
+	c.duration("limits.idle_ms", limits.Idle)
+	c.text("tenant", tenant)
+}
