@@ -51,9 +51,12 @@ type Tree interface {
 type Group interface {
 	// Entry says how a new process gets into the group.
 	Entry() Entry
-	// Limit sets the limits, once, once, before the program starts.
+	// Limit sets the limits before the program starts. A later call may only lower
+	// them; below what the group holds, it fails on v1 and kills on v2.
 	Limit(Limits) error
 	Usage() (Usage, error)
+	// Current says what the group holds now. It is slower than Usage.
+	Current() (Current, error)
 	// Threads lists the group's live threads by their ids in the caller's PID namespace.
 	Threads() ([]int, error)
 	// Kill sends SIGKILL to every process in the group.
@@ -79,6 +82,20 @@ type Limits struct {
 	// CPUs confines the group on v2; none means any. On v1, where a cpuset per
 	// run is slow, the caller pins the first process and denies sched_setaffinity.
 	CPUs []int
+	// Sockets is for a group that can use TCP or UDP. On v2 their buffers always count
+	// as memory. On v1 they count only if this is set, against a second MemoryBytes.
+	Sockets bool
+	// KillOne makes v2 end one process when memory runs out, as v1 always does.
+	KillOne bool
+}
+
+// Current is the present state of a group that lasts.
+type Current struct {
+	MemoryBytes int64
+	// Processes counts threads too.
+	Processes int
+	// OOMKills counts the members that the kernel has killed for lack of memory.
+	OOMKills int64
 }
 
 // Usage is what a group has consumed.

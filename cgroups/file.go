@@ -73,6 +73,16 @@ func (f file) set(name, value string) error {
 	return control.write([]byte(value))
 }
 
+// get reads once a file of one number in the directory f.
+func (f file) get(name string) (int64, error) {
+	control, err := f.open(name, unix.O_RDONLY)
+	if err != nil {
+		return 0, err
+	}
+	defer control.close()
+	return control.readInt("")
+}
+
 func writePath(path, value string) error {
 	control, err := openPath(path, unix.O_WRONLY)
 	if err != nil {

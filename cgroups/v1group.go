@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"sync"
 	"time"
 )
@@ -50,6 +51,11 @@ func (g *groupV1) Limit(l Limits) error {
 			return err
 		}
 	}
+	if l.Sockets {
+		if err := g.memoryDir.set("memory.kmem.tcp.limit_in_bytes", strconv.FormatInt(l.MemoryBytes, 10)); err != nil {
+			return err
+		}
+	}
 	return g.pidsMax.writeInt(int64(l.Processes))
 }
 
@@ -75,6 +81,17 @@ func (g *groupV1) Usage() (Usage, error) {
 	return u, err
 }
 
+func (g *groupV1) Current() (Current, error) {
+	if err := g.enter(); err != nil {
+		return Current{}, err
+	}
+	defer g.leave()
+	memory, memoryErr := g.memoryDir.get("memory.usage_in_bytes")
+	processes, pidsErr := g.pidsDir.get("pids.current")
+	kills, oomErr := g.oomControl.readInt("oom_kill")
+	return Current{memory, int(processes), kills}, errors.Join(memoryErr, pidsErr, oomErr)
+}
+
 // reachedLimit asks the peak as well as failcnt, which stays 0 when it is the
 // limit on memory plus swap that refuses the charge.
 func (g *groupV1) reachedLimit(peak int64) (bool, error) {
@@ -85,12 +102,7 @@ func (g *groupV1) reachedLimit(peak int64) (bool, error) {
 	if limit-peak <= oomPages*int64(os.Getpagesize()) {
 		return true, nil
 	}
-	failcnt, err := g.memoryDir.open("memory.failcnt", os.O_RDONLY)
-	if err != nil {
-		return false, err
-	}
-	defer failcnt.close()
-	failures, err := failcnt.readInt("")
+	failures, err := g.memoryDir.get("memory.failcnt")
 	return failures > 0, err
 }
 

@@ -34,6 +34,11 @@ func (g *groupV2) Limit(l Limits) error {
 	if err := errors.Join(g.memoryMax.writeInt(l.MemoryBytes), g.pidsMax.writeInt(int64(l.Processes))); err != nil {
 		return err
 	}
+	if l.KillOne {
+		if err := g.dir.set("memory.oom.group", "0"); err != nil {
+			return err
+		}
+	}
 	if g.pressure != nil {
 		var err error
 		if g.stalledBefore, err = readStall(*g.pressure); err != nil {
@@ -101,6 +106,17 @@ func (g *groupV2) Usage() (Usage, error) {
 		MemoryLimitHit:  full > 0,
 		ProcessLimitHit: refused > 0,
 	}, nil
+}
+
+func (g *groupV2) Current() (Current, error) {
+	if err := g.enter(); err != nil {
+		return Current{}, err
+	}
+	defer g.leave()
+	memory, memoryErr := g.dir.get("memory.current")
+	processes, pidsErr := g.dir.get("pids.current")
+	kills, oomErr := g.memoryEvents.readInt("oom_kill")
+	return Current{memory, int(processes), kills}, errors.Join(memoryErr, pidsErr, oomErr)
 }
 
 // readStall reads the total of the "full" line, which ends the file. The "some"

@@ -44,6 +44,8 @@ type UIDs struct {
 	free    []uint32
 	claimed map[uint32]bool // by the first UID of each block
 	leased  int
+	// ranges counts the blocks that LeaseRange has tried.
+	ranges uint32
 }
 
 // OpenUIDs claims a first part of the range. Several processes can share one range.
@@ -83,6 +85,17 @@ func (u *UIDs) claimBlock() error {
 // tryBlock claims a block unless another process has it.
 func (u *UIDs) tryBlock(first uint32) error {
 	count := min(uidBlock, u.end-first)
+	if err := u.lock(first, count); err != nil || !u.claimed[first] {
+		return err
+	}
+	for i := range count {
+		u.free = append(u.free, first+i)
+	}
+	return nil
+}
+
+// lock marks a block as claimed, unless another process has it.
+func (u *UIDs) lock(first, count uint32) error {
 	lock := unix.Flock_t{Type: unix.F_WRLCK, Start: int64(first), Len: int64(count)}
 	err := unix.FcntlFlock(u.file.Fd(), unix.F_OFD_SETLK, &lock)
 	if err == unix.EAGAIN || err == unix.EACCES {
@@ -91,9 +104,6 @@ func (u *UIDs) tryBlock(first uint32) error {
 		return &os.PathError{Op: "lock", Path: leasePath, Err: err}
 	}
 	u.claimed[first] = true
-	for i := range count {
-		u.free = append(u.free, first+i)
-	}
 	return nil
 }
 

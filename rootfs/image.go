@@ -15,7 +15,7 @@ func MountPoints() []string { return []string{"box", "dev", "proc", "tmp"} }
 // nodev, and the usual /dev. Each of MountPoints must be a real directory in dir, and
 // dir must not change while the root is in use. Nothing is written to it.
 func FromImage(dir string) (*Root, error) {
-	var root Root
+	root := Root{image: true}
 	var err error
 	onDisposableThread(func() {
 		root.namespace, err = assemble(func() error { return stageImage(dir) }, checkMountPoints, stageDev)

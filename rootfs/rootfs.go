@@ -57,9 +57,30 @@ func DefaultPaths() []string {
 // Root is a finished read-only root.
 type Root struct {
 	namespace *os.File
+	image     bool
 	// Only an assembled root has these.
 	null  *os.File
 	steps []Step
+}
+
+// IsImage reports whether FromImage made the root, which then shows nothing of the host.
+func (r *Root) IsImage() bool { return r.image }
+
+// Clone returns a detached copy of the root's mounts, for move_mount.
+func (r *Root) Clone() (tree *os.File, err error) {
+	onDisposableThread(func() {
+		if err = unix.Unshare(unix.CLONE_FS); err != nil {
+			return
+		}
+		if err = unix.Setns(int(r.namespace.Fd()), unix.CLONE_NEWNS); err != nil {
+			return
+		}
+		var fd int
+		if fd, err = unix.OpenTree(unix.AT_FDCWD, "/", unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE); err == nil {
+			tree = os.NewFile(uintptr(fd), "root")
+		}
+	})
+	return tree, pathError("clone the mounts of", "/", err)
 }
 
 // Assembled reports whether Assemble made the root.
