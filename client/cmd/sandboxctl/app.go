@@ -25,6 +25,8 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	defaultSocket  string
+	// releaseSignals is for a command that handles signals itself.
+	releaseSignals func()
 
 	// The global flags.
 	socket string
@@ -45,6 +47,9 @@ func (a *app) execute(ctx context.Context, args []string) exitStatus {
 	root.SetErr(a.stderr)
 	if cmd, err := root.ExecuteContextC(ctx); err != nil {
 		a.notef("%v\nSee '%s --help'.", strings.TrimSpace(err.Error()), cmd.CommandPath())
+		if _, ok := cmd.Annotations[passesStatus]; ok {
+			return exitNoResult
+		}
 		return exitUsage
 	}
 	if a.status == nil {

@@ -27,11 +27,11 @@ func addEnvironmentFlags(cmd *cobra.Command, image *string, deterministic *bool)
 	cmd.Flags().BoolVar(deterministic, "deterministic", false, "turn address randomisation off; fix time zone, locale and hash seeds")
 }
 
-// connectLasting is connect for what needs images, which a private daemon cannot keep.
+// connectLasting is connect for what needs images or workspaces, which a private daemon cannot keep.
 func (a *app) connectLasting(ctx context.Context) (*client.Client, error) {
 	if a.client == nil && a.socket == "" && os.Getenv(client.SocketEnv) == "" {
 		if _, err := os.Lstat(a.defaultSocket); errors.Is(err, fs.ErrNotExist) {
-			return nil, inputErrorf("no daemon at %s, and a private one would start without images and lose any when this command ends: "+
+			return nil, inputErrorf("no daemon at %s, and a private one would start without images or workspaces and lose any when this command ends: "+
 				"start sandboxd (systemctl start sandboxd), or name its socket with --socket", a.defaultSocket)
 		}
 	}

@@ -38,7 +38,7 @@ func exitStatusOf(err error) exitStatus {
 		return exitOK
 	case errors.As(err, &status):
 		return status
-	case errors.Is(err, context.Canceled):
+	case errors.Is(err, context.Canceled), errors.Is(err, client.ErrQuotaExceeded):
 		return exitNotOK
 	case errors.As(err, new(inputError)),
 		errors.Is(err, problem.ErrInvalid),

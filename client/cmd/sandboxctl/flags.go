@@ -74,8 +74,8 @@ func parsePriority(text string) (api.Priority, error) {
 	return "", errors.New("want live or batch")
 }
 
-// parseSocket keeps an unset shell variable from selecting another daemon.
-func parseSocket(text string) (string, error) {
+// parsePath keeps an unset shell variable from passing for no flag, and so selecting another daemon.
+func parsePath(text string) (string, error) {
 	if text == "" {
 		return "", errors.New("the path is empty")
 	}

@@ -30,7 +30,7 @@ func newImageCommand(a *app) *cobra.Command {
 		Use:   "remove [--force] REF",
 		Short: "Remove an image with all of its tags",
 		Args:  cobra.ExactArgs(1),
-		Run: a.imageAction(func(ctx context.Context, c *client.Client, args []string) error {
+		Run: a.lastingAction(func(ctx context.Context, c *client.Client, args []string) error {
 			return a.removeImage(ctx, c, args[0], force)
 		}),
 	}
@@ -39,27 +39,28 @@ func newImageCommand(a *app) *cobra.Command {
 		Use:   "list",
 		Short: "List the images",
 		Args:  cobra.NoArgs,
-		Run:   a.imageAction(a.listImages),
+		Run:   a.lastingAction(a.listImages),
 	}, &cobra.Command{
 		Use:   "inspect REF",
 		Short: "Show the image with this tag or digest",
 		Args:  cobra.ExactArgs(1),
-		Run:   a.imageAction(a.inspectImage),
+		Run:   a.lastingAction(a.inspectImage),
 	}, &cobra.Command{
 		Use:   "tag REF TAG",
 		Short: "Give an image a tag, or move the tag to it",
 		Args:  cobra.ExactArgs(2),
-		Run:   a.imageAction(a.tagImage),
+		Run:   a.lastingAction(a.tagImage),
 	}, &cobra.Command{
 		Use:   "export REF FILE",
 		Short: "Write an image as a tar, to standard output if FILE is -",
 		Args:  cobra.ExactArgs(2),
-		Run:   a.imageAction(a.exportImage),
+		Run:   a.lastingAction(a.exportImage),
 	})
 	return cmd
 }
 
-func (a *app) imageAction(do func(context.Context, *client.Client, []string) error) func(*cobra.Command, []string) {
+// lastingAction is action for a command that a private daemon cannot serve.
+func (a *app) lastingAction(do func(context.Context, *client.Client, []string) error) func(*cobra.Command, []string) {
 	return a.action(func(ctx context.Context, args []string) error {
 		c, err := a.connectLasting(ctx)
 		if err != nil {

@@ -29,8 +29,8 @@ func main() {
 	exitIfIsolate()
 	// A reader that goes away, as head does, must not end us before the clean-up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, caught := cancelOnSignal()
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, defaultSocket: client.DefaultSocket}
+	ctx, caught, release := cancelOnSignal()
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, defaultSocket: client.DefaultSocket, releaseSignals: release}
 	status := a.execute(ctx, os.Args[1:])
 	if ctx.Err() != nil {
 		// A shell ends its loop only if the command died of the signal.
@@ -41,8 +41,8 @@ func main() {
 }
 
 // cancelOnSignal returns a context that the first signal ends, and that signal.
-// A second one ends the process at once.
-func cancelOnSignal() (context.Context, <-chan syscall.Signal) {
+// A second one ends the process at once. After release, signals leave the context alone.
+func cancelOnSignal() (_ context.Context, _ <-chan syscall.Signal, release func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	signals, caught := make(chan os.Signal, 1), make(chan syscall.Signal, 1)
 	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
@@ -55,7 +55,7 @@ func cancelOnSignal() (context.Context, <-chan syscall.Signal) {
 		signal.Stop(signals)
 		cancel()
 	}()
-	return ctx, caught
+	return ctx, caught, func() { signal.Stop(signals) }
 }
 
 func newRootCommand(a *app) *cobra.Command {
@@ -65,13 +65,13 @@ func newRootCommand(a *app) *cobra.Command {
 		Long: `Run untrusted programs through sandboxd.
 
 Exit status: 0 as hoped, 1 not so, 2 wrong usage or input, 3 a fault of the
-daemon or its host.`,
+daemon or its host. "workspace exec" and "workspace shell" pass on the command's.`,
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("sandboxctl {{.Version}}\n")
-	root.PersistentFlags().Var(&parsedFlag[string]{target: &a.socket, kind: "path", parse: parseSocket}, "socket",
+	root.PersistentFlags().Var(&parsedFlag[string]{target: &a.socket, kind: "path", parse: parsePath}, "socket",
 		fmt.Sprintf("the daemon's socket (default $%s, or %s)", client.SocketEnv, client.DefaultSocket))
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the API's own objects")
 	root.AddCommand(
@@ -83,6 +83,7 @@ daemon or its host.`,
 		newRejudgeCommand(a),
 		newLanguagesCommand(a),
 		newImageCommand(a),
+		newWorkspaceCommand(a),
 		newGatewayCommand(a),
 		newStatusCommand(a),
 		newDoctorCommand(a),

@@ -4,8 +4,6 @@ import (
 	"io"
 	"os"
 	"strings"
-
-	"golang.org/x/term"
 )
 
 // Screen is a whole terminal that is redrawn in place.
@@ -23,12 +21,7 @@ func OpenScreen(w io.Writer) *Screen {
 }
 
 // Size returns the present size.
-func (s *Screen) Size() (columns, rows int) {
-	if columns, rows, err := term.GetSize(int(s.file.Fd())); err == nil && columns > 0 && rows > 0 {
-		return columns, rows
-	}
-	return 80, 24
-}
+func (s *Screen) Size() (columns, rows int) { return SizeOf(s.file) }
 
 // Draw replaces what is shown by lines, which are escaped and fit within Size.
 // It changes no mode, not even the cursor's, so Ctrl-Z leaves a usable shell.

@@ -1,0 +1,35 @@
+package term
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/term"
+)
+
+// SizeOf returns the size of the first stream that is a terminal with one, or 80 by 24.
+func SizeOf(streams ...any) (columns, rows int) {
+	for _, stream := range streams {
+		if f, ok := stream.(*os.File); ok {
+			if columns, rows, err := term.GetSize(int(f.Fd())); err == nil && columns > 0 && rows > 0 {
+				return columns, rows
+			}
+		}
+	}
+	return 80, 24
+}
+
+// MakeRaw has r, if it is a terminal, pass on every key as it is typed, Ctrl-C and
+// Ctrl-Z included. The caller calls restore.
+func MakeRaw(r io.Reader) (restore func(), err error) {
+	if !IsTerminal(r) {
+		return func() {}, nil
+	}
+	fd := int(r.(*os.File).Fd())
+	state, err := term.MakeRaw(fd)
+	if err != nil {
+		return nil, fmt.Errorf("set up the terminal: %w", err)
+	}
+	return func() { _ = term.Restore(fd, state) }, nil // It fails only if the terminal is gone.
+}
