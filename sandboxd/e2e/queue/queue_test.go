@@ -96,7 +96,7 @@ func TestTheDaemonKeepsToItsCoresAndRunsToTheirs(t *testing.T) {
 	allowed, err := queue.HostCores()
 	harness.Must(t, err)
 	own := allowed[:1]
-	layout, err := queue.PlanLayout(os.DirFS("/"), allowed, nil, own)
+	layout, err := queue.PlanLayout(os.DirFS("/"), allowed, nil, own, nil)
 	if err != nil {
 		t.Skipf("needs two physical cores: %v", err)
 	}
