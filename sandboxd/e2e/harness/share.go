@@ -8,8 +8,11 @@ import (
 
 // Share runs a package's tests with one default daemon in *shared, and returns
 // the exit status for TestMain. If they fail, it shows the daemon's log.
-func Share(m *testing.M, shared **Daemon) int {
-	d, err := Launch("")
+func Share(m *testing.M, shared **Daemon) int { return ShareWith(m, shared, "") }
+
+// ShareWith is Share for a daemon with the given TOML configuration.
+func ShareWith(m *testing.M, shared **Daemon, config string) int {
+	d, err := Launch(config)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
