@@ -87,6 +87,9 @@ func (b *Box) build() (err error) {
 		return fmt.Errorf("init: %w", err)
 	}
 	b.dir, b.init, b.network = fds[0], fds[1], fds[2]
+	if b.kind.Loopback {
+		return b.raiseLoopback()
+	}
 	return nil
 }
 
@@ -121,6 +124,9 @@ func (b *Box) requestInit() error {
 
 // chooseNetwork returns -1 when a new namespace has to be made.
 func (b *Box) chooseNetwork() (int, error) {
+	if b.kind.Loopback {
+		return -1, nil
+	}
 	if !b.kind.HostNetwork {
 		return b.pool.networks.borrow(), nil
 	}
@@ -194,7 +200,7 @@ func (b *Box) tearDown() error {
 	if err == nil && b.user != nil {
 		b.user.leaveBox()
 	}
-	if err == nil && b.network >= 0 && !b.usedNetwork && !b.kind.HostNetwork {
+	if err == nil && b.network >= 0 && !b.usedNetwork && !b.kind.HostNetwork && !b.kind.Loopback {
 		b.pool.networks.giveBack(b.network)
 	} else {
 		closeAll(b.network)

@@ -22,6 +22,8 @@
 //	          in the box's cgroup and a cgroup namespace rooted there. Its
 //	          process is made ahead too, and sleeps until Run.
 //
+// A Kind with Loopback has lo up, in a network namespace that is never reused.
+//
 // A Kind whose Root comes from rootfs.Assemble has that root's mounts and no
 // others: no /box of its own, no disk cap, no Files and no Open.
 //

@@ -43,6 +43,9 @@ type Kind struct {
 	// HostNetwork puts the box in the caller's network namespace. To use it, a
 	// program needs a Filter that allows sockets; see seccomp.Networked.
 	HostNetwork bool
+	// Loopback gives the box a new network namespace with lo up, which no other box
+	// ever has. It excludes HostNetwork. See seccomp.Filter.WithLoopback.
+	Loopback bool
 }
 
 // Stats counts a pool's boxes.
@@ -162,6 +165,9 @@ func (p *Pool) admit(kind Kind) error {
 	}
 	if kind.Root == nil || kind.Filter == nil {
 		return errors.New("a box needs a root and a seccomp filter")
+	}
+	if kind.Loopback && kind.HostNetwork {
+		return errors.New("a box cannot have both its own loopback and the host's network")
 	}
 	p.boxes.Add(1)
 	return nil

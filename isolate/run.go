@@ -97,6 +97,7 @@ func (b *Box) prepare(spec *Spec) error {
 		MemoryBytes: spec.Limits.MemoryBytes,
 		Processes:   spec.Limits.Processes,
 		CPUs:        spec.CPUs,
+		Sockets:     b.kind.Loopback,
 	})
 }
 

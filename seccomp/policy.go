@@ -7,15 +7,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// builtinRules returns a built-in policy. Calls that it omits get ENOSYS.
-func builtinRules(name string) ([]rule, bool) {
+// builtinRules returns a built-in policy, which the extra rules override as far as
+// the baseline lets them. Calls that it omits get ENOSYS.
+func builtinRules(name string, extra ...rule) ([]rule, bool) {
 	switch name {
 	case Strict:
-		return slices.Concat(baseline(), oneProcess(), noLocks(), common()), true
+		return slices.Concat(baseline(), extra, oneProcess(), noLocks(), common()), true
 	case Default:
-		return slices.Concat(baseline(), runtimes(), noLocks(), common()), true
+		return slices.Concat(baseline(), extra, runtimes(), noLocks(), common()), true
 	case Compile:
-		return slices.Concat(baseline(), runtimes(), locks(), common()), true
+		return slices.Concat(baseline(), extra, runtimes(), locks(), common()), true
 	}
 	return nil, false
 }
@@ -122,9 +123,7 @@ func runtimes() []rule {
 // network opens the internet families alone. Abstract Unix sockets belong to the
 // network namespace and have no permissions, so the host's must stay out of reach.
 func network() []rule {
-	const typeMask = 0xf
-	connected := intIs(1, unix.SOCK_STREAM, unix.SOCK_SEQPACKET)
-	connected.mask = typeMask
+	connected := socketType(unix.SOCK_STREAM, unix.SOCK_SEQPACKET)
 	return []rule{
 		{calls: "socket", when: when(intIs(0, unix.AF_INET, unix.AF_INET6)), then: allow},
 		{calls: "connect bind listen accept accept4", then: allow},

@@ -13,6 +13,7 @@
 package seccomp
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -33,6 +34,8 @@ const (
 type Filter struct {
 	program     []byte
 	usesNetwork bool
+	// loopback is set in a built-in policy.
+	loopback *Filter
 }
 
 // BPF returns the filter as an array of struct sock_filter. The bytes are
@@ -43,13 +46,25 @@ func (f *Filter) BPF() []byte { return slices.Clip(f.program) }
 // its network namespace, which must then not be lent to another.
 func (f *Filter) UsesNetwork() bool { return f.usesNetwork }
 
+// WithLoopback returns the filter for a box with a loopback of its own. A built-in
+// policy gains TCP, UDP and Unix sockets. A profile stays as its author wrote it.
+func (f *Filter) WithLoopback() *Filter { return cmp.Or(f.loopback, f) }
+
 // Builtin compiles the named built-in policy. Callers keep the result.
 func Builtin(name string) (*Filter, error) {
 	rules, ok := builtinRules(name)
 	if !ok {
 		return nil, fmt.Errorf("no built-in seccomp policy %q: want %s, %s or %s", name, Strict, Default, Compile)
 	}
-	return compileRules(name, rules)
+	f, err := compileRules(name, rules)
+	if err != nil {
+		return nil, err
+	}
+	rules, _ = builtinRules(name, loopbackSockets()...)
+	if f.loopback, err = compileRules(name, rules); err != nil {
+		return nil, err
+	}
+	return f, nil
 }
 
 // Networked compiles Compile with IPv4 and IPv6 sockets, for a box in the host's

@@ -2,7 +2,7 @@ package api
 
 // Pipeline asks for several runs at once, joined by pipes.
 type Pipeline struct {
-	// Runs leave Tenant and Priority to the pipeline.
+	// Runs leave Tenant and Priority to the pipeline, and have no Network.
 	Runs     []Run    `json:"runs"`
 	Pipes    []Pipe   `json:"pipes"`
 	Tenant   string   `json:"tenant,omitempty"`

@@ -21,6 +21,8 @@ type Run struct {
 	// Deterministic turns address randomisation off, and fixes the time zone, the
 	// locale and hash seeds. Env still has the last word.
 	Deterministic bool `json:"deterministic,omitzero"`
+	// Network says what the program can reach. When unset, that is nothing.
+	Network Network `json:"network,omitempty"`
 	// Seccomp names the system call policy: "strict", "default" (when unset),
 	// "compile", or one that the operator added.
 	Seccomp  string   `json:"seccomp,omitempty"`
@@ -95,6 +97,8 @@ type Result struct {
 	Files map[string]Collected `json:"files,omitempty"`
 	// Image is the one that the program ran in, if it ran in one.
 	Image ImageDigest `json:"image,omitempty"`
+	// Network is present if the program ran with an allowlist.
+	Network *NetworkReport `json:"network,omitempty"`
 }
 
 // Usage is what a run consumed.

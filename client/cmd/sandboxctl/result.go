@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client"
@@ -22,7 +23,8 @@ func (a *app) printResult(ctx context.Context, c *client.Client, result *api.Res
 	if err != nil {
 		return fmt.Errorf("print standard error: %w", err)
 	}
-	line := summary(term.StyleFor(a.stderr), result)
+	style := term.StyleFor(a.stderr)
+	line := strings.Join(append(view.Network(style, result.Network), summary(style, result)), "\n")
 	if stderrOpen || (stdoutOpen && result.Stderr.Size == 0 && term.IsTerminal(a.stdout) && term.IsTerminal(a.stderr)) {
 		line = "\n" + line
 	}

@@ -43,6 +43,7 @@ ended. "sandboxctl status" shows the default and the largest limits.`,
 	f.SortFlags = false
 	addLimitFlags(cmd, &opts.request.Limits)
 	f.StringVar(&opts.request.Seccomp, "seccomp", "", "system call `policy`: strict, default, compile or one of the operator's")
+	f.StringVar((*string)(&opts.request.Network), "network", "", "what the program can reach, by `name`: none, loopback or one of the operator's allowlists")
 	f.BoolVar(&opts.request.CountInstructions, "count-instructions", false, "count retired instructions; needs hardware counters")
 	addEnvironmentFlags(cmd, &opts.request.Image, &opts.request.Deterministic)
 	f.StringArrayVar(&opts.env, "env", nil, "set the variable `NAME=VALUE` (repeatable)")

@@ -38,6 +38,9 @@ func (p *Proxy) serveHTTP(box *net.TCPConn) {
 		return // It asked for nothing.
 	}
 	request, err := http.ReadRequest(in)
+	if p.life.Err() != nil {
+		return // Close cut the head short.
+	}
 	if err != nil || request.Method != http.MethodConnect && (request.URL.Scheme != "http" || request.URL.Host == "") {
 		p.ledger.record(api.NetworkAttempt{Reason: reasonMalformed})
 		p.refuse(box, failure{http.StatusBadRequest, fmt.Sprintf(

@@ -29,6 +29,10 @@ func validate(p *api.Pipeline) *api.Error {
 		if run.Priority != "" {
 			return invalid(runField(i)+".priority", "set it on the pipeline instead")
 		}
+		// The search for deadlocks takes pipes to be all that can wake a waiting run.
+		if run.Network != "" && run.Network != api.NetworkNone {
+			return invalid(runField(i)+".network", "a run in a pipeline has no network")
+		}
 	}
 	used := make(map[api.Endpoint]string, 2*len(p.Pipes))
 	for i, pipe := range p.Pipes {

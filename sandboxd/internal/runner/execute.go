@@ -53,7 +53,7 @@ type Outcome struct {
 	EndedAt time.Duration
 }
 
-func (j *Job) execute(ctx context.Context, at Placement) Outcome {
+func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 	ended := func() {}
 	if at.Ended != nil {
 		ended = sync.OnceFunc(at.Ended)
@@ -87,6 +87,15 @@ func (j *Job) execute(ctx context.Context, at Placement) Outcome {
 	}
 	defer box.Close()
 	j.restock(kind)
+	proxy, err := j.serveNetwork(box)
+	if err != nil {
+		return j.unfinished(ctx, err)
+	}
+	// However the run ends, what the program reached is reported.
+	defer func(ctx context.Context) {
+		proxy.Drain(ctx)
+		out.Network = proxy.Report()
+	}(ctx)
 	if at.Watch != nil {
 		spec.BeforeStart = func() { at.Watch(box) }
 	}
@@ -96,7 +105,7 @@ func (j *Job) execute(ctx context.Context, at Placement) Outcome {
 		return j.unfinished(ctx, err)
 	}
 
-	out := outcome(ran)
+	out = outcome(ran)
 	out.Image = j.digest
 	out.Stdout, out.Stderr = stdout.inline(ran.StdoutCut), stderr.inline(ran.StderrCut)
 	if verdict, ok := errors.AsType[*Verdict](context.Cause(ctx)); ok {

@@ -45,7 +45,7 @@ func (j *Job) pinImage() (err error) {
 
 // kind says what box the job needs.
 func (j *Job) kind() (kind isolate.Kind, err error) {
-	kind = isolate.Kind{Root: j.runner.Root, Filter: j.filter, FixedAddresses: j.request.Deterministic}
+	kind = isolate.Kind{Root: j.runner.Root, Filter: j.filter, FixedAddresses: j.request.Deterministic, Loopback: j.network.Loopback()}
 	if j.image != nil {
 		if kind.Root, err = j.image.Root(); err != nil {
 			return kind, fmt.Errorf("mount image %s: %w", j.digest, err)
@@ -56,7 +56,7 @@ func (j *Job) kind() (kind isolate.Kind, err error) {
 
 // restock has more boxes of the kind built ahead. The host's plain ones always are.
 func (j *Job) restock(kind isolate.Kind) {
-	if (j.image != nil || kind.FixedAddresses) && j.runner.Stocks != nil {
+	if (j.image != nil || kind.FixedAddresses || kind.Loopback) && j.runner.Stocks != nil {
 		j.runner.Stocks.use(kind, j.digest)
 	}
 }

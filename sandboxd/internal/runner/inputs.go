@@ -25,7 +25,7 @@ func (in *inputs) close() {
 func (j *Job) spec(at Placement, open *inputs) (isolate.Spec, error) {
 	spec := isolate.Spec{
 		Argv:   j.request.Argv,
-		Env:    environment(j.request.Env, j.request.Deterministic),
+		Env:    environment(j.request.Env, j.request.Deterministic, j.network.Env()...),
 		Files:  make([]isolate.File, len(j.names)),
 		Stdin:  at.Stdin,
 		Stdout: at.Stdout,

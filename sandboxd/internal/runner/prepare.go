@@ -9,6 +9,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/egress"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
 	"github.com/sandboxd/sandboxd/seccomp"
@@ -24,6 +25,7 @@ type Job struct {
 	request *api.Run
 	limits  api.Limits
 	filter  *seccomp.Filter
+	network *egress.Network
 	// image is nil for the host's root.
 	image  Image
 	digest api.ImageDigest
@@ -51,7 +53,14 @@ func (r *Runner) Prepare(request *api.Run) (*Job, error) {
 		return nil, invalid("seccomp", "there is no policy %.80q; choose from %s",
 			request.Seccomp, strings.Join(r.Policies.Names(), ", "))
 	}
-	job := &Job{runner: r, request: request, limits: limits, filter: filter, names: sortedKeys(request.Files)}
+	network, err := r.Networks.Lookup(request.Network)
+	if err != nil {
+		return nil, err
+	}
+	if network.Loopback() {
+		filter = filter.WithLoopback()
+	}
+	job := &Job{runner: r, request: request, limits: limits, filter: filter, network: network, names: sortedKeys(request.Files)}
 	if err := job.pinImage(); err != nil {
 		return nil, err
 	}
@@ -136,9 +145,9 @@ func (j *Job) Close() {
 	j.unpin = nil
 }
 
-// environment returns the default environment, with env added or put in its place.
-func environment(env map[string]string, deterministic bool) []string {
-	all := isolate.DefaultEnv()
+// environment returns the default environment and extra, with env added or put in its place.
+func environment(env map[string]string, deterministic bool, extra ...string) []string {
+	all := append(isolate.DefaultEnv(), extra...)
 	if deterministic {
 		// The seeds are here because a plain run has no language to bring them.
 		all = append(all, "TZ=UTC", "LC_ALL=C.UTF-8", "PYTHONHASHSEED=0", "PERL_HASH_SEED=0", "PERL_PERTURB_KEYS=0")

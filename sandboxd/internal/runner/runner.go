@@ -40,7 +40,7 @@ type Runner struct {
 	Images func(ref string) (Image, error)
 	// Networks holds the allowlists. Nil means that there are none.
 	Networks *egress.Set
-	// Stocks, if set, has boxes built ahead for images and for deterministic runs.
+	// Stocks, if set, has boxes built ahead for images, deterministic runs and networks.
 	Stocks *Stocks
 	// NoCounter is why the host cannot count instructions, or nil if it can.
 	NoCounter error
