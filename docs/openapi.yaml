@@ -295,7 +295,7 @@ components:
         collect: {type: array, items: {type: string}}, limits: {$ref: '#/components/schemas/Limits'}, seccomp: {type: string},
         count_instructions: {type: boolean}, tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'},
         image: {type: string, description: A tag or a digest}, deterministic: {type: boolean},
-        network: {type: string, description: 'none, loopback or the name of an allowlist'}}}
+        network: {$ref: '#/components/schemas/Network'}}}
     Pipeline: {type: object, additionalProperties: false, required: [runs],
       properties: {runs: {type: array, items: {$ref: '#/components/schemas/Run'}}, pipes: {type: array, items: {$ref: '#/components/schemas/Pipe'}},
         tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
@@ -453,6 +453,7 @@ components:
         workspaces: {$ref: '#/components/schemas/WorkspaceStatus'},
         uids: {$ref: '#/components/schemas/UIDRange'}, default_limits: {$ref: '#/components/schemas/Limits'},
         max_limits: {$ref: '#/components/schemas/Limits'}, max_file_bytes: {type: integer, format: int64}}}
+    Network: {type: string, description: 'none, loopback or the name of an allowlist'}
     NetworkReport: {type: object, required: [allowed, refused, sent_bytes, received_bytes, attempts],
       properties: {allowed: {type: integer}, refused: {type: integer}, sent_bytes: {type: integer, format: int64}, received_bytes: {type: integer, format: int64},
         attempts: {type: array, maxItems: 100, items: {$ref: '#/components/schemas/NetworkAttempt'}}}}

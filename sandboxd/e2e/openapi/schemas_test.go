@@ -77,6 +77,9 @@ func (c *comparison) named(typ reflect.Type) {
 		c.object(typ, schema)
 		return
 	}
+	if typ == reflect.TypeFor[api.Network]() { // The operator adds names, so it has no enum.
+		return
+	}
 	var described []string
 	for _, value := range schema.Enum {
 		text, _ := value.(string)

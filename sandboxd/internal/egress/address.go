@@ -26,10 +26,10 @@ func addressRefusal(list *config.Network, own []netip.Addr, target netip.AddrPor
 		return kind + " address that is not listed"
 	}
 	// Listing a translator's range must not open all that lies behind it.
-	switch bytes := addr.As16(); {
-	case kind == kindNAT64:
+	switch bytes := addr.As16(); kind {
+	case kindNAT64:
 		return addressRefusal(list, own, netip.AddrPortFrom(netip.AddrFrom4([4]byte(bytes[12:])), target.Port()))
-	case kind == kind6to4:
+	case kind6to4:
 		return addressRefusal(list, own, netip.AddrPortFrom(netip.AddrFrom4([4]byte(bytes[2:6])), target.Port()))
 	}
 	return ""
