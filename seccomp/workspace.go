@@ -40,7 +40,8 @@ func (f *Filter) Unsupervised() *Filter {
 func exceptions() []rule {
 	return []rule{
 		// For gdb and strace. The filter sees a call again after a tracer has changed it.
-		{calls: "ptrace", when: when(intIs(0, unix.PTRACE_SETOPTIONS), anySet(3, unix.PTRACE_O_SUSPEND_SECCOMP)), then: fail(unix.EPERM)},
+		{calls: "ptrace", then: fail(unix.EPERM),
+			when: when(intIs(0, unix.PTRACE_SETOPTIONS, unix.PTRACE_SEIZE), anySet(3, unix.PTRACE_O_SUSPEND_SECCOMP))},
 		{calls: "ptrace process_vm_readv process_vm_writev", then: allow},
 		// An overlay has inodes of its own, so a watch sees no other box.
 		{calls: "inotify_init inotify_init1 inotify_add_watch inotify_rm_watch", then: allow},

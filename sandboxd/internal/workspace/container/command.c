@@ -1,0 +1,94 @@
+// The steps from a child of init to a command.
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "init.h"
+
+static void must(long result, int events, int failure)
+{
+	if (result >= 0)
+		return;
+	sbw_tell(events, failure, errno);
+	_exit(127);
+}
+
+// When memory runs out, any command goes before init.
+static int offer_to_oom_killer(void)
+{
+	int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+	return score < 0 || write(score, "1000", 4) < 0 ? -1 : close(score);
+}
+
+static int take_identity(const struct sbw_request *request)
+{
+	for (int cap = 0; prctl(PR_CAPBSET_READ, cap) >= 0; cap++)
+		if ((cap >= 32 || !(request->capabilities >> cap & 1)) && prctl(PR_CAPBSET_DROP, cap) < 0)
+			return -1;
+	if (setresgid(request->uid, request->uid, request->uid) < 0 || setresuid(request->uid, request->uid, request->uid) < 0)
+		return -1;
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {
+		{.effective = request->capabilities, .permitted = request->capabilities}};
+	return syscall(SYS_capset, &header, sets);
+}
+
+// Returns the next count strings as a list, and moves past them.
+static char **take_strings(char **text, uint32_t count)
+{
+	char **list = calloc(count + 1, sizeof *list);
+	for (uint32_t i = 0; list && i < count; i++) {
+		list[i] = *text;
+		*text += strlen(*text) + 1;
+	}
+	return list;
+}
+
+void sbw_become_command(const struct sbw_request *request, const int *fds)
+{
+	const int events = fds[SBW_EVENTS];
+	char *text = mmap(NULL, request->text_bytes, PROT_READ, MAP_PRIVATE, fds[SBW_TEXT], 0);
+	must(text == MAP_FAILED ? -1 : 0, events, SBW_NO_SETUP);
+	const struct sock_fprog filter = {request->filter_bytes / sizeof(struct sock_filter), (void *)text};
+	text += request->filter_bytes;
+	char **dir = take_strings(&text, 1), **argv = take_strings(&text, request->arguments);
+	char **envp = take_strings(&text, request->variables);
+	must(dir && argv && envp ? 0 : -1, events, SBW_NO_SETUP);
+
+	// Init's socket is under all three numbers, so the child lets go of it here.
+	for (int number = SBW_STDIN; number <= SBW_STDERR; number++)
+		must(dup2(fds[number], number), events, SBW_NO_SETUP);
+	if (events > 3)
+		must(syscall(SYS_close_range, 3, events - 1, 0), events, SBW_NO_SETUP);
+	must(syscall(SYS_close_range, events + 1, ~0U, 0), events, SBW_NO_SETUP);
+	must(setsid(), events, SBW_NO_SETUP);
+	if (request->terminal)
+		must(ioctl(STDIN_FILENO, TIOCSCTTY, 0), events, SBW_NO_SETUP);
+	must(offer_to_oom_killer(), events, SBW_NO_SETUP);
+	sigset_t none;
+	sigemptyset(&none);
+	must(sigprocmask(SIG_SETMASK, &none, NULL), events, SBW_NO_SETUP);
+
+	must(take_identity(request), events, SBW_NO_SETUP);
+	// A change of UID sets this from a sysctl. Nobody may trace a child that has no filter.
+	must(prctl(PR_SET_DUMPABLE, 0), events, SBW_NO_SETUP);
+	must(chdir(*dir), events, SBW_NO_DIRECTORY);
+	must(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter), events, SBW_NO_SETUP);
+	if (request->arguments == 0) {
+		close(events);
+		return;
+	}
+	environ = envp; // where execvp finds PATH
+	must(execvp(*argv, argv), events, SBW_NO_EXEC);
+}

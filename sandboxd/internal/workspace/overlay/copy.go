@@ -1,0 +1,225 @@
+package overlay
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+// MaxDepth is how deep the directories of a workspace may nest if it is to be forked.
+const MaxDepth = 1000
+
+// ErrTooDeep says that MaxDepth was exceeded.
+const ErrTooDeep = unix.ELOOP
+
+const (
+	// opaqueAttribute marks an upper directory that hides the lower one of its name.
+	opaqueAttribute = "trusted.overlay.opaque"
+	// linksSuffix names the directory, beside the copy, through which hard links are made.
+	linksSuffix = ".links"
+)
+
+// copier copies a tree that its owner may be changing. It works by descriptor, follows
+// no link and opens nothing but directories and regular files.
+type copier struct {
+	owner func(uint32) uint32
+	// links has a name, the source's inode number, for each file that has several.
+	links int
+	// left counts down entries, so that a tree that keeps growing ends the copy.
+	left int
+}
+
+// copyTree copies the directory from to the new one to, giving each ID to owner to change.
+func copyTree(fromDir int, from string, toDir int, to string, owner func(uint32) uint32, maxEntries int) error {
+	if err := unix.Mkdirat(toDir, to+linksSuffix, 0o700); err != nil {
+		return pathError("mkdir", to+linksSuffix, err)
+	}
+	links, err := openDir(toDir, to+linksSuffix)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = links.Close() }()
+	c := copier{owner: owner, links: int(links.Fd()), left: maxEntries}
+	if err := c.entry(fromDir, from, toDir, to, 0); err != nil {
+		return err
+	}
+	names, err := links.Readdirnames(-1)
+	for _, name := range names {
+		err = errors.Join(err, unix.Unlinkat(c.links, name, 0))
+	}
+	return errors.Join(err, unix.Unlinkat(toDir, to+linksSuffix, unix.AT_REMOVEDIR))
+}
+
+func openDir(parent int, name string) (*os.File, error) {
+	fd, err := unix.Openat(parent, name, unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, pathError("open", name, err)
+	}
+	return os.NewFile(uintptr(fd), name), nil
+}
+
+func (c *copier) entry(fromDir int, from string, toDir int, to string, depth int) error {
+	if c.left--; c.left < 0 {
+		return fmt.Errorf("too many files: %w", ErrNoRoom)
+	}
+	// This pins the file, whatever happens to its name.
+	source, err := unix.Openat(fromDir, from, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err == unix.ENOENT {
+		return nil
+	} else if err != nil {
+		return os.NewSyscallError("open", err)
+	}
+	defer func() { _ = unix.Close(source) }()
+	var stat unix.Stat_t
+	if err := unix.Fstat(source, &stat); err != nil {
+		return os.NewSyscallError("stat", err)
+	}
+	kind := stat.Mode & unix.S_IFMT
+	shared, inode := kind != unix.S_IFDIR && stat.Nlink > 1, strconv.FormatUint(stat.Ino, 10)
+	if shared {
+		if err := unix.Linkat(c.links, inode, toDir, to, 0); err != unix.ENOENT {
+			return ignoreRepeat(os.NewSyscallError("link", err))
+		}
+	}
+	switch {
+	case kind == unix.S_IFDIR:
+		err = c.dir(source, toDir, to, depth)
+	case kind == unix.S_IFREG:
+		err = copyFile(source, toDir, to, stat.Size)
+	case kind == unix.S_IFLNK:
+		err = copyLink(source, toDir, to)
+	case kind == unix.S_IFBLK, kind == unix.S_IFCHR && stat.Rdev != 0:
+		return nil // a device; what has the number 0 is a whiteout
+	default:
+		err = os.NewSyscallError("mknod", unix.Mknodat(toDir, to, kind, 0))
+	}
+	if err == nil && shared {
+		err = os.NewSyscallError("link", unix.Linkat(toDir, to, c.links, inode, 0))
+	}
+	if err != nil {
+		return ignoreRepeat(err)
+	}
+	return c.describe(toDir, to, &stat)
+}
+
+// ignoreRepeat passes over a name that was listed twice because it was made anew meanwhile.
+func ignoreRepeat(err error) error {
+	if errors.Is(err, unix.EEXIST) {
+		return nil
+	}
+	return err
+}
+
+// describe gives the copy, which only we can reach, its owner, mode and times.
+func (c *copier) describe(dir int, name string, stat *unix.Stat_t) error {
+	err := unix.Fchownat(dir, name, int(c.owner(stat.Uid)), int(c.owner(stat.Gid)), unix.AT_SYMLINK_NOFOLLOW)
+	if err == nil && stat.Mode&unix.S_IFMT != unix.S_IFLNK {
+		err = unix.Fchmodat(dir, name, stat.Mode&0o7777, 0)
+	}
+	if err == nil {
+		err = unix.UtimesNanoAt(dir, name, []unix.Timespec{stat.Atim, stat.Mtim}, unix.AT_SYMLINK_NOFOLLOW)
+	}
+	return os.NewSyscallError("set attributes", err)
+}
+
+func (c *copier) dir(source, toDir int, to string, depth int) error {
+	// The store's own two levels do not count.
+	if depth > MaxDepth+1 {
+		return fmt.Errorf("directories nest more than %d deep: %w", MaxDepth, ErrTooDeep)
+	}
+	if err := unix.Mkdirat(toDir, to, 0o700); err != nil {
+		return os.NewSyscallError("mkdir", err)
+	}
+	from, err := openDir(source, ".")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = from.Close() }()
+	target, err := openDir(toDir, to)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = target.Close() }()
+	var value [1]byte
+	if n, err := unix.Fgetxattr(int(from.Fd()), opaqueAttribute, value[:]); err == nil {
+		if err := unix.Fsetxattr(int(target.Fd()), opaqueAttribute, value[:n], 0); err != nil {
+			return os.NewSyscallError("setxattr", err)
+		}
+	}
+	for {
+		names, err := from.Readdirnames(256)
+		if err == io.EOF || errors.Is(err, unix.ENOENT) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for _, name := range names {
+			if err := c.entry(source, name, int(target.Fd()), name, depth+1); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func copyLink(source, toDir int, to string) error {
+	var target [unix.PathMax]byte
+	n, err := unix.Readlinkat(source, "", target[:])
+	if err != nil {
+		return os.NewSyscallError("readlink", err)
+	}
+	return os.NewSyscallError("symlink", unix.Symlinkat(string(target[:n]), toDir, to))
+}
+
+// copyFile leaves holes as they are, or a sparse file would not fit.
+func copyFile(source, toDir int, to string, size int64) error {
+	out, err := unix.Openat(toDir, to, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
+	if err != nil {
+		return os.NewSyscallError("create", err)
+	}
+	defer func() { _ = unix.Close(out) }()
+	if size == 0 {
+		return nil
+	}
+	in, err := unix.Open("/proc/self/fd/"+strconv.Itoa(source), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return os.NewSyscallError("open", err)
+	}
+	defer func() { _ = unix.Close(in) }()
+	for at := int64(0); at < size; {
+		if at, err = copyExtent(in, out, at, size); err == unix.ENXIO {
+			break // no data is left
+		} else if err != nil {
+			return os.NewSyscallError("copy", err)
+		}
+	}
+	return os.NewSyscallError("truncate", unix.Ftruncate(out, size))
+}
+
+// copyExtent copies the first run of data between from and size, and returns its end.
+func copyExtent(in, out int, from, size int64) (int64, error) {
+	at, err := unix.Seek(in, from, unix.SEEK_DATA)
+	if err != nil {
+		return 0, err
+	}
+	end, err := unix.Seek(in, at, unix.SEEK_HOLE)
+	if err != nil {
+		return 0, err
+	}
+	if _, err := unix.Seek(out, at, io.SeekStart); err != nil {
+		return 0, err
+	}
+	// The extent is empty if a hole was punched between the two questions.
+	end = min(max(end, at+1), size)
+	for at < end {
+		if n, err := unix.Sendfile(out, in, &at, int(end-at)); err != nil && err != unix.EINTR {
+			return 0, err
+		} else if n == 0 {
+			return 0, unix.ENXIO
+		}
+	}
+	return end, nil
+}
