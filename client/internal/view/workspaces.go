@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"strconv"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -51,28 +50,12 @@ func (v View) Workspace(w api.Workspace) string {
 		{v.Bold("expires"), fmt.Sprintf("%s (lifetime %v, idle %v)", moment(w.ExpiresAt), w.Limits.Lifetime, w.Limits.Idle)},
 	})
 	if w.Traffic != nil {
-		v.workspaceTraffic(&p, *w.Traffic)
+		p.gap()
+	}
+	for _, line := range Network(v.Style, w.Traffic) {
+		p.line(line)
 	}
 	return p.String()
-}
-
-func (v View) workspaceTraffic(p *page, traffic api.NetworkReport) {
-	p.gap()
-	p.line(fmt.Sprintf("connections: %d allowed, %d refused; %v sent, %v received",
-		traffic.Allowed, traffic.Refused, traffic.Sent, traffic.Received))
-	if len(traffic.Attempts) == 0 {
-		return
-	}
-	rows := [][]string{v.heading("destination", "outcome", "count", "reason")}
-	for _, attempt := range traffic.Attempts {
-		outcome := v.Bad("refused")
-		if attempt.Allowed {
-			outcome = v.Good("allowed")
-		}
-		destination := net.JoinHostPort(attempt.Host, strconv.Itoa(attempt.Port))
-		rows = append(rows, []string{v.fit(destination, 40), outcome, strconv.Itoa(attempt.Count), term.Escape(attempt.Reason)})
-	}
-	p.table("llrl", rows)
 }
 
 func orDash[T ~string](text T) string { return term.Escape(cmp.Or(string(text), "-")) }
