@@ -24,6 +24,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/service"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/workspace"
 	"github.com/sandboxd/sandboxd/seccomp"
 )
 
@@ -57,6 +58,7 @@ type daemon struct {
 	builder     *build.Builder
 	submissions *submissions.Set
 	keeper      *retention.Keeper
+	workspaces  *workspace.Registry
 }
 
 // open builds the parts and tests the host. Whatever it returns, close follows.
@@ -97,7 +99,11 @@ func (d *daemon) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return d.openJudging()
+	if err := d.openJudging(); err != nil {
+		return err
+	}
+	d.openWorkspaces()
+	return nil
 }
 
 func (d *daemon) openBoxes(ctx context.Context) error {
@@ -152,6 +158,7 @@ func (d *daemon) serve(asked signals) error {
 		Store:          d.store,
 		Images:         d.images,
 		Boxes:          d.numbered,
+		Workspaces:     d.workspaces,
 		MaxFile:        d.cfg.Files.MaxSize,
 		Status:         status,
 		Metrics:        d.metricsHandler(status),

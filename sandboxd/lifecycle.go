@@ -92,6 +92,8 @@ func (d *daemon) drain(ctx context.Context, srv *server.Server) {
 	var parts sync.WaitGroup
 	parts.Go(func() { srv.Drain(ctx) })
 	parts.Go(func() { d.submissions.Drain(ctx) })
+	// A shell would use up the whole time-out, and the work that drains may need what workspaces hold.
+	parts.Go(d.workspaces.Close)
 	parts.Wait()
 	if ctx.Err() != nil {
 		d.log.Warn("cancelling the work that is still running")

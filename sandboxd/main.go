@@ -18,6 +18,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/service"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/workspace/container"
 )
 
 // version may be set by the linker.
@@ -35,6 +36,7 @@ type options struct {
 }
 
 func main() {
+	container.Main()
 	opts, err := parseFlags(os.Args[1:])
 	switch {
 	case errors.Is(err, pflag.ErrHelp):

@@ -51,7 +51,7 @@ func New() *Metrics {
 	}
 	codes := []api.ErrorCode{
 		api.CodeInvalidRequest, api.CodeForbidden, api.CodeNotFound, api.CodeMethodNotAllowed, api.CodeInUse, api.CodeKeyReused,
-		api.CodeTooLarge, api.CodeQueueFull, api.CodeInternal, api.CodeUnavailable, api.CodeDiskFull,
+		api.CodeTooLarge, api.CodeQueueFull, api.CodeQuotaExceeded, api.CodeInternal, api.CodeUnavailable, api.CodeDiskFull,
 	}
 	waitBuckets := []float64{.001, .01, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900}
 

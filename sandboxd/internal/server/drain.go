@@ -29,7 +29,7 @@ func (g *gate) enter() bool {
 
 // startsPrograms reports whether a request has programs running for as long as it lasts.
 func startsPrograms(r *http.Request) bool {
-	inBox := strings.HasPrefix(r.URL.Path, "/v1/boxes/")
+	inBox := strings.HasPrefix(r.URL.Path, "/v1/boxes/") || strings.HasPrefix(r.URL.Path, "/v1/workspaces")
 	return r.Method == http.MethodPost && (inBox || r.URL.Path == "/v1/runs" || r.URL.Path == "/v1/pipelines" || r.URL.Path == "/v1/executions")
 }
 

@@ -77,7 +77,7 @@ func httpStatus(code api.ErrorCode) int {
 		return http.StatusUnprocessableEntity
 	case api.CodeTooLarge:
 		return http.StatusRequestEntityTooLarge
-	case api.CodeQueueFull:
+	case api.CodeQueueFull, api.CodeQuotaExceeded:
 		return http.StatusTooManyRequests
 	case api.CodeUnavailable:
 		return http.StatusServiceUnavailable

@@ -24,6 +24,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/image"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/workspace"
 )
 
 const (
@@ -51,6 +52,7 @@ type Config struct {
 	Store      *store.Store
 	Images     *image.Store
 	Boxes      *boxes.Set
+	Workspaces *workspace.Registry
 	// Submissions is closed by Serve, in time to tell the clients that wait.
 	Submissions *submissions.Set
 	Keeper      Keeper
@@ -88,6 +90,7 @@ func New(cfg Config) *Server {
 	s.imageRoutes()
 	s.runRoutes()
 	s.boxRoutes()
+	s.workspaceRoutes()
 	s.submissionRoutes()
 	s.replayRoutes()
 	s.pipelineRoutes(cfg.Pipelines)

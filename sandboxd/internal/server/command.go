@@ -1,0 +1,71 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/workspace"
+)
+
+func (s *Server) postCommand(w http.ResponseWriter, r *http.Request, uid uint32) error {
+	held := claim{budget: &s.bodies}
+	defer held.release()
+	var command api.Command
+	if err := s.readJSON(w, r, &command, &held); err != nil {
+		return err
+	}
+	upgraded := strings.EqualFold(r.Header.Get("Upgrade"), api.CommandProtocol)
+	if err := checkTransport(&command, upgraded); err != nil {
+		return err
+	}
+	var result *api.CommandResult
+	err := s.inWorkspace(r, uid, func(ctx context.Context, session *workspace.Session) (err error) {
+		if upgraded {
+			held.release() // A command can last for days, and what it keeps of the body is small.
+			return s.streamCommand(ctx, w, r, session, &command)
+		}
+		result, err = captureCommand(ctx, session, &command)
+		return err
+	})
+	if result == nil {
+		return err
+	}
+	return s.reply(w, http.StatusOK, result)
+}
+
+// checkTransport refuses what this kind of connection cannot carry.
+func checkTransport(command *api.Command, upgraded bool) error {
+	switch in := command.Stdin; {
+	case !upgraded && command.Terminal != nil:
+		return badParameter("terminal", "needs the header Upgrade: "+api.CommandProtocol)
+	case in.IsZero():
+		return nil
+	case upgraded:
+		return badParameter("stdin", "must be sent as frames on an upgraded connection")
+	case in.ID != "" || in.Executable || in.Writable || (in.Text != nil) == (in.Base64 != nil):
+		return badParameter("stdin", "needs exactly one of text and base64, and nothing else")
+	}
+	return nil
+}
+
+// captureCommand runs a command to its end, and keeps the start of its output.
+func captureCommand(ctx context.Context, session *workspace.Session, command *api.Command) (*api.CommandResult, error) {
+	var stdout, stderr runner.Head
+	process, err := session.Start(command, &stdout, &stderr)
+	if err != nil {
+		return nil, err
+	}
+	go func() {
+		// A command need not read its input.
+		if input := command.Stdin.Inline(); len(input) > 0 {
+			_, _ = process.Stdin().Write(input)
+		}
+		_ = process.Stdin().Close()
+	}()
+	result := process.Wait(ctx)
+	result.Stdout, result.Stderr = new(stdout.Output()), new(stderr.Output())
+	return &result, nil
+}

@@ -1,0 +1,119 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/workspace"
+)
+
+// lastFrameGrace is how long a client has to take what is left, once its command
+// is cancelled. Until then it may pause for as long as it likes, as a pager does.
+const lastFrameGrace = 2 * time.Second
+
+var errHungUp = errors.New("the client hung up")
+
+// streamCommand speaks api.CommandProtocol. The command starts before the upgrade,
+// so that a refusal is an ordinary reply.
+func (s *Server) streamCommand(ctx context.Context, w http.ResponseWriter, r *http.Request, session *workspace.Session, command *api.Command) error {
+	ctx, hangUp := context.WithCancelCause(ctx)
+	defer hangUp(nil)
+	out := &frameSender{ready: make(chan struct{}), hangUp: hangUp}
+	process, err := session.Start(command, outputStream{out, api.FrameStdout}, outputStream{out, api.FrameStderr})
+	if err != nil {
+		return err
+	}
+	conn, buffered, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		out.open(nil)
+		process.Wait(ctx)
+		return err
+	}
+	// The time-out of the request's body must not end a quiet command.
+	_ = conn.SetDeadline(time.Time{})
+	out.open(conn)
+	hurry := func() { _ = conn.SetWriteDeadline(time.Now().Add(lastFrameGrace)) }
+	defer context.AfterFunc(ctx, hurry)()
+
+	in := newCommandInput(process.Program, out, command.Terminal != nil)
+	var helpers sync.WaitGroup
+	helpers.Go(in.feed)
+	helpers.Go(func() { hangUp(in.receive(buffered.Reader)) })
+	result := process.Wait(ctx)
+
+	last := api.Frame{Kind: api.FrameResult}
+	if breach, ok := errors.AsType[*api.Error](context.Cause(ctx)); ok {
+		last.Kind = api.FrameError
+		last.Data, _ = encodeLine(s.refusalFor(r, breach)) // Strings and numbers always encode.
+	} else {
+		last.Data, _ = encodeLine(&result)
+	}
+	if ctx.Err() != nil {
+		hurry() // Again, since it is not the client's fault if the command was slow to die.
+	}
+	_ = out.send(last) // It fails only when there is nobody left to tell.
+	_ = conn.Close()
+	helpers.Wait()
+	return nil
+}
+
+// frameSender sends whole frames, one at a time, until one fails or is the last.
+type frameSender struct {
+	ready  chan struct{}
+	hangUp context.CancelCauseFunc
+
+	mu sync.Mutex
+	// conn is nil once nothing more may be sent.
+	conn net.Conn
+}
+
+// open upgrades conn, and lets the frames go that have waited for that.
+func (f *frameSender) open(conn net.Conn) {
+	defer close(f.ready)
+	if conn != nil {
+		_, err := io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: "+api.CommandProtocol+"\r\n\r\n")
+		if err == nil {
+			f.conn = conn
+			return
+		}
+	}
+	f.hangUp(errHungUp)
+}
+
+func (f *frameSender) send(frame api.Frame) error {
+	<-f.ready
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.conn == nil {
+		return errHungUp
+	}
+	err := api.WriteFrame(f.conn, frame)
+	if err != nil || frame.Kind == api.FrameResult || frame.Kind == api.FrameError {
+		f.conn = nil
+		f.hangUp(errHungUp)
+	}
+	return err
+}
+
+// outputStream sends what it is given as frames of one kind.
+type outputStream struct {
+	to   *frameSender
+	kind api.FrameKind
+}
+
+func (o outputStream) Write(data []byte) (n int, err error) {
+	for part := range slices.Chunk(data, api.MaxFrameBytes) {
+		if err := o.to.send(api.Frame{Kind: o.kind, Data: part}); err != nil {
+			return n, err
+		}
+		n += len(part)
+	}
+	return n, nil
+}

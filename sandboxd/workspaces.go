@@ -1,0 +1,49 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/egress"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/workspace"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/workspace/container"
+	"github.com/sandboxd/sandboxd/seccomp"
+)
+
+// openWorkspaces cannot fail: a host that has no workspaces still serves runs.
+func (d *daemon) openWorkspaces() {
+	var host workspace.Host
+	if containers, err := container.NewHost(container.Config{Cgroups: d.cgroups, UIDs: d.uids, Log: d.log}); err != nil {
+		d.log.Warn("this host cannot have workspaces", "error", err)
+		host = workspace.Unsupported{Reason: err}
+	} else {
+		d.closers = append(d.closers, containers.Close)
+		host = workspace.Containers{Host: containers}
+	}
+	d.workspaces = workspace.New(workspace.Config{
+		Host: host, Settings: d.workspacePolicy, Queue: d.queue, Root: d.root, Images: d.runner.Acquire, Log: d.log,
+		Filter:   workspaceFilters(d.policies),
+		Networks: func(name api.Network) (*egress.Network, error) { return d.currentNetworks().Lookup(name) },
+	})
+	d.closers = append(d.closers, func() error {
+		d.workspaces.Close()
+		return nil
+	})
+}
+
+// workspaceFilters compiles the policy for workspaces on first use, to keep the start quick.
+func workspaceFilters(policies *seccomp.Set) func(name string) (*seccomp.Filter, error) {
+	own := sync.OnceValues(seccomp.Workspace)
+	return func(name string) (*seccomp.Filter, error) {
+		if name == "" {
+			return own()
+		}
+		if filter, ok := policies.Get(name); ok {
+			return filter.Unsupervised(), nil
+		}
+		return nil, &api.Error{Code: api.CodeInvalidRequest, Field: "seccomp", Message: fmt.Sprintf(
+			"seccomp: there is no policy %.80q; leave it out, or choose from %s", name, strings.Join(policies.Names(), ", "))}
+	}
+}
