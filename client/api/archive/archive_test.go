@@ -191,6 +191,14 @@ func TestAHostileArchiveTouchesNothingElse(t *testing.T) {
 	}
 }
 
+func TestAFaultDeepInATreeIsFoundBeforeAnythingIsWritten(t *testing.T) {
+	var buf bytes.Buffer
+	source := treeOf(t, "a="+strings.Repeat("x", 1<<20)+" b/c/d=1")
+	if err := archive.Pack(&buf, source, archive.WithMaxDepth(3)); !errors.Is(err, archive.ErrTooLarge) || buf.Len() > 0 {
+		t.Errorf("%v, after %d bytes", err, buf.Len())
+	}
+}
+
 func TestAnArchiveAtItsLimitsIsTaken(t *testing.T) {
 	must(t, archive.Unpack(tarOf(t, "top/ top/a=12 top/b=3"), t.TempDir(),
 		archive.WithMaxEntries(3), archive.WithMaxDepth(2), archive.WithMaxBytes(3)))

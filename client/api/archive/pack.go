@@ -14,8 +14,9 @@ import (
 // TopName(path). It follows a link at path only if a slash comes after it. Devices,
 // FIFOs and sockets are left out of a directory, and refused as path.
 //
-// If path cannot be opened, Pack has written nothing. After any failure the archive
-// lacks its end, so that Unpack refuses it.
+// Pack opens everything once before it writes, because a reply that has begun can no
+// longer name a fault. After a later failure the archive lacks its end, so that Unpack
+// refuses it.
 func Pack(w io.Writer, path string, options ...Option) error {
 	info, err := os.Lstat(path)
 	if err != nil {
@@ -24,8 +25,12 @@ func Pack(w io.Writer, path string, options ...Option) error {
 	if isSpecial(info.Mode()) {
 		return invalidf("%.300q is a device, FIFO or socket", path)
 	}
+	p := packer{options: newOptions(options)}
+	if err := p.add(path, TopName(path), info); err != nil {
+		return err
+	}
 	buffered := bufio.NewWriterSize(w, 64<<10)
-	p := packer{options: newOptions(options), out: tar.NewWriter(buffered), buf: make([]byte, 128<<10)}
+	p.out, p.buf = tar.NewWriter(buffered), make([]byte, 128<<10)
 	if err := p.add(path, TopName(path), info); err != nil {
 		return err
 	}
@@ -39,8 +44,16 @@ func isSpecial(mode fs.FileMode) bool { return mode.Type()&^(fs.ModeDir|fs.ModeS
 
 type packer struct {
 	options
+	// out is nil in the first pass.
 	out *tar.Writer
 	buf []byte
+}
+
+func (p *packer) begin(header *tar.Header) error {
+	if p.out == nil {
+		return nil
+	}
+	return p.out.WriteHeader(header)
 }
 
 func (p *packer) add(path, name string, info fs.FileInfo) error {
@@ -53,7 +66,9 @@ func (p *packer) add(path, name string, info fs.FileInfo) error {
 	header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime(), Format: tar.FormatPAX}
 	switch {
 	case isSpecial(info.Mode()):
-		p.skipped(path)
+		if p.out != nil {
+			p.skipped(path)
+		}
 		return nil
 	case info.IsDir():
 		return p.addDir(path, header, info)
@@ -65,7 +80,7 @@ func (p *packer) add(path, name string, info fs.FileInfo) error {
 		return failed("read", path, err)
 	}
 	header.Typeflag, header.Linkname = tar.TypeSymlink, target
-	return p.out.WriteHeader(header)
+	return p.begin(header)
 }
 
 func (p *packer) addDir(path string, header *tar.Header, info fs.FileInfo) error {
@@ -77,7 +92,7 @@ func (p *packer) addDir(path string, header *tar.Header, info fs.FileInfo) error
 	if info.Mode()&fs.ModeSticky != 0 {
 		header.Mode |= 0o1000
 	}
-	if err := p.out.WriteHeader(header); err != nil {
+	if err := p.begin(header); err != nil {
 		return err
 	}
 	for _, entry := range entries {
@@ -108,7 +123,7 @@ func (p *packer) addFile(path string, header *tar.Header) error {
 		return invalidf("%.300q was replaced during the copy", path)
 	}
 	header.Typeflag, header.Size = tar.TypeReg, info.Size()
-	if err := p.out.WriteHeader(header); err != nil {
+	if err := p.begin(header); err != nil || p.out == nil {
 		return err
 	}
 	n, err := io.CopyBuffer(p.out, io.LimitReader(f, header.Size), p.buf)
