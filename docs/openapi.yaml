@@ -160,6 +160,75 @@ paths:
       responses:
         '101': {description: 'The client now sends its files and gets one BoxReply, as boxes.md describes'}
         default: {$ref: '#/components/responses/Refusal'}
+  /v1/workspaces:
+    get:
+      operationId: listWorkspaces
+      summary: List the caller's workspaces, oldest first; root gets everyone's
+      responses:
+        '200': {description: The workspaces, content: {application/json: {schema: {$ref: '#/components/schemas/WorkspaceList'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+    post:
+      operationId: createWorkspace
+      summary: Make a sandbox that lasts
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/WorkspaceSpec'}}}}
+      responses:
+        '201': {description: The new workspace, headers: {Location: {required: true, schema: {type: string}}},
+          content: {application/json: {schema: {$ref: '#/components/schemas/Workspace'}}}}
+        '429': {description: 'quota_exceeded, or queue_full with Retry-After', content: {application/json: {schema: {$ref: '#/components/schemas/ErrorReply'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/workspaces/{id}:
+    parameters: [{$ref: '#/components/parameters/Workspace'}]
+    get:
+      operationId: getWorkspace
+      summary: Describe a workspace
+      responses:
+        '200': {description: The workspace, content: {application/json: {schema: {$ref: '#/components/schemas/Workspace'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+    delete:
+      operationId: deleteWorkspace
+      summary: End a workspace's processes and drop its files
+      responses: {'204': {description: Deleted}, default: {$ref: '#/components/responses/Refusal'}}
+  /v1/workspaces/{id}/fork:
+    parameters: [{$ref: '#/components/parameters/Workspace'}]
+    post:
+      operationId: forkWorkspace
+      summary: Make an independent workspace with the same files
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/WorkspaceFork'}}}}
+      responses:
+        '201': {description: The new workspace, headers: {Location: {required: true, schema: {type: string}}},
+          content: {application/json: {schema: {$ref: '#/components/schemas/Workspace'}}}}
+        '429': {description: 'quota_exceeded, or queue_full with Retry-After', content: {application/json: {schema: {$ref: '#/components/schemas/ErrorReply'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/workspaces/{id}/exec:
+    parameters: [{$ref: '#/components/parameters/Workspace'}]
+    post:
+      operationId: runCommand
+      summary: Run a command in a workspace; a disconnect ends it
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Command'}}}}
+      responses:
+        '101': {description: 'With Upgrade: sandboxd-command. Frames follow, as api.md describes'}
+        '200': {description: The command has ended, content: {application/json: {schema: {$ref: '#/components/schemas/CommandResult'}}}}
+        '429': {$ref: '#/components/responses/Full'}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/workspaces/{id}/files:
+    parameters:
+      - {$ref: '#/components/parameters/Workspace'}
+      - {name: path, in: query, required: true, description: 'In the workspace; relative to /box', schema: {type: string, minLength: 1}}
+    get:
+      operationId: copyFromWorkspace
+      summary: Return a file or a directory as a tar archive
+      responses:
+        '200': {description: The archive; after a fault the body breaks off, content: {application/x-tar: {schema: {type: string, format: binary}}}}
+        '429': {$ref: '#/components/responses/Full'}
+        default: {$ref: '#/components/responses/Refusal'}
+    put:
+      operationId: copyToWorkspace
+      summary: Unpack an uncompressed tar archive
+      requestBody: {required: true, content: {application/x-tar: {schema: {type: string, format: binary}}}}
+      responses:
+        '204': {description: Unpacked}
+        '429': {$ref: '#/components/responses/Full'}
+        default: {$ref: '#/components/responses/Refusal'}
   /v1/submissions:
     post:
       operationId: submit
@@ -255,6 +324,7 @@ components:
     Box: {name: id, in: path, required: true, schema: {type: integer, format: int64, minimum: 0, maximum: 2147483648}}
     ImageRef: {name: ref, in: path, required: true, description: 'A tag, a digest or its first 12 or more digits', schema: {type: string}}
     Submission: {name: id, in: path, required: true, description: The id of a report, schema: {type: string}}
+    Workspace: {name: id, in: path, required: true, description: The id of a workspace, schema: {type: string}}
     Wait: {name: wait, in: query, description: Reply only with the final report, schema: {type: boolean, default: false}}
   responses:
     Report: {description: The report, content: {application/json: {schema: {$ref: '#/components/schemas/Report'}}}}
@@ -278,7 +348,7 @@ components:
     NoteKind: {type: string, enum: [complexity, hardcoded]}
     EventKind: {type: string, enum: [queued, running, compiled, test, done]}
     ErrorCode: {type: string, enum: [invalid_request, forbidden, not_found, method_not_allowed, in_use, too_large, key_reused,
-      queue_full, internal_error, unavailable, disk_full]}
+      queue_full, quota_exceeded, internal_error, unavailable, disk_full]}
 
     # Requests
     Source: {type: object, description: 'Exactly one of text, base64 and id', additionalProperties: false,
@@ -553,3 +623,37 @@ components:
     Toolchain: {type: object, required: [role, language, version, identity],
       properties: {role: {type: string}, language: {type: string}, version: {type: string}, identity: {type: string},
         image: {$ref: '#/components/schemas/ImageDigest'}, binary_hash: {$ref: '#/components/schemas/Digest'}}}
+
+    # Workspaces
+    WorkspaceSpec: {type: object, additionalProperties: false,
+      properties: {image: {type: string, description: A tag or a digest}, root: {type: boolean}, seccomp: {type: string},
+        network: {$ref: '#/components/schemas/Network'}, env: {type: object, additionalProperties: {type: string}},
+        limits: {$ref: '#/components/schemas/WorkspaceLimits'}, tenant: {type: string, maxLength: 128}}}
+    WorkspaceLimits: {type: object, description: Absent or 0 means the default, additionalProperties: false,
+      properties: {memory_bytes: {type: integer, format: int64, minimum: 0}, disk_bytes: {type: integer, format: int64, minimum: 0},
+        inodes: {type: integer, minimum: 0}, processes: {type: integer, minimum: 0},
+        lifetime_ms: {type: number, minimum: 0}, idle_ms: {type: number, minimum: 0}}}
+    WorkspaceFork: {type: object, description: What is absent is inherited, additionalProperties: false,
+      properties: {network: {$ref: '#/components/schemas/Network'},
+        limits: {$ref: '#/components/schemas/WorkspaceLimits'}, tenant: {type: string, maxLength: 128}}}
+    WorkspaceState: {type: string, enum: [running, stopped]}
+    Workspace: {type: object, required: [id, state, owner_uid, root, network, limits, usage, created_at, expires_at],
+      properties: {id: {type: string}, state: {$ref: '#/components/schemas/WorkspaceState'}, owner_uid: {type: integer, format: int64},
+        parent: {type: string}, tenant: {type: string}, image: {$ref: '#/components/schemas/ImageDigest'}, root: {type: boolean},
+        network: {$ref: '#/components/schemas/Network'}, seccomp: {type: string}, limits: {$ref: '#/components/schemas/WorkspaceLimits'},
+        usage: {$ref: '#/components/schemas/WorkspaceUsage'}, traffic: {$ref: '#/components/schemas/NetworkReport'},
+        created_at: {type: string, format: date-time}, expires_at: {type: string, format: date-time}}}
+    WorkspaceUsage: {type: object, required: [cpu_ms, memory_bytes, disk_bytes, inodes, processes, commands],
+      properties: {cpu_ms: {type: number}, memory_bytes: {type: integer, format: int64}, disk_bytes: {type: integer, format: int64},
+        inodes: {type: integer}, processes: {type: integer}, commands: {type: integer}}}
+    WorkspaceList: {type: object, required: [workspaces],
+      properties: {workspaces: {type: array, items: {$ref: '#/components/schemas/Workspace'}}}}
+    Command: {type: object, additionalProperties: false,
+      properties: {argv: {type: array, items: {type: string}}, env: {type: object, additionalProperties: {type: string}}, dir: {type: string},
+        terminal: {$ref: '#/components/schemas/TerminalSize'}, stdin: {$ref: '#/components/schemas/Source'}, timeout_ms: {type: number, minimum: 0}}}
+    TerminalSize: {type: object, additionalProperties: false,
+      properties: {rows: {type: integer, minimum: 0, maximum: 65535}, columns: {type: integer, minimum: 0, maximum: 65535}}}
+    CommandResult: {type: object, required: [status, exit_code, message, wall_ms],
+      properties: {status: {$ref: '#/components/schemas/Status'}, exit_code: {type: integer}, signal: {type: integer}, exec_failed: {type: boolean},
+        message: {type: string}, wall_ms: {type: number}, stdout: {$ref: '#/components/schemas/Output'}, stderr: {$ref: '#/components/schemas/Output'},
+        traffic: {$ref: '#/components/schemas/NetworkReport'}}}

@@ -55,6 +55,17 @@ func TestEveryOperationBehavesAsDescribed(t *testing.T) {
 	delete(c.untried, "runInBox") // One that succeeds leaves HTTP, and is tested with the boxes.
 	c.do("cleanupBox", 204, call{id: "7"})
 
+	workspace := c.do("createWorkspace", 201, call{body: `{"limits":{"memory_bytes":67108864},"env":{"K":"v"},"tenant":"t"}`})
+	c.do("copyToWorkspace", 204, call{id: workspace, query: "?path=.", body: string(tree)})
+	c.do("copyFromWorkspace", 200, call{id: workspace, query: "?path=doc.go"})
+	c.do("runCommand", 200, call{id: workspace, body: `{"argv":["cat"],"stdin":{"text":"a"},"timeout_ms":20000}`})
+	forked := c.do("forkWorkspace", 201, call{id: workspace, body: `{"network":"none"}`})
+	c.do("getWorkspace", 200, call{id: forked})
+	c.do("listWorkspaces", 200, call{})
+	c.do("deleteWorkspace", 204, call{id: forked})
+	c.do("deleteWorkspace", 204, call{id: workspace})
+	c.do("listWorkspaces", 200, call{})
+
 	sleeper := c.do("submit", 202, call{body: asleep})
 	c.do("getReport", 200, call{id: sleeper})
 	c.do("getRecord", 200, call{id: sleeper})

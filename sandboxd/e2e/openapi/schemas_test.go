@@ -33,6 +33,7 @@ func TestSchemasMatchTheWireTypes(t *testing.T) {
 		api.HostStatus{}, api.LanguageList{}, api.ErrorReply{}, api.Record{}, api.SubmissionList{}, api.Erased{},
 		api.ImageList{}, api.ImageTag{}, api.ReplayRequest{}, api.Comparison{},
 		api.Box{}, api.BoxRun{}, api.BoxReply{},
+		api.WorkspaceSpec{}, api.WorkspaceFork{}, api.WorkspaceList{}, api.Command{}, api.CommandResult{},
 	} {
 		c.named(reflect.TypeOf(body))
 	}
