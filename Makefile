@@ -24,7 +24,7 @@ demo: build ## judge several solutions of an example problem
 bench: build ## measure runs, judging and token comparison (BENCHFLAGS=-h lists options)
 	@.ci/deps demo
 	CGO_ENABLED=0 go build -o bin/bench ./client/internal/bench
-	.ci/as-root $(foreach peer,GO_JUDGE ISOLATE NSJAIL BWRAP,BENCH_$(peer)="$$BENCH_$(peer)") bin/bench $(BENCHFLAGS)
+	.ci/as-root $(foreach peer,GO_JUDGE ISOLATE NSJAIL BWRAP RUNC,BENCH_$(peer)="$$BENCH_$(peer)") bin/bench $(BENCHFLAGS)
 	go test -run '^$$' -bench Tokens -benchmem ./sandboxd/internal/compare
 
 lint: toolchain $(GOLANGCI).$(GOLANGCI_VERSION) ## check the Go, C and shell code, and that arm64 compiles

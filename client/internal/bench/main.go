@@ -12,6 +12,7 @@
 //	BENCH_ISOLATE   isolate's binary; boxes 990 to 993 are overwritten
 //	BENCH_NSJAIL    nsjail's binary; on cgroup v1, memory and pids each need a cgroup NSJAIL
 //	BENCH_BWRAP     bubblewrap's binary
+//	BENCH_RUNC      runc's binary, for the workspace scenario
 //
 // A missed target does not change the exit status. A program that ends wrongly does.
 // A scenario is a function of a bench, and a line in scenarios.
@@ -50,6 +51,7 @@ func scenarios() []scenario {
 		{"interactive", "Round trips between a solution and an interactor", measureInteractive},
 		{"io", "A program that copies 200 MiB from its input to its output", measureIO},
 		{"flat", "sandboxd's cost per run at ten times the tests, the queue depth and the stored files", measureFlat},
+		{"workspace", "Making and forking workspaces, and their memory when idle", measureWorkspaces},
 		{"idle", "Memory of the idle daemon with its ready boxes", measureIdle},
 		{"upload", "The daemon's memory while it stores a large file", measureUpload},
 	}
@@ -80,7 +82,7 @@ func main() {
 		return err
 	})
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "Peers: BENCH_GO_JUDGE (a loopback host:port), BENCH_ISOLATE, BENCH_NSJAIL, BENCH_BWRAP (binaries). Flags:")
+		fmt.Fprintln(os.Stderr, "Peers: BENCH_GO_JUDGE (a loopback host:port), BENCH_ISOLATE, BENCH_NSJAIL, BENCH_BWRAP, BENCH_RUNC (binaries). Flags:")
 		flag.PrintDefaults()
 	}
 	flag.Parse()

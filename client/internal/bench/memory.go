@@ -14,23 +14,31 @@ func measureIdle(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	pids, err := family(b.pid)
+	total, processes, err := familyPSS(b.pid)
 	if err != nil {
 		return err
 	}
-	var total, own api.Size
+	own, err := procSize(b.pid, "smaps_rollup", "Pss")
+	if err != nil {
+		return err
+	}
+	b.report.line("PSS %v over %d processes with %d ready boxes; the daemon alone has %v.", total, processes, boxes.Ready, own)
+	return nil
+}
+
+func familyPSS(root int) (total api.Size, processes int, err error) {
+	pids, err := family(root)
+	if err != nil {
+		return 0, 0, err
+	}
 	for _, pid := range pids {
 		pss, err := procSize(pid, "smaps_rollup", "Pss")
 		if err != nil {
-			return err
+			return 0, 0, err
 		}
 		total += pss
-		if pid == b.pid {
-			own = pss
-		}
 	}
-	b.report.line("PSS %v over %d processes with %d ready boxes; the daemon alone has %v.", total, len(pids), boxes.Ready, own)
-	return nil
+	return total, len(pids), nil
 }
 
 func measureUpload(ctx context.Context, b *bench) error {

@@ -20,8 +20,8 @@ const firstIsolateBox = 990
 
 // peers are the other sandboxes that take part. Those that do not are zero.
 type peers struct {
-	goJudgeAddress         netip.AddrPort
-	isolate, nsjail, bwrap string
+	goJudgeAddress               netip.AddrPort
+	isolate, nsjail, bwrap, runc string
 	// settings are the variables that named them, as NAME=value.
 	settings []string
 }
@@ -36,7 +36,7 @@ func findPeers(getenv func(string) string) (p peers, err error) {
 	for _, binary := range []struct {
 		variable string
 		path     *string
-	}{{"BENCH_ISOLATE", &p.isolate}, {"BENCH_NSJAIL", &p.nsjail}, {"BENCH_BWRAP", &p.bwrap}} {
+	}{{"BENCH_ISOLATE", &p.isolate}, {"BENCH_NSJAIL", &p.nsjail}, {"BENCH_BWRAP", &p.bwrap}, {"BENCH_RUNC", &p.runc}} {
 		if text := getenv(binary.variable); text != "" {
 			if *binary.path, err = exec.LookPath(text); err != nil {
 				return p, fmt.Errorf("%s: %w", binary.variable, err)
