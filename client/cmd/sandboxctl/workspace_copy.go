@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -30,8 +31,9 @@ colon as ./a:b.`,
   sandboxctl workspace cp $id:lab/report.txt .`,
 		Args: cobra.ExactArgs(2),
 		Run: a.lastingAction(func(ctx context.Context, c *client.Client, args []string) error {
-			err := a.copy(ctx, c, parsePlace(args[0]), parsePlace(args[1]))
-			if isLocalMistake(err) {
+			from, to := parsePlace(args[0]), parsePlace(args[1])
+			err := a.copy(ctx, c, from, to)
+			if isLocalMistake(err) || isForbiddenPath(ctx, c, cmp.Or(from.id, to.id), err) {
 				return inputError{err}
 			} else if errors.Is(err, client.ErrDiskFull) { // the workspace's, so no fault of the host
 				a.notef("%v", err)
@@ -85,4 +87,13 @@ func (a *app) copy(ctx context.Context, c *client.Client, from, to place) error 
 func isLocalMistake(err error) bool {
 	return !errors.As(err, new(*api.Error)) && (errors.Is(err, archive.ErrInvalid) ||
 		errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR))
+}
+
+// isForbiddenPath tells a file that is closed to the user from a daemon that is.
+func isForbiddenPath(ctx context.Context, c *client.Client, id string, err error) bool {
+	if !errors.Is(err, client.ErrForbidden) {
+		return false
+	}
+	_, err = c.Workspace(ctx, id)
+	return err == nil
 }
