@@ -66,9 +66,10 @@ func TestFilesAreCopiedInAndOut(t *testing.T) {
 func TestAnArchiveThatBreaksOffDoesNotLookWhole(t *testing.T) {
 	t.Parallel()
 	b := create(t, shared, api.WorkspaceSpec{})
-	b.sh("mkdir d; head -c 2000000 /dev/zero >d/a; : >d/b; chmod 0 d/b")
+	b.sh("mkdir d; head -c 8000000 /dev/zero >d/a; : >d/b")
 	archive, err := shared.Client.CopyTarFrom(t.Context(), b.ID, "d")
 	harness.Must(t, err)
+	b.sh("chmod 0 d/b") // while the copy is held up in d/a
 	size, err := io.Copy(io.Discard, archive)
 	if harness.Must(t, archive.Close()); err == nil {
 		t.Errorf("%d bytes ended like a whole body", size)
