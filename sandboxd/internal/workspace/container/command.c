@@ -36,7 +36,11 @@ static int take_identity(const struct sbw_request *request)
 	for (int cap = 0; prctl(PR_CAPBSET_READ, cap) >= 0; cap++)
 		if ((cap >= 32 || !(request->capabilities >> cap & 1)) && prctl(PR_CAPBSET_DROP, cap) < 0)
 			return -1;
-	if (setresgid(request->uid, request->uid, request->uid) < 0 || setresuid(request->uid, request->uid, request->uid) < 0)
+	// Nobody may trace a child that has no filter, but a change of UID allows it where
+	// fs.suid_dumpable is 1. Until that is undone, init's capabilities keep tracers off.
+	if (prctl(PR_SET_KEEPCAPS, 1) < 0 || setresgid(request->uid, request->uid, request->uid) < 0 ||
+	    setresuid(request->uid, request->uid, request->uid) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 ||
+	    prctl(PR_SET_KEEPCAPS, 0) < 0)
 		return -1;
 	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {
@@ -81,8 +85,6 @@ void sbw_become_command(const struct sbw_request *request, const int *fds)
 	must(sigprocmask(SIG_SETMASK, &none, NULL), events, SBW_NO_SETUP);
 
 	must(take_identity(request), events, SBW_NO_SETUP);
-	// A change of UID sets this from a sysctl. Nobody may trace a child that has no filter.
-	must(prctl(PR_SET_DUMPABLE, 0), events, SBW_NO_SETUP);
 	must(chdir(*dir), events, SBW_NO_DIRECTORY);
 	must(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter), events, SBW_NO_SETUP);
 	if (request->arguments == 0) {
