@@ -26,6 +26,8 @@ func NewStore(bytes int64, inodes int) (*os.File, error) {
 	defer func() { _ = unix.Close(fs) }()
 	err = errors.Join(
 		unix.FsconfigSetString(fs, "mode", "0700"),
+		// Under a host's default of huge pages, each small file would take 2 MiB.
+		unix.FsconfigSetString(fs, "huge", "never"),
 		unix.FsconfigSetString(fs, "size", strconv.FormatInt(bytes, 10)),
 		unix.FsconfigSetString(fs, "nr_inodes", strconv.Itoa(storeInodes(inodes))),
 		unix.FsconfigCreate(fs))
