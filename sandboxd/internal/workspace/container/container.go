@@ -34,8 +34,7 @@ type Container struct {
 
 	stopped  chan struct{}
 	commands atomic.Uint64
-	// lingering has an entry for each pipe that is drained after its command has ended.
-	lingering chan struct{}
+	pace     *pace
 
 	// files is held for reading while the numbers of the descriptors above are in use.
 	files     sync.RWMutex

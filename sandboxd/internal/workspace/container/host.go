@@ -79,7 +79,7 @@ func (h *Host) Create(ctx context.Context, spec Spec) (*Container, error) {
 	}
 	c := &Container{
 		superuser: spec.Superuser, filter: spec.Filter, copyFilter: h.copyFilter,
-		stopped: make(chan struct{}), lingering: make(chan struct{}, maxLingering),
+		stopped: make(chan struct{}), pace: newPace(),
 	}
 	if err := h.build(ctx, c, spec); err != nil {
 		err = c.explain(err, spec.Limits)

@@ -15,7 +15,9 @@ import (
 )
 
 const (
-	chunkBytes = 32 << 10
+	// chunkBytes empties a pipe of the usual size in one read.
+	chunkBytes = 64 << 10
+	dropBytes  = 32 << 10
 	// flushBytes is the most that a pipe can hold without a capability, by default.
 	flushBytes = 1 << 20
 	// maxLingering bounds the pipes of a container that are drained for background
@@ -27,12 +29,12 @@ const (
 
 // streams are the daemon's ends of a command's pipes, or of its terminal.
 type streams struct {
-	input     *os.File
-	outputs   []*os.File
-	terminal  bool
-	lingering chan struct{}
-	delivery  sync.WaitGroup
-	ended     chan struct{}
+	input    *endpoint
+	outputs  []*endpoint
+	terminal bool
+	pace     *pace
+	delivery sync.WaitGroup
+	ended    chan struct{}
 }
 
 // openStreams also returns the command's ends, which belong to its user so
@@ -43,21 +45,26 @@ func (c *Container) openStreams(terminal *api.TerminalSize) (s *streams, theirs 
 	if c.destroyed {
 		return nil, theirs, net.ErrClosed
 	}
-	s = &streams{terminal: terminal != nil, lingering: c.lingering, ended: make(chan struct{})}
+	s = &streams{terminal: terminal != nil, pace: c.pace, ended: make(chan struct{})}
+	var errs [3]error
 	if terminal != nil {
-		s.input, theirs[0], err = openTerminal(c.handles.Terminals, *terminal)
-		s.outputs, theirs[1], theirs[2] = []*os.File{s.input}, theirs[0], theirs[0]
+		var master *os.File
+		if master, theirs[0], err = openTerminal(c.handles.Terminals, *terminal); err != nil {
+			return nil, theirs, err
+		}
+		s.outputs, theirs[1], theirs[2] = make([]*endpoint, 1), theirs[0], theirs[0]
+		s.input, errs[0] = newEndpoint(master)
+		s.outputs[0], errs[1] = newEndpoint(master)
 	} else {
-		var errs [3]error
-		s.outputs = make([]*os.File, 2)
-		theirs[0], s.input, errs[0] = os.Pipe()
-		s.outputs[0], theirs[1], errs[1] = os.Pipe()
-		s.outputs[1], theirs[2], errs[2] = os.Pipe()
-		err = errors.Join(errs[:]...)
+		s.outputs = make([]*endpoint, 2)
+		s.input, theirs[0], errs[0] = openPipe(true)
+		s.outputs[0], theirs[1], errs[1] = openPipe(false)
+		s.outputs[1], theirs[2], errs[2] = openPipe(false)
 	}
+	err = errors.Join(errs[:]...)
 	for _, f := range theirs {
 		if err == nil {
-			err = errors.Join(f.Chown(int(c.ids().Host(c.userID())), -1), unix.SetNonblock(int(f.Fd()), false))
+			err = f.Chown(int(c.ids().Host(c.userID())), -1)
 		}
 	}
 	if err != nil {
@@ -69,8 +76,10 @@ func (c *Container) openStreams(terminal *api.TerminalSize) (s *streams, theirs 
 }
 
 func (s *streams) close() {
-	message.CloseAll(s.input)
-	message.CloseAll(s.outputs...)
+	_ = s.input.Close()
+	for _, output := range s.outputs {
+		_ = output.Close()
+	}
 }
 
 type keepOpen struct{ io.Writer }
@@ -88,7 +97,7 @@ func (s *streams) resize(size api.TerminalSize) error {
 	if !s.terminal {
 		return nil
 	}
-	return resizeTerminal(s.input, size)
+	return resizeTerminal(s.input.file, size)
 }
 
 func (s *streams) start(writers ...io.Writer) {
@@ -100,16 +109,19 @@ func (s *streams) start(writers ...io.Writer) {
 // finish follows the end of the main process, all of whose output is in the kernel by now.
 func (s *streams) finish() {
 	for _, output := range s.outputs {
-		_ = output.SetReadDeadline(time.Now()) // fails if it has been closed at its end
+		output.interrupt()
 	}
 	close(s.ended)
 	s.delivery.Wait()
 	// For a terminal this is the hang-up. It must not come sooner, since a
 	// program may close all its descriptors and go on.
-	message.CloseAll(s.input)
+	_ = s.input.Close()
+	if s.terminal {
+		s.close()
+	}
 }
 
-func (s *streams) deliver(output *os.File, to io.Writer) {
+func (s *streams) deliver(output *endpoint, to io.Writer) {
 	buf := make([]byte, chunkBytes)
 	write := func(n int) {
 		if n > 0 && to != nil {
@@ -119,6 +131,7 @@ func (s *streams) deliver(output *os.File, to io.Writer) {
 		}
 	}
 	for {
+		takeTurn(s.pace.deliveries)
 		n, err := output.Read(buf)
 		write(n)
 		if s.terminal && errors.Is(err, unix.EIO) {
@@ -131,10 +144,10 @@ func (s *streams) deliver(output *os.File, to io.Writer) {
 			break
 		}
 	}
-	_ = output.SetReadDeadline(time.Time{})
+	output.resume()
 	n, err := 0, error(nil)
 	for total := 0; total < flushBytes && err == nil; total += n {
-		n, err = readNow(output, buf)
+		n, err = output.readNow(buf)
 		write(n)
 	}
 	if !s.terminal {
@@ -142,38 +155,27 @@ func (s *streams) deliver(output *os.File, to io.Writer) {
 	}
 }
 
-// readNow does not wait for data.
-func readNow(f *os.File, buf []byte) (n int, err error) {
-	err = withDescriptor(f, func(fd int) (err error) {
-		n, err = unix.Read(fd, buf)
-		return err
-	})
-	if n == 0 && err == nil {
-		err = io.EOF
-	}
-	return max(n, 0), err
-}
-
 // linger drops what background processes write, which closing the pipe would kill.
-func (s *streams) linger(output *os.File, ended bool) {
+func (s *streams) linger(output *endpoint, ended bool) {
 	if ended {
-		message.CloseAll(output)
+		_ = output.Close()
 		return
 	}
 	select {
-	case s.lingering <- struct{}{}:
+	case s.pace.lingering <- struct{}{}:
 	default:
-		message.CloseAll(output)
+		_ = output.Close()
 		return
 	}
 	go func() {
-		for buf := make([]byte, chunkBytes); ; time.Sleep(lingerPause) {
+		for buf := make([]byte, dropBytes); ; time.Sleep(lingerPause) {
+			takeTurn(s.pace.drops)
 			if _, err := output.Read(buf); err != nil {
 				break
 			}
 		}
-		message.CloseAll(output)
-		<-s.lingering
+		_ = output.Close()
+		<-s.pace.lingering
 	}()
 }
 

@@ -13,7 +13,7 @@ import (
 // openTerminal makes a pseudo-terminal in the container's own devpts, open as dir.
 func openTerminal(dir *os.File, size api.TerminalSize) (master, peer *os.File, err error) {
 	const flags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
-	fd, err := unix.Openat(int(dir.Fd()), "ptmx", flags|unix.O_NONBLOCK|unix.O_NOFOLLOW, 0)
+	fd, err := unix.Openat(int(dir.Fd()), "ptmx", flags|unix.O_NOFOLLOW, 0)
 	if err == unix.ENOSPC {
 		return nil, nil, refuse(api.CodeQueueFull, "the workspace or the host is at its limit of terminals")
 	} else if err != nil {
