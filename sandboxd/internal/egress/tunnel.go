@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/sandboxd/sandboxd/client/api"
 )
 
@@ -95,8 +97,21 @@ type paced struct {
 }
 
 func (r paced) Read(b []byte) (int, error) {
-	if err := r.proxy.reads.Wait(r.proxy.life); err != nil {
-		return 0, err
+	if !r.proxy.reads.Allow() {
+		// Go's poller wakes the daemon for all that arrives, whether or not anyone reads.
+		wakeAt(r.conn, chunkBytes)
+		err := r.proxy.reads.Wait(r.proxy.life)
+		wakeAt(r.conn, 1)
+		if err != nil {
+			return 0, err
+		}
 	}
 	return r.conn.Read(b)
+}
+
+// wakeAt sets how many bytes make c readable. It fails only if c is closed, which a read then says.
+func wakeAt(c *net.TCPConn, bytes int) {
+	if raw, err := c.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { _ = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_RCVLOWAT, bytes) })
+	}
 }
