@@ -38,7 +38,7 @@ var (
 	ErrInternal    error = code(api.CodeInternal)
 	ErrUnavailable error = code(api.CodeUnavailable)
 	ErrDiskFull    error = code(api.CodeDiskFull)
-	// ErrQuotaExceeded is never tried again: only deleting a workspace helps.
+	// ErrQuotaExceeded is never tried again: workspaces hold their share until something is freed.
 	ErrQuotaExceeded error = code(api.CodeQuotaExceeded)
 )
 

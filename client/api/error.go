@@ -12,7 +12,7 @@ const (
 	CodeInUse            ErrorCode = "in_use"             // 409
 	CodeTooLarge         ErrorCode = "too_large"          // 413
 	CodeQueueFull        ErrorCode = "queue_full"         // 429
-	CodeQuotaExceeded    ErrorCode = "quota_exceeded"     // 429; waiting does not help, deleting does
+	CodeQuotaExceeded    ErrorCode = "quota_exceeded"     // 429; waiting does not help, freeing something does
 	CodeInternal         ErrorCode = "internal_error"     // 500
 	CodeUnavailable      ErrorCode = "unavailable"        // 503
 	CodeDiskFull         ErrorCode = "disk_full"          // 507

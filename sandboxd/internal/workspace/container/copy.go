@@ -67,7 +67,7 @@ func copyError(result api.CommandResult, complaint []byte) error {
 		return refuse(api.CodeDiskFull, "the copy was %s", result.Message)
 	case strings.Contains(string(complaint), "Resource temporarily unavailable"):
 		// This is how the Go runtime ends when it cannot start a thread.
-		return refuse(api.CodeQueueFull, "the workspace is too near its limit of processes for a copy")
+		return refuse(api.CodeQuotaExceeded, "the workspace is too near its limit of processes for a copy")
 	}
 	return refuse(api.CodeInUse, "the copy did not finish: %s", result.Message)
 }

@@ -120,9 +120,9 @@ func (p *Process) awaitStart() error {
 		case errno == unix.EBUSY:
 			return refuse(api.CodeQueueFull, "the workspace already runs %d commands, which is the limit", api.MaxWorkspaceCommands)
 		case errno == unix.EAGAIN:
-			return refuse(api.CodeQueueFull, "the workspace is at its limit of processes")
+			return refuse(api.CodeQuotaExceeded, "the workspace is at its limit of processes; if none ends, fork it and delete it")
 		default:
-			return refuse(api.CodeQueueFull, "the workspace cannot start a process: %v", errno)
+			return refuse(api.CodeQuotaExceeded, "the workspace cannot start a process: %v", errno)
 		}
 	}
 }

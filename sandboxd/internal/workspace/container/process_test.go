@@ -119,7 +119,7 @@ func TestLimitsEndACommandAndNotTheWorkspace(t *testing.T) {
 	first, _ := b.start(container.Command{Argv: []string{"cat"}})
 	second, _ := b.start(container.Command{Argv: []string{"cat"}})
 	_, err := b.Start(shell("true"))
-	wantCode(t, err, api.CodeQueueFull, "limit of processes")
+	wantCode(t, err, api.CodeQuotaExceeded, "limit of processes")
 	if usage := must(b.Usage()); usage.Processes != 3 || usage.Inodes != 64 || usage.CPU <= 0 || usage.Memory <= 0 {
 		t.Errorf("got %+v", usage)
 	}

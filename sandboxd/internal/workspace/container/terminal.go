@@ -15,7 +15,7 @@ func openTerminal(dir *os.File, size api.TerminalSize) (master, peer *os.File, e
 	const flags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
 	fd, err := unix.Openat(int(dir.Fd()), "ptmx", flags|unix.O_NOFOLLOW, 0)
 	if err == unix.ENOSPC {
-		return nil, nil, refuse(api.CodeQueueFull, "the workspace or the host is at its limit of terminals")
+		return nil, nil, refuse(api.CodeQuotaExceeded, "the workspace or the host is at its limit of terminals")
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("open a terminal: %w", err)
 	}

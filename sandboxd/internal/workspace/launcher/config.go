@@ -12,7 +12,7 @@ import (
 )
 
 // terminalOptions keep one workspace from taking the pseudo-terminals of all.
-const terminalOptions = "newinstance,ptmxmode=0666,mode=0620,gid=5,max=64"
+const terminalOptions = "newinstance,ptmxmode=0666,mode=0620,gid=5,max=32"
 
 // newConfig describes the container. It has no limits, because the launcher's cgroup
 // has them, and no filter, because init loads one for each command.
@@ -37,7 +37,7 @@ func newConfig(plan Plan, userNamespace string) *configs.Config {
 			{Source: outerRoot + InitRoot + "/dev", Device: "bind", Destination: "/dev", Flags: unix.MS_BIND | unix.MS_REC},
 		},
 		ReadonlyPaths: inProc("sys", "sysrq-trigger"),
-		// The last three would tell of the keys pressed and the programs run on the host.
+		// Those that lead to the host's hardware or kernel memory, or tell most of what it does.
 		MaskPaths: inProc("acpi", "asound", "bus", "fs", "irq", "scsi", "kcore", "keys", "key-users", "kallsyms", "cmdline",
 			"latency_stats", "timer_list", "sched_debug", "interrupts", "softirqs"),
 		Capabilities:    &configs.Capabilities{Bounding: capabilities, Effective: capabilities, Permitted: capabilities},
