@@ -29,6 +29,7 @@ func TestThePackageFromInstallToPurge(t *testing.T) {
 	}{
 		{"one command leaves a running and enabled service", m.install},
 		{"a member judges and another user is told how to join", m.access},
+		{"a member has a workspace under the unit's restrictions", m.workspace},
 		{"limits hold after daemon-reload and the service outlives them", m.limits},
 		{"a good reload applies and a bad one changes nothing", m.reload},
 		{"a restart and an upgrade under load lose nothing", m.restartUnderLoad},
@@ -82,6 +83,12 @@ func (m machine) access(t *testing.T) {
 		t.Error("a user outside the group was served")
 	}
 	wantText(t, out, "no permission", "usermod -aG sandboxd")
+}
+
+func (m machine) workspace(t *testing.T) {
+	id := run(t, as("member", "sandboxctl", "workspace", "create", "--memory", "64MiB")...)
+	wantText(t, run(t, as("member", "sandboxctl", "workspace", "exec", id, "--", "id")...), "uid=1000(user)")
+	run(t, as("member", "sandboxctl", "workspace", "delete", id)...)
 }
 
 func (m machine) limits(t *testing.T) {

@@ -39,6 +39,7 @@ func TestAWorkspaceIsCappedAndSurvivesItsCaps(t *testing.T) {
 }
 
 func TestATenantsQuotaHoldsUntilItDeletes(t *testing.T) {
+	onHost(t)
 	t.Parallel()
 	first := create(t, shared, api.WorkspaceSpec{Tenant: "class"})
 	first.fork(api.WorkspaceFork{})
@@ -52,6 +53,7 @@ func TestATenantsQuotaHoldsUntilItDeletes(t *testing.T) {
 }
 
 func TestTheReaperTakesWhatIsIdleOrTooOld(t *testing.T) {
+	onHost(t)
 	t.Parallel()
 	second := api.Duration(time.Second)
 	idle := create(t, shared, api.WorkspaceSpec{Limits: api.WorkspaceLimits{Idle: second}})
@@ -70,6 +72,7 @@ func TestTheReaperTakesWhatIsIdleOrTooOld(t *testing.T) {
 }
 
 func TestOnlyItsCreatorAndRootCanUseAWorkspace(t *testing.T) {
+	onHost(t)
 	t.Parallel()
 	group, err := user.LookupGroup("daemon")
 	harness.Must(t, err)

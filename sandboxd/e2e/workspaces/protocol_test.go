@@ -40,6 +40,7 @@ func (b box) stall() {
 }
 
 func TestAClientThatBreaksTheProtocolIsToldAndItsCommandEnds(t *testing.T) {
+	onHost(t)
 	t.Parallel()
 	b := create(t, shared, api.WorkspaceSpec{})
 	var full bytes.Buffer
@@ -72,6 +73,7 @@ func TestAClientThatBreaksTheProtocolIsToldAndItsCommandEnds(t *testing.T) {
 }
 
 func TestClientsThatStallCannotHoldUpADelete(t *testing.T) {
+	onHost(t)
 	t.Parallel()
 	b := create(t, shared, api.WorkspaceSpec{})
 	b.stall()

@@ -88,7 +88,8 @@ func create(t *testing.T, spec container.Spec) box {
 func rootSpec(t *testing.T, cfg rootfs.Config) container.Spec {
 	spec := baseSpec
 	spec.Superuser = true
-	cfg.Paths = append(cfg.Paths, rootfs.DefaultPaths()...)
+	// Less than all of /usr, which would take long to search for private files.
+	cfg.Paths = append(cfg.Paths, "/bin", "/sbin", "/lib6[4]", "/lib/ld-*", "/lib/*-linux-gnu", "/etc/alternatives")
 	spec.Root = must(rootfs.New(cfg))
 	t.Cleanup(func() { _ = spec.Root.Close() })
 	return spec
