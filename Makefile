@@ -7,10 +7,11 @@ GO_BUILD = go build -ldflags '-X main.version=$(VERSION)'
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .cache/tools/golangci-lint
+NATS_SERVER := $(CURDIR)/.cache/tools/nats-server
 
 # Go is parallel already, and the timed tests want the machine to themselves.
 .NOTPARALLEL:
-.PHONY: build demo bench lint test test-host test-guest test-install test-languages soak clean help toolchain
+.PHONY: build demo bench lint test test-host test-guest test-fleet test-install test-languages soak clean help toolchain nats-server
 
 build: toolchain ## build bin/sandboxd and bin/sandboxctl
 	CGO_ENABLED=1 $(GO_BUILD) -o bin/sandboxd ./sandboxd
@@ -21,10 +22,10 @@ demo: build ## judge several solutions of an example problem
 	CGO_ENABLED=0 go build -o bin/demo ./examples/demo
 	.ci/as-root bin/demo
 
-bench: build ## measure runs, judging and token comparison (BENCHFLAGS=-h lists options)
+bench: build nats-server ## measure runs, judging and token comparison (BENCHFLAGS=-h lists options)
 	@.ci/deps demo
 	CGO_ENABLED=0 go build -o bin/bench ./client/internal/bench
-	.ci/as-root $(foreach peer,GO_JUDGE ISOLATE NSJAIL BWRAP RUNC,BENCH_$(peer)="$$BENCH_$(peer)") bin/bench $(BENCHFLAGS)
+	.ci/as-root SANDBOXD_TEST_NATS='$(NATS_SERVER)' $(foreach peer,GO_JUDGE ISOLATE NSJAIL BWRAP RUNC,BENCH_$(peer)="$$BENCH_$(peer)") bin/bench $(BENCHFLAGS)
 	go test -run '^$$' -bench Tokens -benchmem ./sandboxd/internal/compare
 
 lint: toolchain $(GOLANGCI).$(GOLANGCI_VERSION) ## check the Go, C and shell code, and that arm64 compiles
@@ -38,6 +39,9 @@ test-host: build ## run the tests on this host (PKGS=./isolate TESTFLAGS='-run X
 
 test-guest: build ## run the kernel-facing tests in a cgroup v2 guest (PKGS, TESTFLAGS)
 	.ci/test-guest $(PKGS)
+
+test-fleet: build nats-server ## test workers and clients with real NATS servers, through crashes (PKGS, TESTFLAGS)
+	SANDBOXD_TEST_NATS='$(NATS_SERVER)' GOFLAGS='$(GOFLAGS) -tags=fleet' .ci/test-host $(or $(PKGS),./client/fleet/...)
 
 test-install: build ## test the Debian package and its units under systemd, in the guest (TESTFLAGS)
 	.ci/test-guest ./sandboxd/e2e/install ./sandboxd/e2e/service
@@ -58,6 +62,9 @@ help: ## list these targets
 toolchain:
 	@command -v go >/dev/null || { echo "Go is not on PATH: install it from https://go.dev/dl/" >&2; exit 1; }
 	@.ci/deps build
+
+nats-server:
+	CGO_ENABLED=0 go build -o '$(NATS_SERVER)' github.com/nats-io/nats-server/v2
 
 $(GOLANGCI).$(GOLANGCI_VERSION):
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

@@ -18,6 +18,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/contract"
 )
 
 // BoxFiles are the open files of a run in a numbered box. The caller keeps them.
@@ -83,7 +84,7 @@ func (c *Client) runInBox(ctx context.Context, id int64, run api.BoxRun, files B
 	// JSON would replace the bytes silently.
 	for _, text := range slices.Concat(run.Argv, run.Env, []string{run.Dir, run.Stdin, run.Stdout, run.Stderr}) {
 		if !utf8.ValidString(text) {
-			return nil, invalid("run", "%.60q is not UTF-8", text)
+			return nil, contract.Invalid("run", "%.60q is not UTF-8", text)
 		}
 	}
 	r, err := jsonRequest(boxRoute(id)+"/runs", run)
@@ -110,7 +111,7 @@ func (c *Client) runInBox(ctx context.Context, id int64, run api.BoxRun, files B
 	case err != nil:
 		return nil, err
 	case reply.Error != nil:
-		return nil, refusal{cause: reply.Error}
+		return nil, contract.Refusal{Cause: reply.Error}
 	case reply.Result == nil:
 		return nil, errors.New("the daemon's reply has no result")
 	}
@@ -129,7 +130,7 @@ func rightsOf(files []*os.File) ([]byte, error) {
 			err = raw.Control(func(fd uintptr) { fds[i] = int(fd) })
 		}
 		if err != nil {
-			return nil, invalid("files", "file %d is not open: %v", i, err)
+			return nil, contract.Invalid("files", "file %d is not open: %v", i, err)
 		}
 	}
 	return syscall.UnixRights(fds...), nil

@@ -18,6 +18,7 @@ import (
 	"syscall"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/contract"
 )
 
 const (
@@ -55,7 +56,7 @@ func (c *Client) StartCommand(ctx context.Context, id string, command api.Comman
 	if err != nil {
 		return nil, commandError(id, err)
 	} else if !command.Stdin.IsZero() {
-		return nil, commandError(id, invalid("stdin", "a streamed command reads Streams.Stdin"))
+		return nil, commandError(id, contract.Invalid("stdin", "a streamed command reads Streams.Stdin"))
 	}
 	p := &Process{taken: make(chan struct{}, 1), done: make(chan struct{})}
 	var frames io.Reader
@@ -120,7 +121,7 @@ func (p *Process) Wait() (*api.CommandResult, error) {
 // it up. Like Resize, it does nothing once the command has ended.
 func (p *Process) Signal(signal syscall.Signal) error {
 	if signal < 1 || signal > maxSignal {
-		return invalid("signal", "%d is not from 1 to %d", int(signal), maxSignal)
+		return contract.Invalid("signal", "%d is not from 1 to %d", int(signal), maxSignal)
 	}
 	p.send(api.FrameSignal, []byte{byte(signal)})
 	return nil
@@ -129,7 +130,7 @@ func (p *Process) Signal(signal syscall.Signal) error {
 // Resize changes the size of the command's terminal.
 func (p *Process) Resize(size api.TerminalSize) error {
 	if size.Rows == 0 || size.Columns == 0 {
-		return invalid("terminal", "rows and columns must be above zero")
+		return contract.Invalid("terminal", "rows and columns must be above zero")
 	}
 	p.send(api.FrameResize, binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint16(nil, size.Rows), size.Columns))
 	return nil
@@ -210,7 +211,7 @@ func decodeLastFrame(frame api.Frame) (*api.CommandResult, error) {
 		if err := json.Unmarshal(frame.Data, &cause); err != nil {
 			return nil, fmt.Errorf("read the daemon's error: %w", err)
 		}
-		return nil, refusal{cause: &cause}
+		return nil, contract.Refusal{Cause: &cause}
 	}
 	var result api.CommandResult
 	if err := json.Unmarshal(frame.Data, &result); err != nil {

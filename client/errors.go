@@ -11,9 +11,9 @@ import (
 	"net/http"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/contract"
 )
 
 // Failures to reach the daemon, for errors.Is.
@@ -27,44 +27,20 @@ var (
 
 // Refusals, for errors.Is. Each matches the api.ErrorCode of the same name.
 var (
-	ErrInvalidRequest error = code(api.CodeInvalidRequest)
+	ErrInvalidRequest error = contract.Code(api.CodeInvalidRequest)
 	// ErrForbidden also matches when the socket's mode keeps the caller out.
-	ErrForbidden   error = code(api.CodeForbidden)
-	ErrNotFound    error = code(api.CodeNotFound)
-	ErrInUse       error = code(api.CodeInUse)
-	ErrTooLarge    error = code(api.CodeTooLarge)
-	ErrKeyReused   error = code(api.CodeKeyReused)
-	ErrQueueFull   error = code(api.CodeQueueFull)
-	ErrInternal    error = code(api.CodeInternal)
-	ErrUnavailable error = code(api.CodeUnavailable)
-	ErrDiskFull    error = code(api.CodeDiskFull)
+	ErrForbidden   error = contract.Code(api.CodeForbidden)
+	ErrNotFound    error = contract.Code(api.CodeNotFound)
+	ErrInUse       error = contract.Code(api.CodeInUse)
+	ErrTooLarge    error = contract.Code(api.CodeTooLarge)
+	ErrKeyReused   error = contract.Code(api.CodeKeyReused)
+	ErrQueueFull   error = contract.Code(api.CodeQueueFull)
+	ErrInternal    error = contract.Code(api.CodeInternal)
+	ErrUnavailable error = contract.Code(api.CodeUnavailable)
+	ErrDiskFull    error = contract.Code(api.CodeDiskFull)
 	// ErrQuotaExceeded is never tried again: workspaces hold their share until something is freed.
-	ErrQuotaExceeded error = code(api.CodeQuotaExceeded)
+	ErrQuotaExceeded error = contract.Code(api.CodeQuotaExceeded)
 )
-
-type code api.ErrorCode
-
-func (c code) Error() string { return string(c) }
-
-// refusal ties an api.Error to the sentinel of its code.
-type refusal struct {
-	cause *api.Error
-	// retryAfter is the pause that the daemon asked for, if any.
-	retryAfter time.Duration
-}
-
-func (r refusal) Error() string        { return r.cause.Error() }
-func (r refusal) Unwrap() error        { return r.cause }
-func (r refusal) Is(target error) bool { return target == code(r.cause.Code) }
-
-// invalid refuses a request that cannot be put on the wire as it stands.
-func invalid(field, format string, args ...any) error {
-	return refusal{cause: &api.Error{
-		Code:    api.CodeInvalidRequest,
-		Field:   field,
-		Message: field + ": " + fmt.Sprintf(format, args...),
-	}}
-}
 
 func readRefusal(resp *http.Response) error {
 	var reply api.ErrorReply
@@ -76,7 +52,7 @@ func readRefusal(resp *http.Response) error {
 			Message: fmt.Sprintf("the daemon answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode)),
 		}
 	}
-	return refusal{cause: reply.Error, retryAfter: retryAfter(resp.Header)}
+	return contract.Refusal{Cause: reply.Error, RetryAfter: retryAfter(resp.Header)}
 }
 
 func codeOf(status int) api.ErrorCode {
@@ -113,10 +89,10 @@ func explainDial(socket string, err error) error {
 		return fmt.Errorf("%w listens on %s: start sandboxd as root, or name its socket in %s",
 			ErrNoDaemon, socket, SocketEnv)
 	case errors.Is(err, fs.ErrPermission):
-		return refusal{cause: &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf(
+		return contract.Refusal{Cause: &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf(
 			"no permission to use %s: join the group sandboxd (sudo usermod -aG sandboxd $USER) and log in again", socket)}}
 	case errors.Is(err, syscall.EAGAIN):
-		return refusal{cause: &api.Error{Code: api.CodeUnavailable, Message: fmt.Sprintf(
+		return contract.Refusal{Cause: &api.Error{Code: api.CodeUnavailable, Message: fmt.Sprintf(
 			"too many connections wait on %s: try again", socket)}}
 	case errors.Is(err, syscall.EINVAL):
 		return fmt.Errorf("%w (a socket's path has at most 107 bytes)", err)

@@ -1,18 +1,15 @@
 package client
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
-	"regexp"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/contract"
 )
-
-var fileIDPattern = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 
 // Upload streams r into the daemon's store. Equal content gets an equal id.
 // It does not close r. When Upload fails, one Read of r may still be in progress.
@@ -172,17 +169,13 @@ func (c *Client) OpenOutput(ctx context.Context, out api.Output) (io.ReadCloser,
 	if out.ID != "" {
 		return c.Download(ctx, out.ID)
 	}
-	inline := out.Bytes()
-	if api.Size(len(inline)) < out.Size {
-		return nil, fmt.Errorf("open output: %d of its %d bytes came inline and the rest was not stored", len(inline), out.Size)
-	}
-	return io.NopCloser(bytes.NewReader(inline)), nil
+	return contract.OpenInline(out)
 }
 
 // sendFile checks id before it becomes part of a URL.
 func (c *Client) sendFile(ctx context.Context, method string, id api.FileID, when repeat) (resp *http.Response, err error) {
-	if !fileIDPattern.MatchString(string(id)) {
-		return nil, invalid("id", `want "sha256:" and 64 lower-case hexadecimal digits`)
+	if err := contract.CheckFileID(id); err != nil {
+		return nil, err
 	}
 	err = c.retry(ctx, when, func() (err error) {
 		resp, err = c.send(ctx, request{method: method, path: "/v1/files/" + string(id)})

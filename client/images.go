@@ -8,6 +8,7 @@ import (
 	"net/url"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/contract"
 )
 
 // ImportImage streams an uncompressed tar archive of a root file system to the
@@ -16,7 +17,7 @@ import (
 func (c *Client) ImportImage(ctx context.Context, r io.Reader, tags ...string) (api.Image, error) {
 	for _, tag := range tags {
 		if err := api.CheckImageTag(tag); err != nil {
-			return api.Image{}, fmt.Errorf("import an image: %w", invalid("tag", "%v", err))
+			return api.Image{}, fmt.Errorf("import an image: %w", contract.Invalid("tag", "%v", err))
 		}
 	}
 	path := "/v1/images"
@@ -107,7 +108,7 @@ func (c *Client) callImage(ctx context.Context, ref string, r request, out any) 
 
 func imagePath(ref string) (string, error) {
 	if err := api.CheckImageRef(ref); err != nil {
-		return "", invalid("image", "%v", err)
+		return "", contract.Invalid("image", "%v", err)
 	}
 	return "/v1/images/" + url.PathEscape(ref), nil
 }

@@ -30,7 +30,10 @@ func TestMain(m *testing.M) {
 
 func TestPublicPackagesNeedOnlyTheStandardLibrary(t *testing.T) {
 	const self = "github.com/sandboxd/sandboxd/client"
-	allowed := map[string]string{self: ".", self + "/api": "api", self + "/api/archive": "api/archive", self + "/private": "private"}
+	allowed := map[string]string{
+		self: ".", self + "/api": "api", self + "/api/archive": "api/archive", self + "/private": "private",
+		self + "/internal/contract": "internal/contract",
+	}
 	everyFile := build.Default
 	everyFile.UseAllFiles, everyFile.CgoEnabled = true, true
 	for _, dir := range allowed {

@@ -1,6 +1,10 @@
 package client
 
-import "time"
+import (
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/internal/contract"
+)
 
 // How long a client keeps trying, unless an Option says otherwise.
 const (
@@ -36,14 +40,12 @@ func WithRetryHook(hook func(cause error, pause time.Duration)) Option {
 }
 
 // SubmitOption changes one call of Submit or Judge.
-type SubmitOption func(*submitOptions)
-
-type submitOptions struct{ key string }
+type SubmitOption func(*contract.SubmitOptions)
 
 // WithIdempotencyKey replaces the random key of a submission. The daemon answers
 // a tenant's repeated key with the first submission, so a key from the caller's
 // own database makes it safe to submit again after the caller has crashed.
 // A different submission under a used key fails with ErrKeyReused.
 func WithIdempotencyKey(key string) SubmitOption {
-	return func(o *submitOptions) { o.key = key }
+	return func(o *contract.SubmitOptions) { o.Key = &key }
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/contract"
 )
 
 // RunPipeline runs several programs at once, joined by pipes, and waits until all
@@ -24,12 +25,12 @@ func (c *Client) RunPipeline(ctx context.Context, pipeline api.Pipeline) (*api.P
 
 func checkPipeline(pipeline api.Pipeline) error {
 	for i, run := range pipeline.Runs {
-		if fault, ok := errors.AsType[*api.Error](checkRun(run)); ok {
+		if fault, ok := errors.AsType[*api.Error](contract.CheckRun(run)); ok {
 			place := fmt.Sprintf("runs[%d].", i)
-			return refusal{cause: &api.Error{Code: fault.Code, Field: place + fault.Field, Message: place + fault.Message}}
+			return contract.Refusal{Cause: &api.Error{Code: fault.Code, Field: place + fault.Field, Message: place + fault.Message}}
 		}
 	}
-	var c checker
-	c.text("tenant", pipeline.Tenant)
-	return c.err
+	var c contract.Checker
+	c.Text("tenant", pipeline.Tenant)
+	return c.Err
 }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/contract"
 )
 
 // maxErrorBytes bounds what is read of a refusal, and of a reply's remainder.
@@ -39,18 +40,11 @@ func (c *Client) post(ctx context.Context, path string, in, out any) error {
 }
 
 func jsonRequest(path string, in any) (request, error) {
-	var body bytes.Buffer
-	enc := json.NewEncoder(&body)
-	enc.SetEscapeHTML(false) // source code is full of <, > and &
-	if err := enc.Encode(in); err != nil {
-		return request{}, fmt.Errorf("encode request: %w", err)
+	body, err := contract.Encode(in)
+	if err != nil {
+		return request{}, err
 	}
-	if size := api.Size(body.Len()); size > api.MaxRequestBytes {
-		return request{}, refusal{cause: &api.Error{Code: api.CodeTooLarge, Message: fmt.Sprintf(
-			"the request has %d bytes and the limit is %v: upload large content first and send its id",
-			size, api.MaxRequestBytes)}}
-	}
-	return request{method: http.MethodPost, path: path, contentType: "application/json", body: body.Bytes()}, nil
+	return request{method: http.MethodPost, path: path, contentType: "application/json", body: body}, nil
 }
 
 // call is exchange, repeated as far as r allows. r has no stream.

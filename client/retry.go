@@ -4,14 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/sandboxd/sandboxd/client/internal/contract"
 )
 
 const (
-	firstPause = 50 * time.Millisecond
 	// The pauses double up to these, before jitter.
 	maxBusyPause   = 5 * time.Second
 	maxOutagePause = time.Second
@@ -32,28 +32,28 @@ const (
 
 // retry calls attempt until it succeeds, fails for good, or time is up.
 func (c *Client) retry(ctx context.Context, when repeat, attempt func() error) error {
-	busy := patience{limit: c.backoff, maxPause: maxBusyPause}
-	outage := patience{limit: c.resume, maxPause: maxOutagePause}
+	busy := contract.Patience{Limit: c.backoff, MaxPause: maxBusyPause}
+	outage := contract.Patience{Limit: c.resume, MaxPause: maxOutagePause}
 	for {
 		began := time.Now()
 		err := attempt()
-		var p *patience
+		var p *contract.Patience
 		switch {
 		case errors.Is(err, ErrQueueFull):
 			p = &busy
-			outage.reset()
+			outage.Reset()
 		case when == ifLost && c.reached.Load() && daemonIsAway(err):
 			p = &outage
 			if time.Since(began) >= min(steadyAttempt, c.resume) {
-				outage.reset()
+				outage.Reset()
 			}
 		default:
 			return err
 		}
-		asked, _ := errors.AsType[refusal](err)
-		pause, ok := p.next(asked.retryAfter)
+		asked, _ := errors.AsType[contract.Refusal](err)
+		pause, ok := p.Next(asked.RetryAfter)
 		if !ok {
-			return p.giveUp(err)
+			return p.GiveUp(err)
 		}
 		if c.onRetry != nil {
 			c.onRetry(err, pause)
@@ -68,38 +68,6 @@ func (c *Client) retry(ctx context.Context, when repeat, attempt func() error) e
 
 func daemonIsAway(err error) bool {
 	return errors.Is(err, ErrNoDaemon) || errors.Is(err, ErrConnectionLost) || errors.Is(err, ErrUnavailable)
-}
-
-// patience spaces the attempts that follow one kind of failure.
-type patience struct {
-	limit, maxPause time.Duration
-	// since is the time of the first failure, and step the last pause before jitter.
-	since time.Time
-	step  time.Duration
-}
-
-func (p *patience) reset() { p.since, p.step = time.Time{}, 0 }
-
-// next returns a pause no shorter than asked, or false if that would pass the limit.
-func (p *patience) next(asked time.Duration) (time.Duration, bool) {
-	if p.since.IsZero() {
-		p.since = time.Now()
-	}
-	left := p.limit - time.Since(p.since)
-	if left <= 0 || asked > left {
-		return 0, false
-	}
-	p.step = min(max(2*p.step, firstPause), p.maxPause)
-	pause := max(p.step, asked)
-	// Clients that were refused together must not come back together.
-	return min(pause+rand.N(pause/2), left), true
-}
-
-func (p *patience) giveUp(err error) error {
-	if p.step == 0 {
-		return err
-	}
-	return fmt.Errorf("gave up after %v: %w", time.Since(p.since).Round(time.Millisecond), err)
 }
 
 // retryAfter reads the header's whole seconds, the only form that the daemon sends.

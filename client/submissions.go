@@ -1,24 +1,14 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
 	"net/http"
-	"regexp"
-	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
-)
-
-// withdrawGrace is how long Judge outlasts its context: first to learn the
-// submission's id, and then to cancel it.
-const withdrawGrace = 2 * time.Second
-
-var (
-	submissionIDPattern = regexp.MustCompile(`^[0-9A-Za-z_-]{1,64}$`)
-	// HTTP would drop a space at either end.
-	keyPattern = regexp.MustCompile(`^[!-~]([ -~]*[!-~])?$`)
+	"github.com/sandboxd/sandboxd/client/internal/contract"
 )
 
 // Submit hands a submission to the daemon and returns its first report, once it
@@ -43,19 +33,15 @@ func (c *Client) submit(ctx, wire context.Context, submission *api.Submission, o
 }
 
 func submitRequest(submission *api.Submission, options []SubmitOption) (request, error) {
-	o := submitOptions{key: rand.Text()}
-	for _, option := range options {
-		option(&o)
+	key, err := contract.Key(options)
+	if err != nil {
+		return request{}, err
 	}
-	if len(o.key) > api.MaxIdempotencyKeyBytes || !keyPattern.MatchString(o.key) {
-		return request{}, invalid(api.HeaderIdempotencyKey,
-			"want 1 to %d printable ASCII characters, with no space at either end", api.MaxIdempotencyKeyBytes)
-	}
-	if err := checkSubmission(submission); err != nil {
+	if err := contract.CheckSubmission(submission); err != nil {
 		return request{}, err
 	}
 	r, err := jsonRequest("/v1/submissions", submission)
-	r.key = o.key
+	r.key = cmp.Or(key, rand.Text())
 	return r, err
 }
 
@@ -63,27 +49,7 @@ func submitRequest(submission *api.Submission, options []SubmitOption) (request,
 // not an error: see [api.Report]. If ctx ends first, Judge cancels the submission,
 // provided that the daemon can be reached.
 func (c *Client) Judge(ctx context.Context, submission api.Submission, options ...SubmitOption) (*api.Report, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, fmt.Errorf("submit: %w", err)
-	}
-	// Hanging up on the POST could leave a submission whose id nobody knows.
-	lingering, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer stop()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(withdrawGrace, stop) })()
-	accepted, err := c.submit(ctx, lingering, &submission, options)
-	if err != nil {
-		if lingering.Err() != nil {
-			err = fmt.Errorf("submit: %w", ctx.Err())
-		}
-		return nil, err
-	}
-	report, err := c.Wait(ctx, accepted.ID)
-	if err != nil && ctx.Err() != nil {
-		withdraw, stop := context.WithTimeout(context.WithoutCancel(ctx), withdrawGrace)
-		defer stop()
-		_, _ = c.Cancel(withdraw, accepted.ID) // The caller is told why it stopped waiting.
-	}
-	return report, err
+	return contract.Judge(ctx, c, func(wire context.Context) (*api.Report, error) { return c.submit(ctx, wire, &submission, options) })
 }
 
 // Report returns what is known of a submission now, or fails with ErrNotFound.
@@ -117,8 +83,8 @@ func (c *Client) report(ctx context.Context, verb, method, id, query string) (*a
 
 // submissionPath checks id before it becomes part of a URL.
 func submissionPath(id string) (string, error) {
-	if !submissionIDPattern.MatchString(id) {
-		return "", invalid("id", "want the id of a report: up to 64 letters, digits, '-' and '_'")
+	if err := contract.CheckID(id); err != nil {
+		return "", err
 	}
 	return "/v1/submissions/" + id, nil
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/contract"
 )
 
 var workspaceIDPattern = regexp.MustCompile(`^[0-9A-Za-z_-]{1,64}$`)
@@ -15,13 +16,13 @@ var workspaceIDPattern = regexp.MustCompile(`^[0-9A-Za-z_-]{1,64}$`)
 // fails with ErrQuotaExceeded while the tenant has too many. After ErrConnectionLost
 // one may have been made: see Workspaces.
 func (c *Client) CreateWorkspace(ctx context.Context, spec api.WorkspaceSpec) (*api.Workspace, error) {
-	var check checker
-	check.text("image", spec.Image)
-	check.text("seccomp", spec.Seccomp)
-	check.env(spec.Env)
-	check.workspace(spec.Network, spec.Limits, spec.Tenant)
+	var check contract.Checker
+	check.Text("image", spec.Image)
+	check.Text("seccomp", spec.Seccomp)
+	check.Env(spec.Env)
+	check.Workspace(spec.Network, spec.Limits, spec.Tenant)
 	var workspace api.Workspace
-	err := check.err
+	err := check.Err
 	if err == nil {
 		err = c.post(ctx, "/v1/workspaces", spec, &workspace)
 	}
@@ -58,9 +59,9 @@ func (c *Client) Workspaces(ctx context.Context) ([]api.Workspace, error) {
 func (c *Client) ForkWorkspace(ctx context.Context, id string, fork api.WorkspaceFork) (*api.Workspace, error) {
 	var workspace api.Workspace
 	path, err := workspacePath(id)
-	check := checker{err}
-	check.workspace(fork.Network, fork.Limits, fork.Tenant)
-	if err = check.err; err == nil {
+	check := contract.Checker{Err: err}
+	check.Workspace(fork.Network, fork.Limits, fork.Tenant)
+	if err = check.Err; err == nil {
 		err = c.post(ctx, path+"/fork", fork, &workspace)
 	}
 	if err != nil {
@@ -97,14 +98,14 @@ func (c *Client) Exec(ctx context.Context, id string, command api.Command) (*api
 
 func commandRequest(id string, command api.Command) (request, error) {
 	path, err := workspacePath(id)
-	check := checker{err}
-	check.list("argv", command.Argv)
-	check.env(command.Env)
-	check.text("dir", command.Dir)
-	check.source("stdin", command.Stdin)
-	check.duration("timeout_ms", command.Timeout)
-	if check.err != nil {
-		return request{}, check.err
+	check := contract.Checker{Err: err}
+	check.List("argv", command.Argv)
+	check.Env(command.Env)
+	check.Text("dir", command.Dir)
+	check.Source("stdin", command.Stdin)
+	check.Duration("timeout_ms", command.Timeout)
+	if check.Err != nil {
+		return request{}, check.Err
 	}
 	return jsonRequest(path+"/exec", command)
 }
@@ -116,21 +117,7 @@ func commandError(id string, err error) error {
 // workspacePath checks id before it becomes part of a URL.
 func workspacePath(id string) (string, error) {
 	if !workspaceIDPattern.MatchString(id) {
-		return "", invalid("id", "not the id of a workspace")
+		return "", contract.Invalid("id", "not the id of a workspace")
 	}
 	return "/v1/workspaces/" + id, nil
-}
-
-func (c *checker) env(env map[string]string) {
-	for name, value := range env {
-		c.text("env", name)
-		c.text("env", value)
-	}
-}
-
-func (c *checker) workspace(network api.Network, limits api.WorkspaceLimits, tenant string) {
-	c.text("network", string(network))
-	c.duration("limits.lifetime_ms", limits.Lifetime)
-	c.duration("limits.idle_ms", limits.Idle)
-	c.text("tenant", tenant)
 }

@@ -71,6 +71,10 @@ type Report struct {
 	Total  int `json:"total"`
 	// Language is the language's id, also where an alias was given.
 	Language string `json:"language"`
+	// Host names the host of a fleet that judges it, and HostSubmission is its id
+	// there, by which its record is found. A daemon by itself sets neither.
+	Host           string `json:"host,omitempty"`
+	HostSubmission string `json:"host_submission_id,omitempty"`
 	// Image is where the contestant's program is built and run, if in an image.
 	Image ImageDigest `json:"image,omitempty"`
 	// Limits are what each test ran under, with the language's allowances added.
@@ -92,7 +96,7 @@ type Report struct {
 
 // QueuePlace is where a submission waits.
 type QueuePlace struct {
-	// Position is 1 for the submission that starts next.
+	// Position is 1 for the submission that starts next. A fleet does not know it, and gives 0.
 	Position int `json:"position"`
 	// ETA estimates the wait until it starts.
 	ETA Duration `json:"eta_ms"`
@@ -194,6 +198,8 @@ type Event struct {
 	// Queue comes with EventQueued, and Compile with EventCompiled.
 	Queue   *QueuePlace `json:"queue,omitempty"`
 	Compile *Result     `json:"compile,omitempty"`
+	// Message comes with EventQueued while no worker of a fleet can judge the submission.
+	Message string `json:"message,omitempty"`
 	// Test comes with EventTest, once for each test and in the problem's order.
 	Test *TestResult `json:"test,omitempty"`
 	// Report comes with EventDone.

@@ -1,0 +1,57 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/broker"
+	"github.com/sandboxd/sandboxd/client/internal/contract"
+)
+
+// withdrawTime is how long Execute outlasts its context, in order to cancel.
+const withdrawTime = 2 * time.Second
+
+// Execute builds a program on some host, runs it and waits for the result. Cancelling ctx
+// kills it. If that host fails, another runs it again. OpenOutput reads a long output.
+func (c *Client) Execute(ctx context.Context, execution api.Execution) (*api.ExecutionResult, error) {
+	result, err := c.execute(ctx, &execution)
+	if err != nil {
+		return nil, fmt.Errorf("execute: %w", err)
+	}
+	return result, nil
+}
+
+func (c *Client) execute(ctx context.Context, e *api.Execution) (*api.ExecutionResult, error) {
+	if err := contract.CheckExecution(*e); err != nil {
+		return nil, err
+	}
+	lane, err := broker.ExecutionLane(e)
+	if err != nil {
+		return nil, err
+	}
+	queued, err := c.enqueue(ctx, lane, broker.Record{Kind: broker.KindExecution}, "", e)
+	if err != nil {
+		return nil, err
+	}
+	record, err := c.await(ctx, queued.ID, broker.KindExecution)
+	if err != nil {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawTime)
+		defer cancel()
+		_, _ = c.cancel(ctx, queued) // The caller is told why it stopped waiting.
+		return nil, err
+	}
+	var outcome broker.Outcome
+	if err := c.broker.Unpack(ctx, *record.Outcome, &outcome); err != nil {
+		return nil, fmt.Errorf("read the result: %w", err)
+	}
+	c.broker.Retire(ctx, record)
+	if outcome.Error != nil {
+		return nil, contract.Refusal{Cause: outcome.Error}
+	} else if outcome.Execution == nil {
+		return nil, errors.New("the stored result is empty")
+	}
+	return outcome.Execution, nil
+}

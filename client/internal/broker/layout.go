@@ -1,0 +1,123 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	workStream     = "SANDBOXD_WORK"
+	progressStream = "SANDBOXD_PROGRESS"
+	resultsBucket  = "SANDBOXD_RESULTS"
+	workersBucket  = "SANDBOXD_WORKERS"
+	filesBucket    = "SANDBOXD_FILES"
+	bodiesBucket   = "SANDBOXD_BODIES"
+
+	workSubjects     = "sandboxd.work."
+	progressSubjects = "sandboxd.progress."
+	// The server repeats here what it has stored: a job's subject, and a record. These
+	// can be lost, so they only save waiting for the next look.
+	wakeSubjects = "sandboxd.wake."
+	newsSubjects = "sandboxd.news."
+
+	// format covers every name and message of this package. The work queue carries it.
+	formatKey, format = "sandboxd_format", "1"
+)
+
+// The bounds with which a fleet starts. An operator can change them in NATS.
+const (
+	MaxWaiting     = 100_000
+	MaxLaneWaiting = 10_000
+	Retention      = 7 * 24 * time.Hour
+)
+
+// PresenceTTL is how long a worker counts as present after it has last said so.
+const PresenceTTL = 10 * time.Second
+
+type layout struct {
+	work, progress   jetstream.Stream
+	results, workers jetstream.KeyValue
+	files, bodies    jetstream.ObjectStore
+}
+
+// Repair makes the layout again in a broker that has lost it.
+func (b *Broker) Repair(ctx context.Context) error {
+	_, err := b.ensureLayout(ctx)
+	return err
+}
+
+// ensureLayout changes nothing that exists, so that an operator's edits stay.
+func (b *Broker) ensureLayout(ctx context.Context) (l layout, err error) {
+	replicas := b.cfg.Replicas
+	if replicas == 0 {
+		replicas = 1
+		if b.conn.ConnectedClusterName() != "" {
+			replicas = 3
+		}
+	}
+	l.work, err = ensure(ctx, b, workStream, b.js.Stream, b.js.CreateStream, jetstream.StreamConfig{
+		Name: workStream, Subjects: []string{workSubjects + ">"}, Retention: jetstream.WorkQueuePolicy, Replicas: replicas,
+		MaxMsgs: MaxWaiting, MaxMsgsPerSubject: MaxLaneWaiting, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true,
+		RePublish: &jetstream.RePublish{Source: workSubjects + ">", Destination: wakeSubjects + ">", HeadersOnly: true},
+		Metadata:  map[string]string{formatKey: format},
+	})
+	if err != nil {
+		return l, err
+	}
+	found := l.work.CachedInfo().Config
+	if found.Metadata[formatKey] != format {
+		return l, fmt.Errorf("the stream %s has format %q and this version knows %q: upgrade sandboxd, and nats-server to 2.10 or later",
+			workStream, found.Metadata[formatKey], format)
+	}
+	replicas = found.Replicas
+	if l.progress, err = ensure(ctx, b, progressStream, b.js.Stream, b.js.CreateStream, jetstream.StreamConfig{
+		Name: progressStream, Subjects: []string{progressSubjects + "*"}, Replicas: replicas, MaxAge: time.Hour, AllowDirect: true,
+	}); err != nil {
+		return l, err
+	}
+	if l.results, err = ensure(ctx, b, resultsBucket, b.js.KeyValue, b.js.CreateKeyValue, jetstream.KeyValueConfig{
+		Bucket: resultsBucket, Replicas: replicas, TTL: Retention,
+		RePublish: &jetstream.RePublish{Source: recordSubject(">"), Destination: newsSubjects + ">"},
+	}); err != nil {
+		return l, err
+	}
+	if l.workers, err = ensure(ctx, b, workersBucket, b.js.KeyValue, b.js.CreateKeyValue, jetstream.KeyValueConfig{
+		Bucket: workersBucket, Replicas: replicas, TTL: PresenceTTL,
+	}); err != nil {
+		return l, err
+	}
+	if l.files, err = ensure(ctx, b, filesBucket, b.js.ObjectStore, b.js.CreateObjectStore, jetstream.ObjectStoreConfig{
+		Bucket: filesBucket, Replicas: replicas,
+	}); err != nil {
+		return l, err
+	}
+	// A body is stored before its record, and must not expire first.
+	l.bodies, err = ensure(ctx, b, bodiesBucket, b.js.ObjectStore, b.js.CreateObjectStore, jetstream.ObjectStoreConfig{
+		Bucket: bodiesBucket, Replicas: replicas, TTL: Retention + time.Hour,
+	})
+	return l, err
+}
+
+func ensure[T, C any](
+	ctx context.Context, b *Broker, name string,
+	open func(context.Context, string) (T, error), create func(context.Context, C) (T, error), config C,
+) (T, error) {
+	handle, err := retryFor(ctx, b, func(ctx context.Context) (T, error) {
+		handle, err := open(ctx, name)
+		if errors.Is(err, jetstream.ErrStreamNotFound) || errors.Is(err, jetstream.ErrBucketNotFound) {
+			handle, err = create(ctx, config)
+		}
+		if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) || errors.Is(err, jetstream.ErrBucketExists) {
+			return open(ctx, name) // somebody else was quicker
+		}
+		return handle, err
+	})
+	if err != nil {
+		err = fmt.Errorf("%s: %w", name, err)
+	}
+	return handle, err
+}

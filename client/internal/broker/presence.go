@@ -1,0 +1,196 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// State says whether a worker takes jobs.
+type State string
+
+// The states.
+const (
+	StateReady    State = "ready"
+	StateDraining State = "draining"
+	StateNoDaemon State = "no_daemon"
+)
+
+// Presence is what a worker says of itself.
+type Presence struct {
+	// ID stays the same when the worker is started again. Host need not be unique.
+	ID    string `json:"id"`
+	Host  string `json:"host"`
+	State State  `json:"state"`
+	// Status is the daemon's, without its lists of cores and tenants.
+	Status api.HostStatus `json:"status"`
+	// Cores are those that jobs can have, and Running counts the jobs.
+	Cores   int `json:"cores"`
+	Running int `json:"running"`
+	// Calibration is the CPU time of a fixed piece of work, or 0 until that is known.
+	Calibration api.Duration   `json:"calibration_ms,omitzero"`
+	Languages   []api.Language `json:"languages"`
+	Images      []Image        `json:"images,omitempty"`
+}
+
+// Image is one that a host has.
+type Image struct {
+	Digest api.ImageDigest `json:"digest"`
+	Tags   []string        `json:"tags,omitempty"`
+	// Versions has the toolchain's version for the id of each language that works in it.
+	Versions map[string]string `json:"versions"`
+}
+
+// Language finds one by its id or an alias, whether or not it is available.
+func (p *Presence) Language(name string) (api.Language, bool) {
+	name = strings.ToLower(name)
+	for _, l := range p.Languages {
+		if l.ID == name || slices.Contains(l.Aliases, name) {
+			return l, true
+		}
+	}
+	return api.Language{}, false
+}
+
+// Image finds one by a tag, or by its digest or the start of that.
+func (p *Presence) Image(ref string) (Image, bool) {
+	digits := strings.TrimPrefix(ref, "sha256:")
+	for _, image := range p.Images {
+		if slices.Contains(image.Tags, ref) || len(digits) >= api.MinImagePrefix && strings.HasPrefix(string(image.Digest), "sha256:"+digits) {
+			return image, true
+		}
+	}
+	return Image{}, false
+}
+
+// Lacks names the first of needs that the host does not meet, or nothing.
+func (p *Presence) Lacks(needs Needs) string {
+	for _, t := range needs.Toolchains {
+		language, _ := p.Language(t.Language)
+		if t.Image == "" {
+			if !language.Available {
+				return fmt.Sprintf("the language %q", t.Language)
+			}
+		} else if image, ok := p.Image(t.Image); !ok {
+			return fmt.Sprintf("the image %q", t.Image)
+		} else if _, ok := image.Versions[language.ID]; !ok {
+			return fmt.Sprintf("the language %q in the image %q", t.Language, t.Image)
+		}
+	}
+	if needs.CPUs > p.Cores {
+		return fmt.Sprintf("%d cores", needs.CPUs)
+	}
+	return ""
+}
+
+// Serves reports whether the worker would take a job with these needs.
+func (p *Presence) Serves(needs Needs) bool { return p.State == StateReady && p.Lacks(needs) == "" }
+
+// Roster is the workers that are present, by host. Nobody may change one.
+type Roster []Presence
+
+// maxReasons keeps a message short in a large fleet.
+const maxReasons = 3
+
+// Unserved says why no worker would take a job with these needs, or nothing if one would.
+func (r Roster) Unserved(needs Needs) string {
+	if len(r) == 0 {
+		return "no worker is connected"
+	}
+	var reasons []string
+	for _, p := range r {
+		switch lack := p.Lacks(needs); {
+		case p.State == StateNoDaemon:
+			reasons = append(reasons, p.Host+" cannot reach its daemon")
+		case lack != "":
+			reasons = append(reasons, p.Host+" lacks "+lack)
+		case p.State != StateReady:
+			reasons = append(reasons, p.Host+" is "+string(p.State))
+		default:
+			return ""
+		}
+	}
+	if reasons = slices.Compact(reasons); len(reasons) > maxReasons {
+		reasons = append(reasons[:maxReasons], fmt.Sprintf("and %d more", len(reasons)-maxReasons))
+	}
+	return strings.Join(reasons, "; ")
+}
+
+// Announce makes one attempt to say that a worker is present.
+func (b *Broker) Announce(ctx context.Context, p Presence) error {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	data, err := json.Marshal(p)
+	if err == nil {
+		_, err = b.workers.Put(ctx, p.ID, data)
+	}
+	return err
+}
+
+// Leave says that a worker is gone, which PresenceTTL would otherwise show. Its
+// answer also means that the broker has had all that was sent before.
+func (b *Broker) Leave(ctx context.Context, id string) error {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	return b.workers.Delete(ctx, id)
+}
+
+type rosterCache struct {
+	sync.Mutex
+	roster Roster
+	read   time.Time
+}
+
+// Roster returns the workers as they were at most maxAge ago.
+func (b *Broker) Roster(ctx context.Context, maxAge time.Duration) (Roster, error) {
+	return retryFor(ctx, b, func(ctx context.Context) (Roster, error) {
+		b.roster.Lock()
+		defer b.roster.Unlock()
+		if began := time.Now(); began.Sub(b.roster.read) > maxAge {
+			roster, err := b.readRoster(ctx)
+			if err != nil {
+				return nil, err
+			}
+			b.roster.roster, b.roster.read = roster, began
+		}
+		return b.roster.roster, nil
+	})
+}
+
+func (b *Broker) readRoster(ctx context.Context) (Roster, error) {
+	watcher, err := b.workers.WatchAll(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Stopping waits for the broker, which the caller need not.
+	defer func() { go func() { _ = watcher.Stop() }() }()
+	var roster Roster
+	for {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case entry, open := <-watcher.Updates():
+			if !open {
+				return nil, nats.ErrTimeout
+			} else if entry == nil { // follows the entries that were there at the start
+				slices.SortFunc(roster, func(a, b Presence) int { return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.ID, b.ID)) })
+				return roster, nil
+			}
+			roster = slices.DeleteFunc(roster, func(p Presence) bool { return p.ID == entry.Key() })
+			var p Presence
+			if entry.Operation() == jetstream.KeyValuePut && json.Unmarshal(entry.Value(), &p) == nil {
+				roster = append(roster, p)
+			}
+		}
+	}
+}

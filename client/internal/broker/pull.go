@@ -1,0 +1,120 @@
+package broker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// ClaimTime is how long a job stays a worker's after that has last extended its claim.
+const ClaimTime = 10 * time.Second
+
+const (
+	// The server deletes a consumer that nobody has used for this long. Its jobs stay.
+	frontLinger   = 24 * time.Hour
+	backlogLinger = 10 * time.Minute
+	// silentFetch is just under the time for which the library waits for an answer.
+	silentFetch = 900 * time.Millisecond
+)
+
+// Puller takes jobs one at a time. It is not safe for concurrent use.
+type Puller struct {
+	broker *Broker
+	// consumers are by their filters.
+	consumers map[string]openConsumer
+}
+
+type openConsumer struct {
+	jetstream.Consumer
+	used time.Time
+}
+
+// NewPuller returns a puller for one worker.
+func (b *Broker) NewPuller() *Puller { return &Puller{b, map[string]openConsumer{}} }
+
+// Pull returns the next job of the lane's consumer, or nil if there is none now.
+// Unless the lane is a backlog, that may be another tenant's.
+func (p *Puller) Pull(ctx context.Context, lane Lane) (*Delivery, error) {
+	filter := lane.Filter()
+	consumer, err := p.open(ctx, filter, lane.Backlog)
+	if err != nil {
+		return nil, fmt.Errorf("open a lane: %w", err)
+	}
+	began := time.Now()
+	batch, err := consumer.FetchNoWait(1)
+	if err == nil {
+		if message := <-batch.Messages(); message != nil {
+			return newDelivery(message)
+		}
+		if err = batch.Error(); err == nil && time.Since(began) < silentFetch {
+			return nil, nil
+		}
+	}
+	// The consumer may be gone.
+	delete(p.consumers, filter)
+	return nil, errors.Join(errors.New("a lane does not answer"), err)
+}
+
+func (p *Puller) open(ctx context.Context, filter string, backlog bool) (jetstream.Consumer, error) {
+	stale := func(_ string, c openConsumer) bool { return time.Since(c.used) > backlogLinger/2 }
+	c, ok := p.consumers[filter]
+	if !ok || stale(filter, c) {
+		maps.DeleteFunc(p.consumers, stale)
+		ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+		defer cancel()
+		config := jetstream.ConsumerConfig{
+			Durable: consumerName(filter), FilterSubject: filter, AckPolicy: jetstream.AckExplicitPolicy,
+			// The workers bound what is in flight, and the record counts attempts.
+			AckWait: ClaimTime, MaxAckPending: -1, MaxDeliver: -1, InactiveThreshold: frontLinger,
+		}
+		if backlog {
+			config.InactiveThreshold = backlogLinger
+		}
+		var err error
+		if c.Consumer, err = p.broker.work.Consumer(ctx, config.Durable); errors.Is(err, jetstream.ErrConsumerNotFound) {
+			c.Consumer, err = p.broker.work.CreateConsumer(ctx, config)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	p.consumers[filter] = openConsumer{c.Consumer, time.Now()}
+	return c.Consumer, nil
+}
+
+// Delivery is a claim on a job. It lapses after ClaimTime, and the job is then delivered
+// again; so its methods report no failure.
+type Delivery struct {
+	Job
+	Lane Lane
+	// Sequence is the job's number in the queue.
+	Sequence uint64
+	message  jetstream.Msg
+}
+
+func newDelivery(message jetstream.Msg) (*Delivery, error) {
+	d := &Delivery{message: message}
+	var ok bool
+	d.Lane, ok = parseLane(message.Subject())
+	meta, err := message.Metadata()
+	if err := errors.Join(err, json.Unmarshal(message.Data(), &d.Job)); err != nil || !ok || !validKey(d.Record.ID) {
+		_ = message.Term() // It has no id under which anybody could be told.
+		return nil, errors.Join(fmt.Errorf("dropped a message on %.200q that is not a job", message.Subject()), err)
+	}
+	d.Sequence = meta.Sequence.Stream
+	return d, nil
+}
+
+// Extend starts ClaimTime anew.
+func (d *Delivery) Extend() { _ = d.message.InProgress() }
+
+// Acknowledge removes the job from the queue. Its record must be done.
+func (d *Delivery) Acknowledge() { _ = d.message.Ack() }
+
+// Return gives the job back, to be delivered again after the delay.
+func (d *Delivery) Return(delay time.Duration) { _ = d.message.NakWithDelay(delay) }

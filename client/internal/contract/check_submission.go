@@ -1,0 +1,58 @@
+package contract
+
+import (
+	"fmt"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// CheckSubmission refuses what JSON would silently change, as CheckRun does.
+func CheckSubmission(s *api.Submission) error {
+	var c Checker
+	c.Sources("files", s.Files)
+	c.Text("main", s.Main)
+	c.Text("tenant", s.Tenant)
+	p := &s.Problem
+	c.Times("problem.limits", p.Limits)
+	c.Sources("problem.grader.files", p.Grader.Files)
+	c.Text("problem.grader.main", p.Grader.Main)
+	c.Text("problem.input_file", p.InputFile)
+	c.Text("problem.output_file", p.OutputFile)
+	c.Program("problem.checker", &p.Checker.Program)
+	if p.Interactor != nil {
+		c.Program("problem.interactor", &p.Interactor.Program)
+	}
+	for i := range p.Groups {
+		c.Text(fmt.Sprintf("problem.groups[%d].name", i), p.Groups[i].Name)
+	}
+	for i := range p.Tests {
+		test, field := &p.Tests[i], fmt.Sprintf("problem.tests[%d]", i)
+		c.Text(field+".name", test.Name)
+		c.Text(field+".group", test.Group)
+		c.Source(field+".input", test.Input)
+		c.Source(field+".answer", test.Answer)
+		c.List(field+".args", test.Args)
+		c.List(field+".checker_args", test.CheckerArgs)
+		c.Sources(field+".files", test.Files)
+	}
+	return c.Err
+}
+
+func (c *Checker) Program(field string, p *api.Program) {
+	c.Sources(field+".files", p.Files)
+	c.Text(field+".main", p.Main)
+	c.List(field+".args", p.Args)
+	c.Times(field+".limits", p.Limits)
+}
+
+func (c *Checker) Sources(field string, files map[string]api.Source) {
+	for name, source := range files {
+		c.Text(field, name)
+		c.Source(fmt.Sprintf("%s[%.80q]", field, name), source)
+	}
+}
+
+func (c *Checker) Times(field string, limits api.Limits) {
+	c.Duration(field+".cpu_ms", limits.CPU)
+	c.Duration(field+".wall_ms", limits.Wall)
+}

@@ -1,0 +1,43 @@
+package contract
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"time"
+)
+
+const firstPause = 50 * time.Millisecond
+
+// Patience spaces the attempts that follow one kind of failure.
+type Patience struct {
+	Limit, MaxPause time.Duration
+	// since is the time of the first failure, and step the last pause before jitter.
+	since time.Time
+	step  time.Duration
+}
+
+// Reset follows a success.
+func (p *Patience) Reset() { p.since, p.step = time.Time{}, 0 }
+
+// Next returns a pause no shorter than asked, or false if that would pass the limit.
+func (p *Patience) Next(asked time.Duration) (time.Duration, bool) {
+	if p.since.IsZero() {
+		p.since = time.Now()
+	}
+	left := p.Limit - time.Since(p.since)
+	if left <= 0 || asked > left {
+		return 0, false
+	}
+	p.step = min(max(2*p.step, firstPause), p.MaxPause)
+	pause := max(p.step, asked)
+	// Clients that were refused together must not come back together.
+	return min(pause+rand.N(pause/2), left), true
+}
+
+// GiveUp adds to the last failure how long it was tried for.
+func (p *Patience) GiveUp(err error) error {
+	if p.step == 0 {
+		return err
+	}
+	return fmt.Errorf("gave up after %v: %w", time.Since(p.since).Round(time.Millisecond), err)
+}
