@@ -27,10 +27,14 @@ type app struct {
 	defaultSocket  string
 	// releaseSignals is for a command that handles signals itself.
 	releaseSignals func()
+	// outlivesSignal is set by a command for which a signal is the ordinary way to end.
+	outlivesSignal bool
 
 	// The global flags.
 	socket string
 	json   bool
+	// nats is filled in by the commands that can use a fleet.
+	nats natsFlags
 
 	client *client.Client
 	daemon *private.Daemon

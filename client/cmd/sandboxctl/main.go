@@ -20,6 +20,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sandboxd/sandboxd/client"
+	"github.com/sandboxd/sandboxd/client/internal/calibration"
 )
 
 // version is set by -ldflags "-X main.version=...".
@@ -27,12 +28,13 @@ var version string
 
 func main() {
 	exitIfIsolate()
+	calibration.ExitIfAsked()
 	// A reader that goes away, as head does, must not end us before the clean-up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, caught, release := cancelOnSignal()
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, defaultSocket: client.DefaultSocket, releaseSignals: release}
 	status := a.execute(ctx, os.Args[1:])
-	if ctx.Err() != nil {
+	if ctx.Err() != nil && !a.outlivesSignal {
 		// A shell ends its loop only if the command died of the signal.
 		_ = syscall.Kill(os.Getpid(), <-caught)
 		time.Sleep(time.Second)
@@ -85,6 +87,7 @@ daemon or its host. "workspace exec" and "workspace shell" pass on the command's
 		newImageCommand(a),
 		newWorkspaceCommand(a),
 		newGatewayCommand(a),
+		newWorkerCommand(a),
 		newStatusCommand(a),
 		newDoctorCommand(a),
 		newIsolateCommand(a),
