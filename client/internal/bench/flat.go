@@ -57,11 +57,11 @@ func compareScales(ctx context.Context, t *table, small, large scale) error {
 }
 
 func (b *bench) flatTests(ctx context.Context, _ job, t *table) error {
-	if _, err := b.sandboxd.submitter(ctx, sumSubmission(1))(0); err != nil { // This one compiles.
+	if _, err := submitter(ctx, b.sandboxd, sumSubmission(1))(0); err != nil { // This one compiles.
 		return err
 	}
 	at := func(tests, runs int) scale {
-		start := b.sandboxd.submitter(ctx, sumSubmission(tests))
+		start := submitter(ctx, b.sandboxd, sumSubmission(tests))
 		return scale{&series{name: "tests", clients: 1, runs: runs, start: start}, b, tests, tests}
 	}
 	tests := min(judgeTests, b.scaled(judgeTests))

@@ -51,7 +51,7 @@ func measureInteractive(ctx context.Context, b *bench) error {
 			Kind: api.CheckerKattis, Program: api.Program{Language: "cpp", Files: cppFiles(interactor), Limits: ask.limits()},
 		},
 	}}
-	judged := b.sandboxd.submitter(ctx, submission)
+	judged := submitter(ctx, b.sandboxd, submission)
 	if _, err := judged(0); err != nil { // This one compiles.
 		return err
 	}

@@ -34,7 +34,7 @@ func measureJudge(ctx context.Context, b *bench) error {
 	}
 	all := []*series{
 		{name: nameBare, clients: 1, runs: rounds, start: batch(1, judgeTests, spawnSum)},
-		{name: nameSandboxd, clients: 1, runs: rounds, start: b.sandboxd.submitter(ctx, sumSubmission(judgeTests))},
+		{name: nameSandboxd, clients: 1, runs: rounds, start: submitter(ctx, b.sandboxd, sumSubmission(judgeTests))},
 	}
 	if b.goJudge != nil {
 		test, err := b.goJudge.sumTester(ctx, sum)

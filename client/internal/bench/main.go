@@ -52,6 +52,8 @@ func scenarios() []scenario {
 		{"io", "A program that copies 200 MiB from its input to its output", measureIO},
 		{"flat", "sandboxd's cost per run at ten times the tests, the queue depth and the stored files", measureFlat},
 		{"workspace", "Making and forking workspaces, and their memory when idle", measureWorkspaces},
+		{"fleet", "What a submission through NATS and a worker takes more than one through the socket", measureFleet},
+		{"ceiling", "The submissions that a broker can pass in a second", measureCeiling},
 		{"idle", "Memory of the idle daemon with its ready boxes", measureIdle},
 		{"upload", "The daemon's memory while it stores a large file", measureUpload},
 	}

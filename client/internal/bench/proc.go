@@ -28,6 +28,19 @@ func machineCPU() (time.Duration, error) {
 	return time.Duration(user+nice+system+irq+softirq) * tick, nil
 }
 
+// processCPU returns the CPU time of all of a process's threads.
+func processCPU(pid int) (time.Duration, error) {
+	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return 0, err
+	}
+	// The name, which ends the second field, may hold spaces. These are the 14th and the 15th.
+	fields := strings.Fields(string(data[strings.LastIndexByte(string(data), ')')+1:]))
+	var user, system int64
+	_, err = fmt.Sscan(strings.Join(fields[11:13], " "), &user, &system)
+	return time.Duration(user+system) * tick, err
+}
+
 // procField returns the value of the first "key: value" line of a file.
 func procField(path, key string) (string, error) {
 	data, err := os.ReadFile(path)

@@ -52,9 +52,14 @@ func (s sandboxd) expect(ctx context.Context, request api.Run, want api.Status) 
 	return result, err
 }
 
+// judge is a daemon or a fleet.
+type judge interface {
+	Judge(context.Context, api.Submission, ...client.SubmitOption) (*api.Report, error)
+}
+
 // submitter has the same submission judged each time, and gives its first test's
 // usage. Only the first time may compile.
-func (s sandboxd) submitter(ctx context.Context, submission api.Submission) starter {
+func submitter(ctx context.Context, s judge, submission api.Submission) starter {
 	built := false
 	return func(int) (usage, error) {
 		report, err := s.Judge(ctx, submission)
