@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sandboxd/sandboxd/client"
+	"github.com/sandboxd/sandboxd/client/fleet"
 	"github.com/sandboxd/sandboxd/client/internal/term"
 	"github.com/sandboxd/sandboxd/client/private"
 )
@@ -37,6 +38,7 @@ type app struct {
 	nats natsFlags
 
 	client *client.Client
+	fleet  *fleet.Client
 	daemon *private.Daemon
 	// status is set by action, and stays nil if cobra runs none.
 	status *exitStatus
@@ -122,6 +124,9 @@ func toolchainCache() string {
 func (a *app) disconnect() error {
 	if a.client != nil {
 		a.client.Close()
+	}
+	if a.fleet != nil {
+		a.fleet.Close()
 	}
 	if a.daemon != nil {
 		return a.daemon.Stop()

@@ -39,6 +39,7 @@ host can run programs through the gateway.`,
 	f.DurationVar(&cfg.Timeout, "timeout", cfg.Timeout, "the longest that a request waits for its result")
 	f.DurationVar(&submissions.Keep, "keep", time.Hour, "how long Judge0 results are kept")
 	f.StringSliceVar(&submissions.CallbackHosts, "callback-host", nil, "a `host[:port]` that Judge0 callbacks may go to; repeat it for more")
+	a.addFleetFlags(cmd)
 	return cmd
 }
 
@@ -60,8 +61,13 @@ func readToken(path string) (string, error) {
 	return token, nil
 }
 
-func (a *app) serveGateway(ctx context.Context, cfg gateway.Config, submissions judge0.Config) error {
-	c, err := a.connect(ctx)
+func (a *app) serveGateway(ctx context.Context, cfg gateway.Config, submissions judge0.Config) (err error) {
+	var c gateway.Sandbox
+	if submissions.Remote = a.usesFleet(); submissions.Remote {
+		c, err = a.connectFleet(ctx)
+	} else {
+		c, err = a.connect(ctx)
+	}
 	if err != nil {
 		return err
 	}

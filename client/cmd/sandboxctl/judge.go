@@ -44,6 +44,7 @@ N.in with N.ans or N.out. All SOURCEs together are one submission.`,
 	f.BoolVar(&opts.showSecret, "show-secret", false, "show the details of secret tests too")
 	f.BoolVar(&opts.transcript, "transcript", false, "show what the solution and the interactor said to each other")
 	opts.addFlags(cmd)
+	a.addFleetFlags(cmd)
 	return cmd
 }
 
@@ -58,7 +59,7 @@ func (a *app) judge(ctx context.Context, opts judgeOptions, path string, sources
 		return inputError{err}
 	}
 	solution.Language, solution.Main = opts.language, opts.main
-	c, err := a.connectIn(ctx, opts.image)
+	c, err := a.connectBackend(ctx, opts.image)
 	if err != nil {
 		return err
 	}

@@ -18,21 +18,29 @@ func newStatusCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show whether the daemon is ready, what it enforces, and its limits",
-		Args:  cobra.NoArgs,
+		Long: `Show whether the daemon is ready, what it enforces, and its limits.
+
+With --nats, show a fleet's hosts and its queue, and warn of hosts that differ.`,
+		Args: cobra.NoArgs,
 	}
 	cmd.Run = a.action(func(ctx context.Context, _ []string) error {
 		switch {
 		case interval < minWatchInterval:
 			return inputErrorf("--interval is %v; the least is %v", interval, minWatchInterval)
+		case watch && a.usesFleet():
+			return a.watchFleet(ctx, interval)
 		case watch:
 			return a.watchStatus(ctx, interval)
 		case cmd.Flags().Changed("interval"):
 			return inputErrorf("--interval needs --watch")
+		case a.usesFleet():
+			return a.showFleet(ctx)
 		}
 		return a.showStatus(ctx)
 	})
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "show the cores and the queue until interrupted")
 	cmd.Flags().DurationVar(&interval, "interval", time.Second, "how often --watch looks")
+	a.addFleetFlags(cmd)
 	return cmd
 }
 

@@ -24,6 +24,8 @@ type frame struct {
 	err    error
 }
 
+func (f frame) object() (any, error) { return f.status, f.err }
+
 // lines lays the frame out within so many columns and rows.
 func (f frame) lines(style term.Style, columns, rows int) []string {
 	fit := func(format string, args ...any) string {

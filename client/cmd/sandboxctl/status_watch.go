@@ -22,11 +22,34 @@ const (
 	watchPatience = 3 * time.Second
 )
 
-// watchStatus shows the status at every interval until ctx ends or the reader goes.
+// picture is one look at a daemon or a fleet.
+type picture interface {
+	// lines lays it out within so many columns and rows.
+	lines(style term.Style, columns, rows int) []string
+	// object returns what --json prints, or why there is nothing.
+	object() (any, error)
+}
+
 func (a *app) watchStatus(ctx context.Context, interval time.Duration) error {
 	// Not connect: a private daemon would have nothing to show.
 	c := client.New(a.socket)
 	defer c.Close()
+	return a.watch(ctx, interval, func(ctx context.Context) (picture, error) {
+		status, err := c.Status(ctx)
+		switch {
+		case errors.Is(err, client.ErrForbidden): // Waiting would not help.
+			return nil, err
+		case errors.Is(err, client.ErrNoDaemon):
+			err = errors.New("nothing listens at " + c.Socket())
+		case errors.Is(err, context.DeadlineExceeded):
+			err = errors.New("no answer from " + c.Socket() + " within " + watchPatience.String())
+		}
+		return frame{at: time.Now(), status: status, err: err}, nil
+	})
+}
+
+// watch shows a picture at every interval until ctx ends, look fails or the reader goes.
+func (a *app) watch(ctx context.Context, interval time.Duration, look func(context.Context) (picture, error)) error {
 	var screen *term.Screen
 	resized := make(chan os.Signal, 1)
 	if !a.json {
@@ -41,19 +64,14 @@ func (a *app) watchStatus(ctx context.Context, interval time.Duration) error {
 	defer tick.Stop()
 	for ctx.Err() == nil {
 		asking, cancel := context.WithTimeout(ctx, watchPatience)
-		status, err := c.Status(asking)
+		p, err := look(asking)
 		cancel()
-		switch {
-		case ctx.Err() != nil:
+		if ctx.Err() != nil {
 			return nil
-		case errors.Is(err, client.ErrForbidden): // Waiting would not help.
+		} else if err != nil {
 			return err
-		case errors.Is(err, client.ErrNoDaemon):
-			err = errors.New("nothing listens at " + c.Socket())
-		case errors.Is(err, context.DeadlineExceeded):
-			err = errors.New("no answer from " + c.Socket() + " within " + watchPatience.String())
 		}
-		if err := a.showFrame(screen, frame{at: time.Now(), status: status, err: err}); err != nil {
+		if err := a.showFrame(screen, p); err != nil {
 			return outputError(err)
 		}
 		select {
@@ -65,7 +83,7 @@ func (a *app) watchStatus(ctx context.Context, interval time.Duration) error {
 	return nil
 }
 
-func (a *app) showFrame(screen *term.Screen, f frame) error {
+func (a *app) showFrame(screen *term.Screen, f picture) error {
 	style := term.StyleFor(a.stdout)
 	var text string
 	switch {
@@ -74,9 +92,9 @@ func (a *app) showFrame(screen *term.Screen, f frame) error {
 		// Erasing to the end of a full line would take its last character.
 		return screen.Draw(f.lines(style, max(columns-1, 1), rows))
 	case a.json:
-		var object any = f.status
-		if f.err != nil {
-			object = api.ErrorReply{Error: &api.Error{Code: api.CodeUnavailable, Message: f.err.Error()}}
+		object, err := f.object()
+		if err != nil {
+			object = api.ErrorReply{Error: &api.Error{Code: api.CodeUnavailable, Message: err.Error()}}
 		}
 		line, err := json.Marshal(object)
 		if err != nil {

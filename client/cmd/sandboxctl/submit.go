@@ -23,7 +23,7 @@ type submitter interface {
 	Cancel(ctx context.Context, id string) (*api.Report, error)
 }
 
-// backend is all that judge and verify need of a daemon.
+// backend is all that judge and verify need of a daemon or a fleet.
 type backend interface {
 	submitter
 	problem.Daemon
@@ -56,6 +56,10 @@ func (a *app) follow(ctx context.Context, s submitter, label string, submission 
 		}
 		if event.Kind == api.EventDone && event.Report != nil {
 			return event.Report, nil
+		}
+		if event.Message != "" {
+			live.Clear()
+			a.notef("%s", term.Escape(label+"waiting: "+event.Message))
 		}
 		live.Show(label + progress.Update(event))
 	}

@@ -49,7 +49,7 @@ if at least one submission was judged, and all that were are as expected.`,
 			if len(pkg.Submissions) == 0 {
 				return inputErrorf("%s has no submissions to verify: put them in submissions/accepted and its like", args[0])
 			}
-			c, err := a.connectIn(ctx, opts.image)
+			c, err := a.connectBackend(ctx, opts.image)
 			if err != nil {
 				return err
 			}
@@ -58,6 +58,7 @@ if at least one submission was judged, and all that were are as expected.`,
 	}
 	cmd.Flags().SortFlags = false
 	opts.addFlags(cmd)
+	a.addFleetFlags(cmd)
 	return cmd
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
@@ -108,9 +109,11 @@ func (a *app) work(ctx context.Context, opts workerOptions) error {
 	log := slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: level}))
 
 	a.outlivesSignal = true
-	defer context.AfterFunc(ctx, func() {
+	stopping := sync.OnceFunc(func() {
 		tellSystemd(log, fmt.Sprintf("%s\nEXTEND_TIMEOUT_USEC=%d\nSTATUS=Draining", daemon.SdNotifyStopping, (opts.drainTimeout+leaveTime).Microseconds()))
-	})()
+	})
+	defer stopping()
+	context.AfterFunc(ctx, stopping)
 	b, err := awaitBroker(ctx, log, broker.Config{URL: a.nats.url, Options: options, Replicas: opts.replicas})
 	if b == nil {
 		return err

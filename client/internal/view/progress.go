@@ -19,7 +19,11 @@ type Progress struct {
 // Update returns a line for a term.Live, which escapes it.
 func (p *Progress) Update(e api.Event) string {
 	switch {
-	case e.Kind == api.EventQueued && e.Queue != nil:
+	case e.Kind == api.EventQueued && e.Message != "":
+		p.line = "queued: " + e.Message
+	case e.Kind == api.EventQueued && (e.Queue == nil || e.Queue.Position == 0): // A fleet knows no position.
+		p.line = "queued"
+	case e.Kind == api.EventQueued:
 		p.line = fmt.Sprintf("queued at position %d, about %v to wait", e.Queue.Position, e.Queue.ETA.Std().Round(time.Second))
 	case e.Kind == api.EventRunning:
 		p.line = "compiling"

@@ -31,6 +31,13 @@ func (v View) Report(r *api.Report) string {
 	for _, note := range r.Notes {
 		p.line(v.Warn("note ("+term.Escape(string(note.Kind))+")"), ": ", term.Escape(note.Message))
 	}
+	if r.Host != "" {
+		line := "judged on " + r.Host
+		if r.HostSubmission != "" {
+			line += ", as submission " + r.HostSubmission
+		}
+		p.line(v.Dim(term.Escape(line)))
+	}
 	p.line(v.Summary(r))
 	return p.String()
 }

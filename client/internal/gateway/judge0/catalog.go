@@ -1,6 +1,7 @@
 package judge0
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/fleet"
+	"github.com/sandboxd/sandboxd/client/internal/gateway"
 )
 
 const catalogLife = 10 * time.Second
@@ -85,7 +88,11 @@ func (s *Service) offered(w http.ResponseWriter, r *http.Request) *catalog {
 	if err == nil {
 		found, err = s.cfg.Client.Languages(r.Context())
 	}
-	if err != nil {
+	if errors.Is(err, fleet.ErrNoWorker) {
+		s.cfg.Log.Error("the fleet has no worker", "error", err)
+		refuse(w, http.StatusServiceUnavailable, gateway.NoWorker)
+		return nil
+	} else if err != nil {
 		s.cfg.Log.Error("cannot ask the daemon", "error", err)
 		refuse(w, http.StatusServiceUnavailable, "the sandbox daemon is not available")
 		return nil

@@ -1,4 +1,4 @@
-// Package judge0 answers the HTTP API of Judge0 CE with a sandboxd daemon.
+// Package judge0 answers the HTTP API of Judge0 CE with a sandboxd daemon or a fleet.
 //
 //	service, err := judge0.New(judge0.Config{Client: c, Keep: time.Hour, Log: log})
 //	defer service.Close()
@@ -15,7 +15,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/internal/gateway"
 )
 
@@ -29,7 +28,9 @@ const (
 
 // Config holds what a Service works with.
 type Config struct {
-	Client *client.Client
+	Client gateway.Sandbox
+	// Remote says that programs run on other hosts, so that this one's cores do not bound how many.
+	Remote bool
 	// Keep is how long a result stays, unless memory runs short first.
 	Keep time.Duration
 	// CallbackHosts are the hosts, or hosts and ports, that a callback_url may name.
@@ -62,9 +63,13 @@ func New(cfg Config) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
+	parallel := 2 * runtime.NumCPU()
+	if cfg.Remote {
+		parallel = maxQueue
+	}
 	s := &Service{
 		cfg: cfg, store: newStore(cfg.Keep, maxKeptBytes), callbacks: callbacks,
-		queued: make(chan struct{}, maxQueue), running: make(chan struct{}, 2*runtime.NumCPU()),
+		queued: make(chan struct{}, maxQueue), running: make(chan struct{}, parallel),
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s, nil

@@ -62,7 +62,9 @@ func (s *Service) create(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Query().Get("wait") == "true" {
 		select {
 		case finished := <-done:
-			if shown, ok := v.show(finished); ok {
+			if finished.unserved {
+				refuse(w, http.StatusServiceUnavailable, finished.message)
+			} else if shown, ok := v.show(finished); ok {
 				reply(w, http.StatusCreated, shown)
 			} else {
 				reply(w, http.StatusCreated, errorReply{Token: sub.token, Error: notUTF8("this submission")})

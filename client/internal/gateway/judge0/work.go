@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/fleet"
+	"github.com/sandboxd/sandboxd/client/internal/gateway"
 )
 
 // workTimeout bounds a submission's build and runs, with their waits in the daemon's queue.
@@ -18,6 +20,8 @@ const workTimeout = 15 * time.Minute
 type outcome struct {
 	status                                 status
 	stdout, stderr, compileOutput, message string
+	// unserved says that no worker of a fleet took it.
+	unserved bool
 	// ran says that the fields below are known.
 	ran              bool
 	exitCode, signal int
@@ -49,6 +53,9 @@ func (s *Service) enqueue(o *order, e api.Execution) (submission, <-chan submiss
 		result, err := s.judge(o, e)
 		if refusal, ok := errors.AsType[*api.Error](err); ok {
 			result = outcome{status: internalError, message: refusal.Message}
+		} else if errors.Is(err, fleet.ErrNoWorker) {
+			s.cfg.Log.Error("a submission found no worker", "error", err)
+			result = outcome{status: internalError, message: gateway.NoWorker, unserved: true}
 		} else if err != nil {
 			s.cfg.Log.Error("a submission failed", "error", err)
 			result = outcome{status: internalError, message: "the sandbox daemon did not finish the submission"}

@@ -1,4 +1,4 @@
-// Package piston answers version 2 of Piston's HTTP API from a daemon.
+// Package piston answers version 2 of Piston's HTTP API from a daemon or a fleet.
 //
 //	cfg := gateway.Defaults()
 //	server, err := gateway.Listen(cfg, piston.New(client.New(""), cfg))
@@ -18,20 +18,21 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/fleet"
 	"github.com/sandboxd/sandboxd/client/internal/gateway"
 )
 
 const prefix = "/api/v2/"
 
 type handler struct {
-	daemon *client.Client
+	daemon gateway.Sandbox
 	// timeout ends a request, so no run may ask for longer.
 	timeout api.Duration
 	log     *slog.Logger
 }
 
 // New returns the front for a gateway with this configuration.
-func New(daemon *client.Client, cfg gateway.Config) gateway.Front {
+func New(daemon gateway.Sandbox, cfg gateway.Config) gateway.Front {
 	h := &handler{daemon: daemon, timeout: api.Duration(cfg.Timeout), log: cfg.Log}
 	return gateway.Front{Prefix: prefix, Handler: h, Refuse: refuse}
 }
@@ -128,6 +129,9 @@ func (h *handler) fail(w http.ResponseWriter, err error) {
 		refuse(w, http.StatusGatewayTimeout, "the request took longer than "+h.timeout.String())
 	case errors.Is(err, context.Canceled):
 		refuse(w, http.StatusServiceUnavailable, "the request was cancelled")
+	case errors.Is(err, fleet.ErrNoWorker):
+		h.log.Error("the fleet has no worker", "front", "piston", "error", err)
+		refuse(w, http.StatusServiceUnavailable, gateway.NoWorker)
 	case errors.Is(err, client.ErrNoDaemon), errors.Is(err, client.ErrUnavailable), errors.Is(err, client.ErrConnectionLost):
 		h.log.Error("the daemon is unavailable", "front", "piston", "error", err)
 		refuse(w, http.StatusServiceUnavailable, "the sandbox is unavailable")
