@@ -484,6 +484,8 @@ components:
         groups: {type: array, items: {$ref: '#/components/schemas/GroupResult'}}, notes: {type: array, items: {$ref: '#/components/schemas/Note'}},
         submitted_at: {type: string, format: date-time}, started_at: {type: string, format: date-time},
         finished_at: {type: string, format: date-time},
+        host: {type: string, description: Only from a fleet. The host that judges it},
+        host_submission_id: {type: string, description: Only from a fleet. Its id on that host},
         image: {$ref: '#/components/schemas/ImageDigest'}}}
     QueuePlace: {type: object, required: [position, eta_ms],
       properties: {position: {type: integer}, eta_ms: {type: number}}}
@@ -506,6 +508,7 @@ components:
     Event: {type: object, required: [kind],
       properties: {kind: {$ref: '#/components/schemas/EventKind'}, queue: {$ref: '#/components/schemas/QueuePlace'},
         compile: {$ref: '#/components/schemas/Result'}, test: {$ref: '#/components/schemas/TestResult'},
+        message: {type: string, description: Only from a fleet. Why no worker can judge it now},
         report: {$ref: '#/components/schemas/Report'}}}
     LanguageList: {type: object, required: [languages],
       properties: {languages: {type: array, items: {$ref: '#/components/schemas/Language'}}}}

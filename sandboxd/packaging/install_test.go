@@ -64,6 +64,10 @@ func TestInstallAndUninstallUnderDestdir(t *testing.T) {
 			if !strings.Contains(unit, "\nExecStart="+prefix+"/sbin/sandboxd") || strings.Contains(unit, "/usr/sbin/") {
 				t.Errorf("the unit does not name the installed daemon:\n%s", unit)
 			}
+			if unit := sh.run("cat", dest+lib+"/systemd/system/sandboxd-worker.service"); !strings.Contains(unit, "\nExecStart="+prefix+"/bin/sandboxctl worker") {
+				t.Errorf("the worker's unit does not name the installed command:\n%s", unit)
+			}
+			wantOptionsInPage(sh, dest+prefix+"/share/man/man1/sandboxctl-worker.1.gz", dest+prefix+"/bin/sandboxctl", "worker")
 			wantOptionsInPage(sh, dest+prefix+"/share/man/man8/sandboxd.8.gz", dest+prefix+"/sbin/sandboxd")
 			wantOptionsInPage(sh, dest+prefix+"/share/man/man1/sandboxctl-run.1.gz", dest+prefix+"/bin/sandboxctl", "run")
 

@@ -94,3 +94,15 @@ func TestTheModuleWorksFromOutsideTheCheckout(t *testing.T) {
 		}
 	})
 }
+
+func TestTheDaemonLinksNoNATS(t *testing.T) {
+	for command, want := range map[string]bool{"sandboxd": false, "client/cmd/sandboxctl": true} {
+		linked := shell{t: t, dir: checkout, env: []string{"CGO_ENABLED=1"}}.run("go", "list", "-deps", "./"+command)
+		if got := strings.Contains(linked, "github.com/nats-io/"); got != want {
+			t.Errorf("%s links NATS: %v, want %v", command, got, want)
+		}
+		if strings.Contains(linked, "nats-server") {
+			t.Errorf("%s links the NATS server", command)
+		}
+	}
+}

@@ -27,9 +27,11 @@ if [ -z "$DPKG_ROOT" ] && [ -d /run/systemd/system ]; then
   elif ! deb-systemd-invoke restart sandboxd.service; then
     echo "sandboxd: did not start; see 'journalctl -u sandboxd' and 'sandboxctl doctor'" >&2
   fi
-  if systemctl --quiet is-active sandboxd-gateway.service; then
-    deb-systemd-invoke restart sandboxd-gateway.service || true
-  fi
+  for unit in sandboxd-gateway.service sandboxd-worker.service; do
+    if systemctl --quiet is-active "$unit"; then
+      deb-systemd-invoke restart "$unit" || true
+    fi
+  done
 fi
 
 if [ "$1" = configure ] && [ -z "$2" ]; then

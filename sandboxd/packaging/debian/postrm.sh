@@ -10,8 +10,9 @@ esac
 if command -v deb-systemd-helper >/dev/null; then
   deb-systemd-helper purge sandboxd.socket sandboxd.service >/dev/null || true
 fi
-# Only the operator enables the gateway, so the helper does not know of its link.
-rm -f "$DPKG_ROOT/etc/systemd/system/multi-user.target.wants/sandboxd-gateway.service"
+# Only the operator enables the gateway and the worker, so the helper does not know of their links.
+rm -f "$DPKG_ROOT/etc/systemd/system/multi-user.target.wants/sandboxd-gateway.service" \
+  "$DPKG_ROOT/etc/systemd/system/multi-user.target.wants/sandboxd-worker.service"
 
 if [ "$1" = remove ] && [ -z "$DPKG_ROOT" ] && [ -d /run/systemd/system ]; then
   systemctl daemon-reload || true
