@@ -16,6 +16,9 @@ import (
 // waitPeriod is how often a running job is looked at, in case news of its end is lost.
 const waitPeriod = time.Second
 
+// Whoever waits makes sure, ever more rarely, that the queue still has the job.
+const firstSearch, maxSearchPause = 5 * time.Second, 2 * time.Minute
+
 // Report returns what is known of a submission now, or fails with client.ErrNotFound.
 func (c *Client) Report(ctx context.Context, id string) (*api.Report, error) {
 	return c.about(ctx, "get", id, func(record broker.Record) (*api.Report, error) {
@@ -112,12 +115,17 @@ func (c *Client) watch(ctx context.Context, id string, kind broker.Kind, period 
 			return
 		}
 		var since time.Time
+		began, nextSearch := time.Now(), firstSearch
 		for record, err := range c.broker.Watch(ctx, id, period) {
 			l := look{Record: record}
 			if err == nil {
 				err = checkFound(record, kind)
 			}
 			if err == nil && !record.Done() {
+				if waited := time.Since(began); waited >= nextSearch {
+					nextSearch = waited + min(waited, maxSearchPause)
+					_ = c.broker.EndIfLost(ctx, record) // The next look shows the outcome, or the outage.
+				}
 				l.unserved = c.unserved(ctx, record)
 			}
 			if l.unserved == "" {

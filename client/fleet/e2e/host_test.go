@@ -73,7 +73,7 @@ func (h *host) startWorker(t *testing.T) {
 }
 
 // endWorker returns how the worker exited.
-func (h *host) endWorker(signal syscall.Signal) error {
+func (h *host) endWorker(signal os.Signal) error {
 	worker := h.worker
 	h.worker = nil
 	defer time.AfterFunc(patience, func() { _ = worker.Process.Kill() }).Stop()

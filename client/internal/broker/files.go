@@ -6,7 +6,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
+	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -35,15 +37,15 @@ func (b *Broker) PutFile(ctx context.Context, content io.ReadSeeker) (api.File, 
 	return file, err
 }
 
-// StatFile takes an object with other content than its name says for missing, so
-// that the next upload replaces it.
+// StatFile takes an object that lacks chunks, or has other content than its name says,
+// for missing, so that the next upload replaces it.
 func (b *Broker) StatFile(ctx context.Context, id api.FileID) (api.File, error) {
-	info, err := retryFor(ctx, b, func(ctx context.Context) (*jetstream.ObjectInfo, error) { return b.files.GetInfo(ctx, string(id)) })
+	info, err := b.wholeFile(ctx, id)
 	if err == nil {
 		if sum, _ := jetstream.DecodeObjectDigest(info.Digest); "sha256:"+hex.EncodeToString(sum) == string(id) {
 			return api.File{ID: id, Size: api.Size(info.Size)}, nil
 		}
-	} else if !errors.Is(err, jetstream.ErrObjectNotFound) {
+	} else if !errors.Is(err, jetstream.ErrObjectNotFound) && !errors.Is(err, errPartial) {
 		return api.File{}, err
 	}
 	return api.File{}, contract.Refuse(api.CodeNotFound, "the fleet has no file %s", id)
@@ -51,7 +53,39 @@ func (b *Broker) StatFile(ctx context.Context, id api.FileID) (api.File, error) 
 
 // OpenFile reads a file. The caller checks its hash, and closes the reader.
 func (b *Broker) OpenFile(ctx context.Context, id api.FileID) (io.ReadCloser, error) {
-	return b.get(ctx, b.files, string(id))
+	// Whoever has broken it is likely to be trying again.
+	repair := contract.Patience{Limit: 2 * stallTime, MaxPause: 500 * time.Millisecond}
+	for {
+		if _, err := b.wholeFile(ctx, id); !errors.Is(err, errPartial) {
+			return b.get(ctx, b.files, string(id))
+		}
+		pause, ok := repair.Next(0)
+		if !ok {
+			return nil, contract.Refuse(api.CodeNotFound, "the fleet has only a part of the file %s: upload it again", id)
+		}
+		if err := Sleep(ctx, pause); err != nil {
+			return nil, err
+		}
+	}
+}
+
+var errPartial = errors.New("the object lacks chunks")
+
+// wholeFile counts an object's chunks. The library sends the description before the chunks are
+// acknowledged, and removes only them if an answer is lost, so a crash can leave it without them.
+func (b *Broker) wholeFile(ctx context.Context, id api.FileID) (*jetstream.ObjectInfo, error) {
+	return retryFor(ctx, b, func(ctx context.Context) (*jetstream.ObjectInfo, error) {
+		info, err := b.files.GetInfo(ctx, string(id))
+		if err != nil {
+			return nil, err
+		}
+		chunks := "$O." + filesBucket + ".C." + info.NUID
+		stream, err := b.leader.StreamInfo("OBJ_"+filesBucket, &nats.StreamInfoRequest{SubjectsFilter: chunks}, nats.Context(ctx))
+		if err == nil && stream.State.Subjects[chunks] != uint64(info.Chunks) {
+			err = errPartial
+		}
+		return info, err
+	})
 }
 
 // DeleteFile does nothing if there is no such file.

@@ -54,6 +54,8 @@ type Claim struct {
 	Worker string    `json:"worker"`
 	Host   string    `json:"host"`
 	Since  time.Time `json:"since"`
+	// Doubter is set from a Doubt until the holder has answered.
+	Doubter string `json:"doubter,omitempty"`
 }
 
 // Failure is an attempt that gave no result.

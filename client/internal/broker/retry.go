@@ -81,6 +81,8 @@ func passing(err error) bool {
 		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrReconnectBufExceeded,
 		nats.ErrConnectionReconnecting, nats.ErrDisconnected, jetstream.ErrNoStreamResponse, jetstream.ErrAsyncPublishTimeout,
 		jetstream.ErrTooManyStalledMsgs, errStalled,
+		// A worker makes the layout again in a broker that has come back empty.
+		jetstream.ErrStreamNotFound, nats.ErrStreamNotFound,
 	} {
 		if errors.Is(err, known) {
 			return true

@@ -171,6 +171,10 @@ func (h *host) readStatus(ctx context.Context) error {
 }
 
 func (h *host) readOffers(ctx context.Context) error {
+	// The rest has no time limit, since finding toolchains can take long.
+	if err := h.ping(ctx); err != nil {
+		return err
+	}
 	languages, err := h.Daemon.Languages(ctx)
 	if err != nil {
 		return err

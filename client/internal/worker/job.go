@@ -79,6 +79,11 @@ func (j *job) work(ctx context.Context) (delay time.Duration, err error) {
 	if j.record.Digest != j.Record.Digest || j.record.Done() {
 		return 0, nil
 	}
+	if j.record.Claim != nil && j.record.Sequence == j.Sequence {
+		if j.record, err = j.Broker.Doubt(ctx, j.record, j.token); err != nil || j.record.Claim != nil && !j.record.DoubtedBy(j.token) {
+			return broker.ClaimTime, err // Its holder goes on extending it.
+		}
+	}
 	if err := j.change(ctx, func(r *broker.Record) bool { return j.claim(ctx, r) }); err != nil || !j.holds(&j.record) {
 		return deferPause, err
 	}
@@ -120,8 +125,8 @@ func (j *job) claim(ctx context.Context, r *broker.Record) bool {
 		return false
 	}
 	lapsed := r.Claim != nil
-	if lapsed && r.Sequence != j.Sequence {
-		return false // This is a second copy of the job, and the first is in hand.
+	if lapsed && !r.DoubtedBy(j.token) {
+		return false // It is in hand, perhaps as another copy of the job.
 	}
 	if lapsed {
 		// This also counts a job that kills its worker or its host.
@@ -205,13 +210,8 @@ func (j *job) attempt(ctx context.Context) (broker.Body, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	id := j.record.ID
-	defer time.AfterFunc(watchDelay, func() {
-		for record := range j.Broker.Watch(ctx, id, extendPeriod) {
-			if record.Done() {
-				cancel(errSettled)
-			}
-		}
-	}).Stop()
+	defer time.AfterFunc(watchDelay, func() { cancel(j.guardClaim(ctx, id)) }).Stop()
+	defer time.AfterFunc(statusTimeout, func() { cancel(j.guardDaemon(ctx)) }).Stop()
 	outcome, err := j.run(ctx)
 	var body broker.Body
 	if err == nil {
