@@ -79,7 +79,10 @@ func TestClusterOutlivesItsLeaderAndWorkerDrains(t *testing.T) {
 	c.awaitResults(20)
 	leader := c.stream(t, workStream).CachedInfo().Cluster.Leader
 	c.servers[slices.Index([]string{"n0", "n1", "n2"}, leader)].Kill()
+	killed := time.Now()
 	c.send(10, time.Second)
+	c.running.Wait()
+	t.Log("from the leader's end to the last result:", time.Since(killed))
 
 	wantBlamed(t, c.finish())
 }

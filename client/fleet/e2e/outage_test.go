@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -22,20 +21,8 @@ import (
 // longOutage lets every claim and every presence lapse.
 const longOutage = max(broker.ClaimTime, broker.PresenceTTL) + time.Second
 
-// These mostly wait, so they do not take turns as parallel tests would.
-func TestOutages(t *testing.T) {
+func TestJobOutlastsBrokerThatIsAway(t *testing.T) {
 	t.Parallel()
-	var all sync.WaitGroup
-	for name, test := range map[string]func(*testing.T){
-		"broker away": brokerAway, "broker frozen": brokerFrozen, "worker frozen": workerFrozen,
-		"daemon frozen": daemonFrozen, "storage lost": storageLost,
-	} {
-		all.Go(func() { t.Run(name, test) })
-	}
-	all.Wait()
-}
-
-func brokerAway(t *testing.T) {
 	c := newContest(t, startSite(t, 1, 1))
 	outlast(c, func() {
 		c.servers[0].Kill()
@@ -45,7 +32,8 @@ func brokerAway(t *testing.T) {
 	})
 }
 
-func brokerFrozen(t *testing.T) {
+func TestJobOutlastsFrozenBroker(t *testing.T) {
+	t.Parallel()
 	c := newContest(t, startSite(t, 1, 1))
 	outlast(c, func() {
 		defer freeze(t, c.servers[0].PID())()
@@ -70,7 +58,8 @@ func outlast(c *contest, outage func()) {
 	}
 }
 
-func workerFrozen(t *testing.T) {
+func TestJobLeavesFrozenWorker(t *testing.T) {
+	t.Parallel()
 	c := newContest(t, startSite(t, 1, 2))
 	e, h := c.hold(holdTime)
 	thaw := freeze(t, h.worker.Process.Pid)
@@ -81,15 +70,16 @@ func workerFrozen(t *testing.T) {
 	wantMoved(t, c.finish(), e, h)
 }
 
-func daemonFrozen(t *testing.T) {
+func TestJobLeavesFrozenDaemon(t *testing.T) {
+	t.Parallel()
 	c := newContest(t, startSite(t, 1, 2))
 	e, h := c.hold(holdTime)
 	freeze(t, h.daemon.PID())
 	wantMoved(t, c.finish(), e, h)
 }
 
-// storageLost requires that what is lost says so, and that the fleet then works again.
-func storageLost(t *testing.T) {
+func TestLostStorageIsReportedAndRepaired(t *testing.T) {
+	t.Parallel()
 	c := newContest(t, startSite(t, 1, 1))
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()

@@ -5,6 +5,7 @@ package e2e
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -23,6 +24,14 @@ import (
 const patience = 90 * time.Second
 
 const workStream, resultsStream = "SANDBOXD_WORK", "KV_SANDBOXD_RESULTS"
+
+// TestMain runs all tests at once, since they mostly wait for claims to lapse.
+func TestMain(m *testing.M) {
+	if err := flag.Set("test.parallel", "16"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 // site is a fleet of real processes.
 type site struct {
