@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/sandboxd/sandboxd/client/api"
 )
@@ -167,30 +169,37 @@ func (b *Broker) Roster(ctx context.Context, maxAge time.Duration) (Roster, erro
 	})
 }
 
+// parallelReads bounds the requests of one reading of the roster.
+const parallelReads = 32
+
+// readRoster uses no watcher, which is a new consumer: for minutes after a server has
+// failed, a cluster goes on placing those on it, and they never answer.
 func (b *Broker) readRoster(ctx context.Context) (Roster, error) {
-	watcher, err := b.workers.WatchAll(ctx)
+	const stream = "KV_" + workersBucket
+	info, err := b.leader.StreamInfo(stream, &nats.StreamInfoRequest{SubjectsFilter: ">"}, nats.Context(ctx))
 	if err != nil {
 		return nil, err
 	}
-	// Stopping waits for the broker, which the caller need not.
-	defer func() { go func() { _ = watcher.Stop() }() }()
-	var roster Roster
-	for {
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case entry, open := <-watcher.Updates():
-			if !open {
-				return nil, nats.ErrTimeout
-			} else if entry == nil { // follows the entries that were there at the start
-				slices.SortFunc(roster, func(a, b Presence) int { return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.ID, b.ID)) })
-				return roster, nil
+	roster := make(Roster, len(info.State.Subjects))
+	var group errgroup.Group
+	group.SetLimit(parallelReads)
+	for i, subject := range slices.Collect(maps.Keys(info.State.Subjects)) {
+		group.Go(func() error {
+			m, err := b.leader.GetLastMsg(stream, subject, nats.Context(ctx))
+			if errors.Is(err, nats.ErrMsgNotFound) {
+				return nil // It has just expired.
 			}
-			roster = slices.DeleteFunc(roster, func(p Presence) bool { return p.ID == entry.Key() })
-			var p Presence
-			if entry.Operation() == jetstream.KeyValuePut && json.Unmarshal(entry.Value(), &p) == nil {
-				roster = append(roster, p)
+			// A worker that has left has an empty message.
+			if p := (Presence{}); err == nil && json.Unmarshal(m.Data, &p) == nil {
+				roster[i] = p
 			}
-		}
+			return err
+		})
 	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	roster = slices.DeleteFunc(roster, func(p Presence) bool { return p.ID == "" })
+	slices.SortFunc(roster, func(a, b Presence) int { return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.ID, b.ID)) })
+	return roster, nil
 }

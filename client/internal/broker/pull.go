@@ -8,6 +8,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -20,33 +21,41 @@ const (
 	backlogLinger = 10 * time.Minute
 	// silentFetch is just under the time for which the library waits for an answer.
 	silentFetch = 900 * time.Millisecond
+	// slowOpen is how long a new lane may hold up the others, and openTimeout outlasts an election.
+	slowOpen, openTimeout = 500 * time.Millisecond, 15 * time.Second
 )
 
 // Puller takes jobs one at a time. It is not safe for concurrent use.
 type Puller struct {
 	broker *Broker
 	// consumers are by their filters.
-	consumers map[string]openConsumer
+	consumers map[string]*openConsumer
 }
 
 type openConsumer struct {
+	opened, used time.Time
+	// ready is closed once Consumer or err is set.
+	ready chan struct{}
 	jetstream.Consumer
-	used time.Time
+	err error
 }
 
 // NewPuller returns a puller for one worker.
-func (b *Broker) NewPuller() *Puller { return &Puller{b, map[string]openConsumer{}} }
+func (b *Broker) NewPuller() *Puller { return &Puller{b, map[string]*openConsumer{}} }
 
 // Pull returns the next job of the lane's consumer, or nil if there is none now.
 // Unless the lane is a backlog, that may be another tenant's.
 func (p *Puller) Pull(ctx context.Context, lane Lane) (*Delivery, error) {
 	filter := lane.Filter()
-	consumer, err := p.open(ctx, filter, lane.Backlog)
-	if err != nil {
-		return nil, fmt.Errorf("open a lane: %w", err)
+	c := p.open(ctx, filter, lane.Backlog)
+	if c == nil {
+		return nil, nil
+	} else if c.err != nil {
+		delete(p.consumers, filter)
+		return nil, fmt.Errorf("open a lane: %w", c.err)
 	}
 	began := time.Now()
-	batch, err := consumer.FetchNoWait(1)
+	batch, err := c.FetchNoWait(1)
 	if err == nil {
 		if message := <-batch.Messages(); message != nil {
 			return newDelivery(message)
@@ -57,34 +66,57 @@ func (p *Puller) Pull(ctx context.Context, lane Lane) (*Delivery, error) {
 	}
 	// The consumer may be gone.
 	delete(p.consumers, filter)
+	if errors.Is(err, nats.ErrNoResponders) && time.Since(c.opened) < attemptTimeout {
+		return nil, nil // A cluster describes a new consumer before that has a leader.
+	}
 	return nil, errors.Join(errors.New("a lane does not answer"), err)
 }
 
-func (p *Puller) open(ctx context.Context, filter string, backlog bool) (jetstream.Consumer, error) {
-	stale := func(_ string, c openConsumer) bool { return time.Since(c.used) > backlogLinger/2 }
-	c, ok := p.consumers[filter]
-	if !ok || stale(filter, c) {
+// open returns nil while the consumer is slow to come, so that other lanes go on. A cluster
+// that has lost a server may choose it to lead a new consumer, which then waits for an election.
+func (p *Puller) open(ctx context.Context, filter string, backlog bool) *openConsumer {
+	stale := func(_ string, c *openConsumer) bool { return time.Since(c.used) > backlogLinger/2 }
+	c := p.consumers[filter]
+	if c == nil || stale(filter, c) {
 		maps.DeleteFunc(p.consumers, stale)
-		ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
-		defer cancel()
-		config := jetstream.ConsumerConfig{
-			Durable: consumerName(filter), FilterSubject: filter, AckPolicy: jetstream.AckExplicitPolicy,
-			// The workers bound what is in flight, and the record counts attempts.
-			AckWait: ClaimTime, MaxAckPending: -1, MaxDeliver: -1, InactiveThreshold: frontLinger,
-		}
-		if backlog {
-			config.InactiveThreshold = backlogLinger
-		}
-		var err error
-		if c.Consumer, err = p.broker.work.Consumer(ctx, config.Durable); errors.Is(err, jetstream.ErrConsumerNotFound) {
-			c.Consumer, err = p.broker.work.CreateConsumer(ctx, config)
-		}
-		if err != nil {
-			return nil, err
+		c = &openConsumer{opened: time.Now(), ready: make(chan struct{})}
+		p.consumers[filter] = c
+		go func() {
+			defer close(c.ready)
+			c.Consumer, c.err = p.broker.ensureConsumer(ctx, filter, backlog)
+		}()
+		select {
+		case <-c.ready:
+		case <-time.After(slowOpen):
 		}
 	}
-	p.consumers[filter] = openConsumer{c.Consumer, time.Now()}
-	return c.Consumer, nil
+	c.used = time.Now()
+	select {
+	case <-c.ready:
+		return c
+	default:
+		return nil
+	}
+}
+
+func (b *Broker) ensureConsumer(ctx context.Context, filter string, backlog bool) (jetstream.Consumer, error) {
+	config := jetstream.ConsumerConfig{
+		Durable: consumerName(filter), FilterSubject: filter, AckPolicy: jetstream.AckExplicitPolicy,
+		// The workers bound what is in flight, and the record counts attempts.
+		AckWait: ClaimTime, MaxAckPending: -1, MaxDeliver: -1, InactiveThreshold: frontLinger,
+	}
+	if backlog {
+		config.InactiveThreshold = backlogLinger
+	}
+	ctx, cancel := context.WithTimeout(ctx, openTimeout)
+	defer cancel()
+	return retryFor(ctx, b, func(ctx context.Context) (jetstream.Consumer, error) {
+		consumer, err := b.work.Consumer(ctx, config.Durable)
+		if errors.Is(err, jetstream.ErrConsumerNotFound) {
+			return b.work.CreateConsumer(ctx, config)
+		}
+		return consumer, err
+	})
 }
 
 // Delivery is a claim on a job. It lapses after ClaimTime, and the job is then delivered
