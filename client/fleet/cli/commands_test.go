@@ -128,7 +128,7 @@ func TestASecondSignalEndsADrain(t *testing.T) {
 	worker.signal(syscall.SIGTERM).says("msg=draining").signal(syscall.SIGTERM).exits(-1)
 }
 
-func TestJudgeSaysAtOnceThatItsWorkerHasGone(t *testing.T) {
+func TestJudgeSaysThatItsWorkerHasGone(t *testing.T) {
 	t.Parallel()
 	worker, judging := sleeping(t, "orphan", "0s")
 	worker.signal(syscall.SIGTERM).exits(0)

@@ -3,8 +3,8 @@ package calibration
 import (
 	"errors"
 	"fmt"
-	"math"
 	"runtime"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -13,8 +13,10 @@ import (
 // Hosts compare their figures, so a change to these or to round makes a fleet of two versions warn.
 const (
 	// Interruptions only add time, and of many short rounds some have none.
-	rounds = 100
-	steps  = 250_000
+	rounds = 1000
+	steps  = 25_000
+	// outliers are left out at the fast end: a guest's clock can lag while stolen time is taken off it.
+	outliers = 10
 	// tableSize fits any first-level cache: what is further out depends on the neighbours.
 	tableSize = 1 << 10
 )
@@ -23,7 +25,7 @@ const (
 func work() (time.Duration, error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	best := time.Duration(math.MaxInt64)
+	times := make([]time.Duration, rounds)
 	var first uint64
 	for i := range rounds {
 		var before, after unix.Timespec
@@ -37,12 +39,10 @@ func work() (time.Duration, error) {
 		} else if sum != first {
 			return 0, errors.New("the same work gave two results")
 		}
-		// A guest's clock can stand still while stolen time is taken off it.
-		if took := time.Duration(after.Nano() - before.Nano()); took > 0 {
-			best = min(best, took)
-		}
+		times[i] = time.Duration(after.Nano() - before.Nano())
 	}
-	return best * rounds, nil
+	slices.Sort(times)
+	return times[outliers] * rounds, nil
 }
 
 // round multiplies, shifts, divides and looks up, as solutions do. Each step needs the
