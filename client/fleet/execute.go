@@ -33,10 +33,12 @@ func (c *Client) execute(ctx context.Context, e *api.Execution) (*api.ExecutionR
 		return nil, err
 	}
 	queued, err := c.enqueue(ctx, lane, broker.Record{Kind: broker.KindExecution}, "", e)
-	if err != nil {
-		return nil, err
+	var record broker.Record
+	if err == nil {
+		record, err = c.await(ctx, queued.ID, broker.KindExecution)
+	} else if ctx.Err() == nil || queued.ID == "" {
+		return nil, err // Otherwise the job may have been queued all the same.
 	}
-	record, err := c.await(ctx, queued.ID, broker.KindExecution)
 	if err != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawTime)
 		defer cancel()

@@ -13,6 +13,7 @@ package broker
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"time"
@@ -45,6 +46,8 @@ type Broker struct {
 	files, bodies    jetstream.ObjectStore
 
 	roster rosterCache
+	// self marks the reminders that this connection sends.
+	self string
 }
 
 // Connect also makes whatever of the layout is missing.
@@ -62,7 +65,7 @@ func Connect(ctx context.Context, cfg Config) (*Broker, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to NATS at %s: %w", Redact(cfg.URL), withoutURL(err))
 	}
-	b := &Broker{cfg: cfg, conn: conn}
+	b := &Broker{cfg: cfg, conn: conn, self: rand.Text()}
 	if err := b.open(ctx); err != nil {
 		conn.Close()
 		return nil, fmt.Errorf("open the fleet at %s: %w", Redact(cfg.URL), err)

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/internal/contract"
@@ -70,7 +71,7 @@ func newLane(priority api.Priority, tenant string, needs Needs) (Lane, error) {
 		return lane, contract.Invalid("tenant", "has %d bytes; the most is %d", len(tenant), api.MaxTenantBytes)
 	}
 	for _, t := range needs.Toolchains {
-		if t.Language == "" || len(t.Language) > maxLanguageBytes {
+		if t.Language == "" || len(t.Language) > maxLanguageBytes || !utf8.ValidString(t.Language) {
 			return lane, contract.Invalid("language", "%.80q is not the id of a language", t.Language)
 		}
 		if err := api.CheckImageRef(t.Image); t.Image != "" && err != nil {

@@ -101,10 +101,16 @@ func (b *Broker) Lanes(ctx context.Context) ([]Load, error) {
 	return loads, nil
 }
 
-// OnArrival calls arrived for most jobs as they are queued, until stop is called.
+// Remind tells the other workers that a job has been given back, of which the server says nothing.
+func (b *Broker) Remind(lane Lane) {
+	_ = b.conn.Publish(wakeSubjects+strings.TrimPrefix(lane.Subject(), workSubjects), []byte(b.self)) // They also list the queue.
+}
+
+// OnArrival calls arrived for most jobs as they are queued, or given back by
+// another worker, until stop is called.
 func (b *Broker) OnArrival(arrived func(Lane)) (stop func(), err error) {
 	sub, err := b.conn.Subscribe(wakeSubjects+">", func(m *nats.Msg) {
-		if lane, ok := parseLane(workSubjects + strings.TrimPrefix(m.Subject, wakeSubjects)); ok {
+		if lane, ok := parseLane(workSubjects + strings.TrimPrefix(m.Subject, wakeSubjects)); ok && string(m.Data) != b.self {
 			arrived(lane)
 		}
 	})

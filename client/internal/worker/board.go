@@ -113,12 +113,15 @@ func (b *board) compare(x, y *entry) int {
 		cmp.Compare(x.turn, y.turn))
 }
 
-// took records that a pull from lane gave a job of tenant. If that is not the lane's own,
-// the two have swapped places: the entry of the other stands for the job that is left.
-func (b *board) took(lane broker.Lane, tenant string) {
+// took records that a pull from lane gave a job of the lane got. If those differ, the two have
+// swapped places: the entry of the other, if it has one, stands for the job that is left.
+func (b *board) took(lane, got broker.Lane) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.running[tenant]++
+	b.running[got.Tenant]++
+	if got.Tenant != lane.Tenant && b.entries[got.Subject()] == nil {
+		return
+	}
 	b.turns[lane.Tenant] = b.tick()
 	if e := b.entries[lane.Subject()]; e != nil && lane.Backlog {
 		e.turn = b.tick()

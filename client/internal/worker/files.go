@@ -34,7 +34,8 @@ func (j *job) withFiles(ctx context.Context, files func() []api.FileID, send fun
 		if err = group.Wait(); err == nil {
 			err = send()
 		}
-	} else if errors.Is(err, client.ErrNoDaemon) || errors.Is(err, client.ErrUnavailable) {
+	}
+	if errors.Is(err, client.ErrNoDaemon) || errors.Is(err, client.ErrUnavailable) {
 		return errors.Join(errNotStarted, err)
 	}
 	return err
@@ -65,7 +66,9 @@ func (w *worker) fetch(ctx context.Context, id api.FileID) error {
 			break
 		}
 	}
-	if errors.Is(err, broker.ErrDamaged) {
+	if ctx.Err() != nil {
+		return ctx.Err() // The library takes a download that was cut short for a damaged one.
+	} else if errors.Is(err, broker.ErrDamaged) {
 		// Or every upload of the right content would be skipped.
 		_ = w.Broker.DeleteFile(ctx, id)
 		return contract.Refuse(api.CodeNotFound, "the fleet's copy of %s does not have that hash: upload it again", id)

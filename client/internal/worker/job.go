@@ -26,7 +26,7 @@ const (
 	// watchDelay spares a quick job the watch for its cancellation.
 	watchDelay     = 50 * time.Millisecond
 	maxReasonBytes = 1024
-	// farewellTime bounds giving a job back when the worker stops.
+	// farewellTime bounds the last change to a record when the worker stops.
 	farewellTime = 3 * time.Second
 )
 
@@ -59,12 +59,22 @@ func (w *worker) serve(ctx context.Context, d *broker.Delivery) {
 	switch {
 	case err != nil:
 		j.log.Warn("cannot update a job's record", "error", err)
-		d.Return(extendPeriod)
+		j.giveBack(extendPeriod)
 	case j.record.Done() || j.record.Digest != d.Record.Digest:
 		// The second is a request that was refused for reusing a key.
 		d.Acknowledge()
 	default:
-		d.Return(delay)
+		j.giveBack(delay)
+	}
+}
+
+// giveBack reminds the others, or this worker could be the first to find the job every time.
+func (j *job) giveBack(delay time.Duration) {
+	j.Return(delay)
+	if delay == 0 {
+		j.Broker.Remind(j.Lane) // before a worker that stops has closed its connection
+	} else {
+		time.AfterFunc(delay, func() { j.Broker.Remind(j.Lane) })
 	}
 }
 
@@ -95,8 +105,6 @@ func (j *job) work(ctx context.Context) (delay time.Duration, err error) {
 		j.record, err = j.Broker.Record(ctx, j.record.ID)
 		return 0, err
 	case ctx.Err() != nil:
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewellTime)
-		defer cancel()
 		return 0, j.release(ctx, nil)
 	case errors.Is(failure, errNotStarted):
 		j.host.rest()
@@ -110,7 +118,11 @@ func (j *job) work(ctx context.Context) (delay time.Duration, err error) {
 }
 
 func (j *job) change(ctx context.Context, edit func(*broker.Record) bool) error {
-	record, err := j.Broker.Change(ctx, j.record, edit)
+	// A write that was broken off would leave a claim to lapse, which counts against the job.
+	lingering, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(farewellTime, stop) })()
+	record, err := j.Broker.Change(lingering, j.record, edit)
 	if err == nil {
 		j.record = record
 	}

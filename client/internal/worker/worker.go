@@ -126,6 +126,8 @@ func (w *worker) dispatch(ctx, working context.Context) error {
 	trouble := complaint{log: w.Log, about: "the queue"}
 	var scanned time.Time
 	var offers int
+	// awaited is the filter of a lane in which a job was seen to wait for more cores than are free.
+	var awaited string
 	for ctx.Err() == nil {
 		if err := w.Broker.Closed(); err != nil {
 			return err
@@ -137,15 +139,23 @@ func (w *worker) dispatch(ctx, working context.Context) error {
 		case free == 0:
 			wait = idleScan
 		case age >= busyScan || !found && age >= idleScan || nowOffers != offers:
-			scanned, offers = time.Now(), nowOffers
+			scanned, offers, awaited = time.Now(), nowOffers, ""
 			trouble.note(ctx, w.scan(ctx))
 			continue
 		case !found:
 			wait = min(wait, idleScan-age)
+		case lane.Needs.CPUs > free && awaited != lane.Filter():
+			var err error
+			awaited, err = w.probe(ctx, puller, lane)
+			trouble.note(ctx, err)
+			continue
 		case lane.Needs.CPUs > free:
 			// Nothing overtakes it, or a wide job would wait for ever.
 			wait = idleScan
 		default:
+			if awaited == lane.Filter() {
+				awaited = ""
+			}
 			trouble.note(ctx, w.pull(ctx, working, puller, lane))
 			continue
 		}
@@ -178,13 +188,27 @@ func (w *worker) scan(ctx context.Context) error {
 	return err
 }
 
+// probe returns the lane's filter if a job waits there. A listing also has the jobs
+// that are being judged, and no core should be kept idle for those.
+func (w *worker) probe(ctx context.Context, puller *broker.Puller, lane broker.Lane) (string, error) {
+	delivery, err := puller.Pull(ctx, lane)
+	if delivery == nil {
+		w.board.missed(lane, time.Now())
+		return "", err
+	}
+	delivery.Return(0)
+	// The job is back only a moment later, and the next pull must allow for that.
+	w.board.arrived(lane, time.Now())
+	return lane.Filter(), nil
+}
+
 func (w *worker) pull(ctx, working context.Context, puller *broker.Puller, lane broker.Lane) error {
 	delivery, err := puller.Pull(ctx, lane)
 	if delivery == nil {
 		w.board.missed(lane, time.Now())
 		return err
 	}
-	w.board.took(lane, delivery.Lane.Tenant)
+	w.board.took(lane, delivery.Lane)
 	w.host.occupy(1, lane.Needs.CPUs)
 	w.jobs.Go(func() {
 		w.serve(working, delivery)
