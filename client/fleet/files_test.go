@@ -1,0 +1,125 @@
+//go:build fleet && linux
+
+package fleet_test
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/sandboxd/sandboxd/client"
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+func (r *rig) upload(content []byte) api.File {
+	r.t.Helper()
+	file, err := r.Upload(r.ctx, bytes.NewReader(content))
+	r.check(err)
+	return file
+}
+
+// unique returns content that the shared daemon does not have yet.
+func unique(size int) []byte {
+	content := make([]byte, size)
+	_, _ = rand.Read(content)
+	return content
+}
+
+func TestEachFileIsFetchedOnce(t *testing.T) {
+	r := newRig(t)
+	var tests []api.Test
+	for _, size := range []int{0, 100, 12 << 20} {
+		content := unique(size)
+		file, err := r.Upload(r.ctx, struct{ io.Reader }{bytes.NewReader(content)})
+		r.check(err)
+		if want := (api.File{ID: api.FileID(fmt.Sprintf("sha256:%x", sha256.Sum256(content))), Size: api.Size(size)}); file != want {
+			t.Fatalf("got %v, want %v", file, want)
+		}
+		stored := r.stream(filesStream).CachedInfo().State.LastSeq
+		if r.upload(content) != file || r.stream(filesStream).CachedInfo().State.LastSeq != stored {
+			t.Errorf("%d bytes were sent twice", size)
+		}
+		if !bytes.Equal(r.readAll(r.Download(r.ctx, file.ID)), content) {
+			t.Errorf("%d bytes came back changed", size)
+		}
+		tests = append(tests, sized(api.Stored(file.ID), size))
+	}
+	// The worker starts the first four together.
+	var ids []string
+	for range 6 {
+		ids = append(ids, r.submit(counting(tests...)))
+	}
+	daemon := r.realWorker()
+	if r.waitAll(ids); int(daemon.uploads.Load()) > len(tests) {
+		t.Errorf("%d files were fetched %d times", len(tests), daemon.uploads.Load())
+	}
+}
+
+func TestADamagedFileIsNoticedAndUploadingRepairsIt(t *testing.T) {
+	r := newRig(t)
+	r.realWorker()
+	store, err := r.js.ObjectStore(r.ctx, "SANDBOXD_FILES")
+	r.check(err)
+	dropChunks := func(id api.FileID) (subject string) {
+		info, err := store.GetInfo(r.ctx, string(id))
+		r.check(err)
+		subject = "$O.SANDBOXD_FILES.C." + info.NUID
+		r.check(r.stream(filesStream).Purge(r.ctx, jetstream.WithPurgeSubject(subject)))
+		return subject
+	}
+	for name, damage := range map[string]func(api.FileID) error{
+		"another object": func(id api.FileID) error {
+			_, err := store.PutBytes(r.ctx, string(id), unique(100))
+			return err
+		},
+		"another chunk": func(id api.FileID) error {
+			_, err := r.js.Publish(r.ctx, dropChunks(id), unique(100))
+			return err
+		},
+		"deleted": func(id api.FileID) error { return r.Delete(r.ctx, id) },
+	} {
+		content := unique(100)
+		file := r.upload(content)
+		r.check(damage(file.ID))
+		s := counting(sized(api.Stored(file.ID), len(content)))
+		if report := r.wait(r.submit(s), api.VerdictInternalError); !strings.Contains(report.Message, string(file.ID)) {
+			t.Errorf("%s: the message is %q", name, report.Message)
+		}
+		if _, err := r.Stat(r.ctx, file.ID); !errors.Is(err, client.ErrNotFound) {
+			t.Errorf("%s: Stat gave %v", name, err)
+		}
+		r.upload(content)
+		r.wait(r.submit(s), api.VerdictAccepted)
+	}
+	// A worker waits for the repair of a file that an upload has left without chunks.
+	content := unique(100)
+	file := r.upload(content)
+	dropChunks(file.ID)
+	id := r.submit(counting(sized(api.Stored(file.ID), len(content))))
+	r.until("it is claimed", func() bool { return r.claimed() > 0 })
+	r.upload(content)
+	r.wait(id, api.VerdictAccepted)
+}
+
+func TestAnUploadThatDidNotFitIsNotTakenForStored(t *testing.T) {
+	r := newRig(t)
+	content := unique(100 << 10)
+	// The object's description fits, and its one chunk does not.
+	r.reconfigure(filesStream, func(c *jetstream.StreamConfig) { c.MaxBytes = 50 << 10 })
+	for range 2 {
+		if _, err := r.Upload(r.ctx, bytes.NewReader(content)); !errors.Is(err, client.ErrDiskFull) {
+			t.Fatalf("got %v", err)
+		}
+	}
+	r.reconfigure(filesStream, func(c *jetstream.StreamConfig) { c.MaxBytes = -1 })
+	if !bytes.Equal(r.readAll(r.Download(r.ctx, r.upload(content).ID)), content) {
+		t.Error("it came back changed")
+	}
+}

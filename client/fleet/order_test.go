@@ -1,0 +1,65 @@
+//go:build fleet && linux
+
+package fleet_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestLiveGoesBeforeBatch(t *testing.T) {
+	r := newRig(t)
+	ids := slices.Concat(r.submitMany(5, "batch", batch), r.submitMany(5, "batch-b", batch, of("b")),
+		r.submitMany(5, "live"), r.submitMany(5, "live-c", of("c")))
+	if o := r.overview(); o.Live != 10 || o.Batch != 10 || o.Tenants != 3 {
+		t.Errorf("the overview is %+v", o)
+	}
+	f := quick(1)
+	r.work("a", f)
+	r.waitAll(ids)
+	for i, name := range f.judged() {
+		if strings.HasPrefix(name, "live") != (i < 10) {
+			t.Fatalf("the order is %q", f.judged())
+		}
+	}
+}
+
+func TestLiveOvertakesBatchOnEveryHost(t *testing.T) {
+	r := newRig(t)
+	hosts := []*fake{holding(1), holding(1)}
+	r.submitMany(10, "batch", batch)
+	for i, f := range hosts {
+		r.work(fmt.Sprint("host", i), f)
+		receive(r, f.started)
+	}
+	r.submitMany(4, "live")
+	for i := range 6 {
+		f := hosts[i%2]
+		f.gate <- struct{}{}
+		if name := receive(r, f.started); strings.HasPrefix(name, "live") != (i < 4) {
+			t.Fatalf("job %d is %s", i, name)
+		}
+	}
+}
+
+func TestAFloodDoesNotHoldUpOtherTenants(t *testing.T) {
+	r := newRig(t)
+	f := holding(1)
+	r.work("a", f)
+	ids := r.submitMany(300, "flood", of("flooder"))
+	receive(r, f.started)
+	ids = slices.Concat(ids, r.submitMany(3, "few", of("modest")), r.submitMany(1, "one", of("single")))
+	close(f.gate)
+	r.waitAll(ids)
+	// In turns, the last of them is the eighth. A turn can go to a lane that has become empty.
+	names := f.judged()
+	if last := slices.IndexFunc(names[12:], func(name string) bool { return !strings.HasPrefix(name, "flood") }); last >= 0 {
+		t.Errorf("%s came as number %d", names[12+last], 12+last)
+	}
+	if slices.Sort(names); len(names) != len(ids) || len(slices.Compact(names)) != len(ids) {
+		t.Errorf("judged %d times for %d submissions", len(names), len(ids))
+	}
+	r.untilEmpty()
+}
