@@ -42,8 +42,10 @@ type host struct {
 	// used counts the cores of jobs, and foreign the work of the daemon's other clients.
 	used, foreign int
 	// starts counts the jobs so far.
-	starts    int
-	restUntil time.Time
+	starts int
+	// handed counts the jobs that the daemon has been given so far, and returned those that it is done with.
+	handed, returned int
+	restUntil        time.Time
 }
 
 func newHost(cfg Config, changed func()) *host {
@@ -76,6 +78,18 @@ func (h *host) occupy(jobs, cores int) {
 	h.starts += max(jobs, 0)
 	h.mu.Unlock()
 	h.changed()
+}
+
+// hand marks the time for which a job is with the daemon.
+func (h *host) hand() (returned func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.handed++
+	return func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.returned++
+	}
 }
 
 // rest follows a job that failed here.
@@ -143,7 +157,7 @@ func (h *host) readStatus(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	h.mu.Lock()
-	endedBefore := h.starts - h.presence.Running
+	endedBefore, handedBefore := h.starts-h.presence.Running, h.handed
 	h.mu.Unlock()
 	status, err := h.Daemon.Status(ctx)
 	if err != nil {
@@ -163,8 +177,10 @@ func (h *host) readStatus(ctx context.Context) error {
 	status.Cores.Each, status.Queue = nil, api.QueueStatus{}
 	h.update(func(p *broker.Presence) {
 		p.Status, p.Cores = *status, cores
-		// Every job that ran at some time during the request may have been counted.
-		h.foreign = max(work-(h.starts-endedBefore), 0)
+		// The daemon has counted the jobs that it had throughout the request, and perhaps any
+		// that ran at some time during it. Within those bounds the last figure stands.
+		surely, perhaps := max(handedBefore-h.returned, 0), h.starts-endedBefore
+		h.foreign = max(min(h.foreign, work-surely), work-perhaps, 0)
 		h.setState(broker.StateReady)
 	})
 	return nil

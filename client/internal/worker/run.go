@@ -81,6 +81,7 @@ func faultOf(report *api.Report) string {
 
 func (j *job) execute(ctx context.Context, e api.Execution) (result *api.ExecutionResult, err error) {
 	if err := j.withFiles(ctx, executionFiles(&e), func() (err error) {
+		defer j.host.hand()()
 		result, err = j.Daemon.Execute(ctx, e)
 		return err
 	}); err != nil {
@@ -146,6 +147,7 @@ func (f follower) Cancel(ctx context.Context, id string) (*api.Report, error) {
 }
 
 func (f follower) Wait(ctx context.Context, id string) (*api.Report, error) {
+	defer f.host.hand()()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	events := make(chan api.Event, 64)
