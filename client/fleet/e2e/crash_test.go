@@ -50,6 +50,19 @@ func TestEveryResultComesOnceThroughCrashes(t *testing.T) {
 	}
 }
 
+func TestNoJobIsBlamedForBrokerThatKeepsCrashing(t *testing.T) {
+	t.Parallel()
+	const crashes, meanPause = 8, 400 * time.Millisecond
+	c := newContest(t, startSite(t, 1, 1))
+	c.hold(crashes * meanPause)
+	c.send(30, crashes*meanPause)
+	for range crashes {
+		time.Sleep(time.Duration(c.random.Int64N(int64(2 * meanPause))))
+		must(t, c.servers[0].Restart(t.Context()))
+	}
+	wantBlamed(t, c.finish())
+}
+
 func TestClusterOutlivesItsLeaderAndWorkerDrains(t *testing.T) {
 	t.Parallel()
 	c := newContest(t, startSite(t, 3, 2))

@@ -55,8 +55,8 @@ func newEntry(number int, random *rand.Rand) *entry {
 		e.verdicts = append(e.verdicts,
 			[]api.Verdict{api.VerdictAccepted, api.VerdictAccepted, api.VerdictWrongAnswer, api.VerdictRuntimeError}[random.IntN(4)])
 	}
-	if random.IntN(5) == 0 {
-		e.padding = 400 << 10
+	if random.IntN(8) == 0 {
+		e.padding = 700 << 10
 	}
 	return e
 }

@@ -77,15 +77,14 @@ func (b *Broker) Unpack(ctx context.Context, body Body, value any) error {
 	return json.Unmarshal(data, value)
 }
 
-// PutBody stores content for as long as a record is kept, and returns its name. The name
-// is new, since an object that is put twice breaks off whoever is reading it.
+// PutBody stores content for as long as a record is kept, and returns its name, which is new.
 func (b *Broker) PutBody(ctx context.Context, content io.ReadSeeker) (string, error) {
 	name := rand.Text()
-	_, err := b.put(ctx, b.bodies, name, content, 0)
+	_, err := b.put(ctx, bodiesBucket, name, content, 0)
 	return name, err
 }
 
 // OpenBody reads what PutBody has stored. The caller closes the reader.
 func (b *Broker) OpenBody(ctx context.Context, name string) (io.ReadCloser, error) {
-	return b.get(ctx, b.bodies, name)
+	return b.get(ctx, bodiesBucket, name)
 }

@@ -43,7 +43,7 @@ type Broker struct {
 
 	work, progress   jetstream.Stream
 	results, workers jetstream.KeyValue
-	files, bodies    jetstream.ObjectStore
+	files            jetstream.ObjectStore
 
 	roster rosterCache
 	// self marks the reminders that this connection sends.
@@ -93,7 +93,7 @@ func (b *Broker) open(ctx context.Context) (err error) {
 		return err
 	}
 	l, err := b.ensureLayout(ctx)
-	b.work, b.progress, b.results, b.workers, b.files, b.bodies = l.work, l.progress, l.results, l.workers, l.files, l.bodies
+	b.work, b.progress, b.results, b.workers, b.files = l.work, l.progress, l.results, l.workers, l.files
 	return err
 }
 

@@ -41,7 +41,7 @@ const PresenceTTL = 10 * time.Second
 type layout struct {
 	work, progress   jetstream.Stream
 	results, workers jetstream.KeyValue
-	files, bodies    jetstream.ObjectStore
+	files            jetstream.ObjectStore
 }
 
 // Repair makes the layout again in a broker that has lost it.
@@ -96,7 +96,7 @@ func (b *Broker) ensureLayout(ctx context.Context) (l layout, err error) {
 		return l, err
 	}
 	// A body is stored before its record, and must not expire first.
-	l.bodies, err = ensure(ctx, b, bodiesBucket, b.js.ObjectStore, b.js.CreateObjectStore, jetstream.ObjectStoreConfig{
+	_, err = ensure(ctx, b, bodiesBucket, b.js.ObjectStore, b.js.CreateObjectStore, jetstream.ObjectStoreConfig{
 		Bucket: bodiesBucket, Replicas: replicas, TTL: Retention + time.Hour,
 	})
 	return l, err

@@ -1,102 +1,153 @@
 package broker
 
 import (
+	"bytes"
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-
-	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/contract"
 )
 
-// stallTime is how long a download may make no progress.
-const stallTime = 10 * time.Second
+// chunkBytes fits in minPayload, even in base64.
+const chunkBytes = 512 << 10
 
-var errStalled = errors.New("the download has stalled")
+// conflictPause lets a write that is on its way through a cluster arrive.
+const conflictPause = 5 * time.Millisecond
 
-// ErrDamaged says that an object is not what was put.
-var ErrDamaged = jetstream.ErrDigestMismatch
+var errPartial = errors.New("the object lacks chunks")
 
-// put stores content from the offset start.
-func (b *Broker) put(ctx context.Context, store jetstream.ObjectStore, name string, content io.ReadSeeker, start int64) (info *jetstream.ObjectInfo, err error) {
-	err = b.persist(ctx, func() error {
+// bucket names an object store. Objects have the library's format, but its Put and Get are not
+// safe in an election. Put sends a chunk again, out of turn and from a buffer that it has reused,
+// and reports success. Get may read a replica that lags, and then reports damage.
+type bucket string
+
+func (k bucket) stream() string            { return "OBJ_" + string(k) }
+func (k bucket) chunks(nuid string) string { return "$O." + string(k) + ".C." + nuid }
+func (k bucket) meta(name string) string {
+	return "$O." + string(k) + ".M." + base64.URLEncoding.EncodeToString([]byte(name))
+}
+
+// describe returns the leader's description of an object and its sequence. One that
+// was never put has the sequence 0, and counts as deleted.
+func (b *Broker) describe(ctx context.Context, k bucket, name string) (info jetstream.ObjectInfo, sequence uint64, err error) {
+	m, err := retryFor(ctx, b, func(ctx context.Context) (*nats.RawStreamMsg, error) {
+		return b.leader.GetLastMsg(k.stream(), k.meta(name), nats.Context(ctx))
+	})
+	if errors.Is(err, nats.ErrMsgNotFound) {
+		return jetstream.ObjectInfo{Deleted: true}, 0, nil
+	} else if err != nil {
+		return info, 0, err
+	}
+	err = json.Unmarshal(m.Data, &info)
+	return info, m.Sequence, err
+}
+
+// whole reports whether an object exists and has all its chunks.
+func (b *Broker) whole(ctx context.Context, k bucket, info jetstream.ObjectInfo) (bool, error) {
+	if info.Deleted {
+		return false, nil
+	}
+	return retryFor(ctx, b, func(ctx context.Context) (bool, error) {
+		subject := k.chunks(info.NUID)
+		stream, err := b.leader.StreamInfo(k.stream(), &nats.StreamInfoRequest{SubjectsFilter: subject}, nats.Context(ctx))
+		return err == nil && stream.State.Subjects[subject] == uint64(info.Chunks), err
+	})
+}
+
+// put stores content from the offset start, and returns its digest. The
+// description comes last, so nobody sees an object that is not whole.
+func (b *Broker) put(ctx context.Context, k bucket, name string, content io.ReadSeeker, start int64) (string, error) {
+	var info jetstream.ObjectInfo
+	if err := b.persist(ctx, func() error {
 		if _, err := content.Seek(start, io.SeekStart); err != nil {
 			return err
 		}
-		info, err = store.Put(noDeadline{ctx}, jetstream.ObjectMeta{Name: name}, content)
+		info = jetstream.ObjectInfo{Bucket: string(k), NUID: rand.Text()}
+		info.Name, info.Opts = name, &jetstream.ObjectMetaOptions{ChunkSize: chunkBytes}
+		err := b.putChunks(ctx, k, &info, content)
+		if err != nil {
+			b.dropChunks(ctx, k, info.NUID)
+		}
 		return err
-	})
-	return info, err
+	}); err != nil {
+		return "", err
+	}
+	return info.Digest, b.putDescription(ctx, k, info)
 }
 
-// noDeadline makes the library time each chunk of an upload. With a deadline it
-// would wait until then for an answer that was lost.
-type noDeadline struct{ context.Context }
+func (b *Broker) putChunks(ctx context.Context, k bucket, info *jetstream.ObjectInfo, content io.Reader) error {
+	hash := sha256.New()
+	for chunk := new(bytes.Buffer); ; chunk.Reset() {
+		if _, err := chunk.ReadFrom(io.LimitReader(content, chunkBytes)); err != nil {
+			return err
+		} else if chunk.Len() == 0 {
+			break
+		}
+		if err := b.retry(ctx, func(ctx context.Context) error {
+			_, err := b.js.Publish(ctx, k.chunks(info.NUID), chunk.Bytes(), jetstream.WithMsgID(fmt.Sprint(info.NUID, ".", info.Chunks)))
+			return err
+		}); err != nil {
+			return err
+		}
+		hash.Write(chunk.Bytes())
+		info.Size, info.Chunks = info.Size+uint64(chunk.Len()), info.Chunks+1
+	}
+	info.Digest = jetstream.GetObjectDigestValue(hash)
+	// After a long outage the server may have lost a chunk, or taken a repeat for a new one.
+	whole, err := b.whole(ctx, k, *info)
+	if err == nil && !whole {
+		err = errPartial
+	}
+	return err
+}
 
-func (noDeadline) Deadline() (time.Time, bool) { return time.Time{}, false }
-
-// get asks a few times for an object that is missing, because a replica can lag.
-func (b *Broker) get(ctx context.Context, store jetstream.ObjectStore, name string) (r io.ReadCloser, err error) {
-	lag := contract.Patience{Limit: 500 * time.Millisecond, MaxPause: 200 * time.Millisecond}
+// putDescription keeps an equal object that another has put meanwhile, since somebody may be reading that.
+func (b *Broker) putDescription(ctx context.Context, k bucket, info jetstream.ObjectInfo) error {
+	data, err := json.Marshal(info)
+	if err != nil {
+		return err
+	}
 	for {
-		err := b.persist(ctx, func() error {
-			r, err = openObject(ctx, store, name)
+		old, sequence, err := b.describe(ctx, k, info.Name)
+		if err != nil || old.NUID == info.NUID {
+			return err
+		}
+		if old.Digest == info.Digest {
+			if whole, err := b.whole(ctx, k, old); err != nil {
+				return err
+			} else if whole {
+				b.dropChunks(ctx, k, info.NUID)
+				return nil
+			}
+		}
+		err = b.retry(ctx, func(ctx context.Context) error {
+			m := &nats.Msg{Subject: k.meta(info.Name), Data: data, Header: nats.Header{jetstream.MsgRollup: {jetstream.MsgRollupSubject}}}
+			_, err := b.js.PublishMsg(ctx, m, jetstream.WithExpectLastSequencePerSubject(sequence))
 			return err
 		})
-		if !errors.Is(err, jetstream.ErrObjectNotFound) {
-			return r, err
+		if err == nil && !old.Deleted {
+			b.dropChunks(ctx, k, old.NUID)
 		}
-		pause, ok := lag.Next(0)
-		if !ok {
-			return nil, contract.Refuse(api.CodeNotFound, "the fleet has no file %.80s", name)
+		if !conflicts(err) {
+			return err
 		}
-		if err := Sleep(ctx, pause); err != nil {
-			return nil, err
+		if err := Sleep(ctx, conflictPause); err != nil {
+			return err
 		}
 	}
 }
 
-func openObject(ctx context.Context, store jetstream.ObjectStore, name string) (io.ReadCloser, error) {
-	reading, cancel := context.WithCancel(ctx)
-	opening := time.AfterFunc(attemptTimeout, cancel)
-	result, err := store.Get(rolling{reading}, name)
-	if !opening.Stop() {
-		if err == nil {
-			_ = result.Close()
-		}
-		err = errStalled
-	}
-	if err != nil {
-		cancel()
-		return nil, err
-	}
-	return &download{result, cancel}, nil
-}
-
-// rolling bounds each read of a download and not the whole, which the library
-// would otherwise give five seconds whatever its size.
-type rolling struct{ context.Context }
-
-func (rolling) Deadline() (time.Time, bool) { return time.Now().Add(stallTime), true }
-
-type download struct {
-	io.ReadCloser
-	cancel context.CancelFunc
-}
-
-// Read fails where the library, at its deadline, returns nothing and no error.
-func (d *download) Read(p []byte) (int, error) {
-	n, err := d.ReadCloser.Read(p)
-	if n == 0 && err == nil && len(p) > 0 {
-		err = errStalled
-	}
-	return n, err
-}
-
-func (d *download) Close() error {
-	d.cancel()
-	return d.ReadCloser.Close()
+// dropChunks makes one attempt, even if ctx has ended. What stays only takes room.
+func (b *Broker) dropChunks(ctx context.Context, k bucket, nuid string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), attemptTimeout)
+	defer cancel()
+	_ = b.leader.PurgeStream(k.stream(), &nats.StreamPurgeRequest{Subject: k.chunks(nuid)}, nats.Context(ctx))
 }

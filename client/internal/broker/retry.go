@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"slices"
 	"strings"
@@ -77,10 +78,13 @@ func Sleep(ctx context.Context, d time.Duration) error {
 
 // passing reports whether err is what a restart or an election causes.
 func passing(err error) bool {
+	// A write can be the first to find the connection broken.
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "write" && strings.HasPrefix(op.Net, "tcp") {
+		return true
+	}
 	for _, known := range []error{
 		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrReconnectBufExceeded,
-		nats.ErrConnectionReconnecting, nats.ErrDisconnected, jetstream.ErrNoStreamResponse, jetstream.ErrAsyncPublishTimeout,
-		jetstream.ErrTooManyStalledMsgs, errStalled,
+		nats.ErrConnectionReconnecting, nats.ErrDisconnected, jetstream.ErrNoStreamResponse, errPartial,
 		// A worker makes the layout again in a broker that has come back empty.
 		jetstream.ErrStreamNotFound, nats.ErrStreamNotFound,
 	} {

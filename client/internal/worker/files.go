@@ -17,7 +17,7 @@ import (
 
 const (
 	parallelFetches = 4
-	// fetchAttempts covers a download that a restart of the broker breaks off.
+	// fetchAttempts covers a download that a restart of the daemon breaks off.
 	fetchAttempts = 3
 )
 
@@ -67,7 +67,7 @@ func (w *worker) fetch(ctx context.Context, id api.FileID) error {
 		}
 	}
 	if ctx.Err() != nil {
-		return ctx.Err() // The library takes a download that was cut short for a damaged one.
+		return ctx.Err()
 	} else if errors.Is(err, broker.ErrDamaged) {
 		// Or every upload of the right content would be skipped.
 		_ = w.Broker.DeleteFile(ctx, id)
@@ -82,8 +82,7 @@ func (w *worker) download(ctx context.Context, id api.FileID) error {
 	if err != nil {
 		return err
 	}
-	// Closing waits for a read that is in progress.
-	defer func() { go func() { _ = content.Close() }() }()
+	defer func() { _ = content.Close() }()
 	file, err := w.Daemon.Upload(ctx, content)
 	if err == nil && file.ID != id {
 		err = broker.ErrDamaged
