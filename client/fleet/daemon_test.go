@@ -10,7 +10,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/sandboxd/sandboxd/client"
@@ -21,7 +20,8 @@ import (
 // shared is the real daemon, without the work of other tests in its status.
 type shared struct {
 	*client.Client
-	uploads atomic.Int32
+	// uploads has the id of each file that was uploaded.
+	uploads chan api.FileID
 }
 
 func (d *shared) Status(ctx context.Context) (*api.HostStatus, error) {
@@ -33,13 +33,14 @@ func (d *shared) Status(ctx context.Context) (*api.HostStatus, error) {
 }
 
 func (d *shared) Upload(ctx context.Context, r io.Reader) (api.File, error) {
-	d.uploads.Add(1)
-	return d.Client.Upload(ctx, r)
+	file, err := d.Client.Upload(ctx, r)
+	d.uploads <- file.ID
+	return file, err
 }
 
 func (r *rig) realWorker() *shared {
 	r.t.Helper()
-	d := &shared{Client: client.New("", worker.DaemonOptions()...)}
+	d := &shared{Client: client.New("", worker.DaemonOptions()...), uploads: make(chan api.FileID, 1000)}
 	r.t.Cleanup(d.Close)
 	r.work("real", d)
 	return d

@@ -163,7 +163,8 @@ func TestNothingIsLeftBehind(t *testing.T) {
 		for i := range 10 {
 			input := r.upload(fmt.Appendf(nil, "%s %d", t.Name(), i))
 			id := r.submit(counting(sized(api.Stored(input.ID), int(input.Size))))
-			for range r.Events(r.ctx, id) {
+			for _, err := range r.Events(r.ctx, id) {
+				r.check(err)
 				break
 			}
 			r.wait(id, api.VerdictAccepted)
@@ -172,8 +173,7 @@ func TestNothingIsLeftBehind(t *testing.T) {
 			r.check(unread.Close())
 		}
 	})
-	// The library starts a few for good, at the first request of a kind.
-	r.until("the goroutines have ended", func() bool { return runtime.NumGoroutine() <= before+2 })
+	r.until("the goroutines have ended", func() bool { return runtime.NumGoroutine() <= before })
 	r.until("only the consumers of the two lanes are left", func() bool {
 		account, err := r.js.AccountInfo(r.ctx)
 		r.check(err)

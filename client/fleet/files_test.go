@@ -57,8 +57,13 @@ func TestEachFileIsFetchedOnce(t *testing.T) {
 		ids = append(ids, r.submit(counting(tests...)))
 	}
 	daemon := r.realWorker()
-	if r.waitAll(ids); int(daemon.uploads.Load()) > len(tests) {
-		t.Errorf("%d files were fetched %d times", len(tests), daemon.uploads.Load())
+	r.waitAll(ids)
+	for fetched := map[api.FileID]bool{}; len(daemon.uploads) > 0; {
+		id := <-daemon.uploads
+		if fetched[id] {
+			t.Errorf("%s was fetched again", id)
+		}
+		fetched[id] = true
 	}
 }
 
@@ -83,7 +88,8 @@ func TestADamagedFileIsNoticedAndUploadingRepairsIt(t *testing.T) {
 			_, err := r.js.Publish(r.ctx, dropChunks(id), unique(100))
 			return err
 		},
-		"deleted": func(id api.FileID) error { return r.Delete(r.ctx, id) },
+		"no chunk": func(id api.FileID) error { dropChunks(id); return nil },
+		"deleted":  func(id api.FileID) error { return r.Delete(r.ctx, id) },
 	} {
 		content := unique(100)
 		file := r.upload(content)
@@ -98,14 +104,6 @@ func TestADamagedFileIsNoticedAndUploadingRepairsIt(t *testing.T) {
 		r.upload(content)
 		r.wait(r.submit(s), api.VerdictAccepted)
 	}
-	// A worker waits for the repair of a file that an upload has left without chunks.
-	content := unique(100)
-	file := r.upload(content)
-	dropChunks(file.ID)
-	id := r.submit(counting(sized(api.Stored(file.ID), len(content))))
-	r.until("it is claimed", func() bool { return r.claimed() > 0 })
-	r.upload(content)
-	r.wait(id, api.VerdictAccepted)
 }
 
 func TestAnUploadThatDidNotFitIsNotTakenForStored(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestLiveGoesBeforeBatch(t *testing.T) {
@@ -41,6 +42,23 @@ func TestLiveOvertakesBatchOnEveryHost(t *testing.T) {
 		if name := receive(r, f.started); strings.HasPrefix(name, "live") != (i < 4) {
 			t.Fatalf("job %d is %s", i, name)
 		}
+	}
+}
+
+func TestALiveJobThatIsGivenBackGoesBeforeBatch(t *testing.T) {
+	r := newRig(t)
+	leaving, staying := holding(1), holding(1)
+	stop := r.work("leaving", leaving)
+	r.submit(named("live"))
+	receive(r, leaving.started)
+	r.submitMany(3, "batch", batch)
+	r.work("staying", staying)
+	receive(r, staying.started)
+	stop()
+	time.Sleep(quiet / 3) // for the news to arrive
+	staying.gate <- struct{}{}
+	if name := receive(r, staying.started); name != "live" {
+		t.Errorf("%s came next", name)
 	}
 }
 

@@ -177,11 +177,7 @@ func (f follower) relay(ctx context.Context, id string, events <-chan api.Event)
 			return
 		case event := <-events:
 			if event.Compile != nil {
-				compile := *event.Compile
-				if f.export(ctx, &compile) != nil {
-					continue // It comes with the report.
-				}
-				pending.Compile = &compile
+				pending.Compile = event.Compile
 			} else if event.Test != nil {
 				pending.Tests = append(pending.Tests, *event.Test)
 			} else {
