@@ -7,6 +7,7 @@ import (
 	"errors"
 	"hash"
 	"io"
+	"strconv"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -28,7 +29,7 @@ func (b *Broker) get(ctx context.Context, k bucket, name string) (io.ReadCloser,
 	return &download{broker: b, ctx: ctx, cancel: cancel, bucket: k, info: info, hash: sha256.New()}, nil
 }
 
-// download asks the leader for one chunk after another, and so goes on after an outage.
+// download asks for one chunk after another, and so goes on after an outage.
 type download struct {
 	broker *Broker
 	ctx    context.Context
@@ -65,13 +66,21 @@ func (d *download) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// next makes the request itself, since the library would let any replica answer it.
+// next takes the chunk from any replica, which spares base64. One that lags may have
+// another or none, and then the leader is asked, which the library cannot be told to do.
 func (d *download) next(ctx context.Context) error {
 	request, _ := json.Marshal(struct { // a number and a string
 		From    uint64 `json:"seq"`
 		Subject string `json:"next_by_subj"`
 	}{d.sequence + 1, d.bucket.chunks(d.info.NUID)})
-	m, err := d.broker.conn.RequestWithContext(ctx, jetstream.DefaultAPIPrefix+"STREAM.MSG.GET."+d.bucket.stream(), request)
+	m, err := d.broker.conn.RequestWithContext(ctx, jetstream.DefaultAPIPrefix+"DIRECT.GET."+d.bucket.stream(), request)
+	if err == nil && m.Header.Get(jetstream.MsgIDHeader) == chunkID(d.info.NUID, d.chunks) {
+		if sequence, err := strconv.ParseUint(m.Header.Get(jetstream.SequenceHeader), 10, 64); err == nil {
+			d.take(sequence, m.Data)
+			return nil
+		}
+	}
+	m, err = d.broker.conn.RequestWithContext(ctx, jetstream.DefaultAPIPrefix+"STREAM.MSG.GET."+d.bucket.stream(), request)
 	if err != nil {
 		return err
 	}
@@ -87,9 +96,13 @@ func (d *download) next(ctx context.Context) error {
 	} else if reply.Error != nil {
 		return reply.Error
 	}
-	d.chunks, d.sequence, d.rest = d.chunks+1, reply.Message.Sequence, reply.Message.Data
-	d.hash.Write(d.rest)
+	d.take(reply.Message.Sequence, reply.Message.Data)
 	return nil
+}
+
+func (d *download) take(sequence uint64, chunk []byte) {
+	d.chunks, d.sequence, d.rest = d.chunks+1, sequence, chunk
+	d.hash.Write(chunk)
 }
 
 // Close also ends a Read that is in progress.

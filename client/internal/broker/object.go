@@ -35,6 +35,8 @@ func (k bucket) meta(name string) string {
 	return "$O." + string(k) + ".M." + base64.URLEncoding.EncodeToString([]byte(name))
 }
 
+func chunkID(nuid string, index uint32) string { return fmt.Sprintf("%s.%d", nuid, index) }
+
 // describe returns the leader's description of an object and its sequence. One that
 // was never put has the sequence 0, and counts as deleted.
 func (b *Broker) describe(ctx context.Context, k bucket, name string) (info jetstream.ObjectInfo, sequence uint64, err error) {
@@ -92,7 +94,7 @@ func (b *Broker) putChunks(ctx context.Context, k bucket, info *jetstream.Object
 			break
 		}
 		if err := b.retry(ctx, func(ctx context.Context) error {
-			_, err := b.js.Publish(ctx, k.chunks(info.NUID), chunk.Bytes(), jetstream.WithMsgID(fmt.Sprint(info.NUID, ".", info.Chunks)))
+			_, err := b.js.Publish(ctx, k.chunks(info.NUID), chunk.Bytes(), jetstream.WithMsgID(chunkID(info.NUID, info.Chunks)))
 			return err
 		}); err != nil {
 			return err
