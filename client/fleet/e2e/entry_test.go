@@ -88,7 +88,8 @@ func (e *entry) submission(ctx context.Context, c *fleet.Client) (api.Submission
 		answer := number
 		if verdict == api.VerdictWrongAnswer {
 			answer++
-		} else if verdict == api.VerdictRuntimeError {
+		}
+		if verdict == api.VerdictRuntimeError {
 			code = 3
 		}
 		input, err := c.Upload(ctx, strings.NewReader(fmt.Sprintln(sleep.Milliseconds(), number, code)+strings.Repeat(" ", padding)))
