@@ -32,13 +32,14 @@ func TestThePackageFromInstallToPurge(t *testing.T) {
 		{"a member has a workspace under the unit's restrictions", m.workspace},
 		{"limits hold after daemon-reload and the service outlives them", m.limits},
 		{"a good reload applies and a bad one changes nothing", m.reload},
+		{"the worker's unit serves a fleet", m.worker},
 		{"a restart and an upgrade under load lose nothing", m.restartUnderLoad},
 		{"removal leaves only the records and the configuration", m.remove},
 		{"it installs where systemd is not running", m.installOffline},
 		{"purge deletes the records and the configuration", m.purge},
 	} {
 		if !t.Run(step.name, step.test) {
-			log, _ := try("journalctl", "--no-pager", "--lines=60", "--unit=sandboxd.service")
+			log, _ := try("journalctl", "--no-pager", "--lines=60", "--unit=sandboxd.service", "--unit=sandboxd-worker.service")
 			t.Fatalf("the journal:\n%s", log)
 		}
 	}
@@ -161,6 +162,7 @@ func (m machine) remove(t *testing.T) {
 		t.Fatal("found no process of the running service")
 	}
 	run(t, "dpkg", "--remove", "sandboxd")
+	wantNoWorker(t)
 	if left := serviceProcesses(t); len(left) > 0 {
 		t.Errorf("processes are left: %q", left)
 	}
