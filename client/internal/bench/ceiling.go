@@ -42,7 +42,7 @@ func measureCeiling(ctx context.Context, b *bench) error {
 			if err != nil {
 				return err
 			}
-			s := &series{name: kind.name, clients: ceilingClients, runs: b.scaled(10_000), start: func(tenant int) (usage, error) {
+			s := &series{name: kind.name, clients: ceilingClients, runs: b.scaled(5000), start: func(tenant int) (usage, error) {
 				own := submission
 				own.Tenant = fmt.Sprint("team", tenant)
 				got, err := c.Judge(ctx, own)

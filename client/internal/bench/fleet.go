@@ -17,20 +17,25 @@ import (
 
 // brokerKind is one way to run NATS, all of it on this machine.
 type brokerKind struct {
-	name  string
-	start func(ctx context.Context, dir string) ([]*natstest.Server, error)
+	name    string
+	cluster bool
+	config  string
 }
 
 func brokerKinds() []brokerKind {
+	const synced = "jetstream { sync_interval: always }"
 	return []brokerKind{
-		{"one server", func(ctx context.Context, dir string) ([]*natstest.Server, error) {
-			server, err := natstest.Start(ctx, dir, "")
-			return []*natstest.Server{server}, err
-		}},
-		{"three servers", func(ctx context.Context, dir string) ([]*natstest.Server, error) {
-			return natstest.StartCluster(ctx, dir, "")
-		}},
+		{"one server", false, ""}, {"one server, synced", false, synced},
+		{"three servers", true, ""}, {"three servers, synced", true, synced},
 	}
+}
+
+func (k brokerKind) start(ctx context.Context, dir string) ([]*natstest.Server, error) {
+	if k.cluster {
+		return natstest.StartCluster(ctx, dir, k.config)
+	}
+	server, err := natstest.Start(ctx, dir, k.config)
+	return []*natstest.Server{server}, err
 }
 
 // withBroker gives use a new broker and a client of it.

@@ -83,7 +83,7 @@ func start(ctx context.Context, dir, address, config string) (_ *Server, err err
 	if s.dir, err = os.MkdirTemp(dir, "nats-"); err != nil {
 		return nil, err
 	}
-	text := fmt.Sprintf("listen: %q\nlog_file: %q\njetstream { store_dir: %q }\n%s\n", address, s.LogPath(), s.dir, config)
+	text := fmt.Sprintf("listen: %q\nlog_file: %q\n%s\n", address, s.LogPath(), config)
 	if err := os.WriteFile(filepath.Join(s.dir, "config"), []byte(text), 0o600); err != nil {
 		return nil, err
 	}
@@ -133,7 +133,7 @@ func (s *Server) Restart(ctx context.Context) error {
 	if binary == "" {
 		return errors.New(BinEnv + " names no nats-server: run make test-fleet or make bench")
 	}
-	process := exec.Command(binary, "--config", filepath.Join(s.dir, "config"))
+	process := exec.Command(binary, "--jetstream", "--store_dir", s.dir, "--config", filepath.Join(s.dir, "config"))
 	process.Stderr, process.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := process.Start(); err != nil {
 		return err
