@@ -136,8 +136,9 @@ func (r *reopener) close() {
 	}
 }
 
-// progressPeriod gathers tests into few messages, and gives a quick submission none.
-const progressPeriod = 200 * time.Millisecond
+// Tests are gathered for a pause that doubles, since every message is a replicated
+// write. A quick submission sends none.
+const firstProgressPause, lastProgressPause = 200 * time.Millisecond, time.Second
 
 // follower waits for a submission of the daemon, and tells the fleet how far it has come.
 type follower struct{ *job }
@@ -171,7 +172,7 @@ func (f follower) Wait(ctx context.Context, id string) (*api.Report, error) {
 func (f follower) relay(ctx context.Context, id string, events <-chan api.Event) {
 	var pending broker.Progress
 	var due <-chan time.Time
-	for {
+	for pause := firstProgressPause; ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -184,11 +185,12 @@ func (f follower) relay(ctx context.Context, id string, events <-chan api.Event)
 				continue
 			}
 			if due == nil {
-				due = time.After(progressPeriod)
+				due = time.After(pause)
 			}
 		case <-due:
+			pause = min(2*pause, lastProgressPause)
 			// What could not be sent goes with the next message.
-			if due = time.After(progressPeriod); f.Broker.AddProgress(ctx, id, pending) == nil {
+			if due = time.After(pause); f.Broker.AddProgress(ctx, id, pending) == nil {
 				pending, due = broker.Progress{First: pending.First + len(pending.Tests)}, nil
 			}
 		}
