@@ -121,3 +121,20 @@ func TestAnUploadThatDidNotFitIsNotTakenForStored(t *testing.T) {
 		t.Error("it came back changed")
 	}
 }
+
+func TestAFailedFetchGivesNoHiddenTestAway(t *testing.T) {
+	r := newRig(t)
+	r.realWorker()
+	hash := fmt.Sprintf("%x", sha256.Sum256(unique(100)))
+	missing, text := api.Stored(api.FileID("sha256:"+hash)), api.Text("")
+	for _, hidden := range []api.Test{
+		{Hidden: true, Input: missing, Answer: text},
+		{Hidden: true, Input: text, Answer: missing},
+		{Hidden: true, Input: text, Answer: text, Files: map[string]api.Source{"data": missing}},
+	} {
+		message := r.wait(r.submit(counting(sized(text, 0), hidden)), api.VerdictInternalError).Message
+		if strings.Contains(message, hash[:16]) || !strings.Contains(message, "no file (hidden, of problem.tests[1])") {
+			t.Errorf("the message is %q", message)
+		}
+	}
+}

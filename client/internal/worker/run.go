@@ -29,6 +29,9 @@ func (j *job) run(ctx context.Context) (outcome broker.Outcome, err error) {
 		if err = decodeStrictly(request, &s); err == nil {
 			outcome.Report, err = j.judge(ctx, s)
 		}
+		if err != nil {
+			err = withoutHiddenIDs(err, s.Problem.Tests)
+		}
 	case broker.KindExecution:
 		var e api.Execution
 		if err = decodeStrictly(request, &e); err == nil {

@@ -1,0 +1,41 @@
+package worker
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+var hashPattern = regexp.MustCompile(`(sha256:)?[0-9a-f]{64}`)
+
+// reworded is an error with another text.
+type reworded struct {
+	text  string
+	cause error
+}
+
+func (e reworded) Error() string { return e.text }
+func (e reworded) Unwrap() error { return e.cause }
+
+// withoutHiddenIDs names a hidden test's file by its place. The error ends up in a report,
+// which contestants see, and a file's id is all that it takes to download it.
+func withoutHiddenIDs(err error, tests []api.Test) error {
+	places := map[api.FileID]string{}
+	for i, test := range tests {
+		if !test.Hidden {
+			continue
+		}
+		for _, source := range slices.AppendSeq([]api.Source{test.Input, test.Answer}, maps.Values(test.Files)) {
+			places[source.ID] = fmt.Sprintf("(hidden, of problem.tests[%d])", i)
+		}
+	}
+	return reworded{cause: err, text: hashPattern.ReplaceAllStringFunc(err.Error(), func(hash string) string {
+		if place, hidden := places[api.FileID("sha256:"+hash[len(hash)-64:])]; hidden {
+			return place
+		}
+		return hash
+	})}
+}
