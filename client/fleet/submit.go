@@ -166,7 +166,7 @@ func (c *Client) cancel(ctx context.Context, record broker.Record) (broker.Recor
 		return true
 	})
 	if err == nil && waiting {
-		c.broker.Dequeue(ctx, record.Sequence)
+		c.broker.Dequeue(ctx, record)
 	}
 	return record, err
 }

@@ -142,3 +142,17 @@ func TestBadRequestsAreRefusedAtOnce(t *testing.T) {
 	}
 	r.wait(r.submit(named("job", of("a.b *>\r\nPUB x 0"))), api.VerdictAccepted)
 }
+
+func TestCancellingALostJobSparesTheOneWithItsNumber(t *testing.T) {
+	r := newRig(t)
+	lost := r.submit(named("lost"))
+	config := r.stream(workStream).CachedInfo().Config
+	r.check(r.js.DeleteStream(r.ctx, workStream))
+	_, err := r.js.CreateStream(r.ctx, config)
+	r.check(err)
+	other := r.submit(named("other"))
+	_, err = r.Cancel(r.ctx, lost)
+	r.check(err)
+	r.work("a", quick(1))
+	r.wait(other, api.VerdictAccepted)
+}

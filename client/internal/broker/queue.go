@@ -66,10 +66,13 @@ func (b *Broker) publish(ctx context.Context, lane Lane, data []byte, options ..
 }
 
 // Dequeue removes a job whose record is done. If that fails, the next worker to get the job does it.
-func (b *Broker) Dequeue(ctx context.Context, sequence uint64) {
+func (b *Broker) Dequeue(ctx context.Context, r Record) {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	_ = b.work.DeleteMsg(ctx, sequence)
+	// If the queue has lost the job, its number may now be another's.
+	if queued, _ := b.queued(ctx, r); queued {
+		_ = b.work.DeleteMsg(ctx, r.Sequence)
+	}
 }
 
 // Load counts the jobs of a lane, those that are being judged included.
