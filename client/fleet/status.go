@@ -88,6 +88,13 @@ func inImage(languages []api.Language, image broker.Image) []api.Language {
 			l.Reason = "the image does not have its toolchain"
 		}
 	}
+	for _, own := range image.Own {
+		if i := slices.IndexFunc(languages, func(l api.Language) bool { return l.ID == own.ID }); i >= 0 {
+			languages[i] = own
+		} else {
+			languages = append(languages, own)
+		}
+	}
 	return languages
 }
 

@@ -114,8 +114,10 @@ func (c *Client) checkLanguages(ctx context.Context, needs broker.Needs) error {
 		unknown = ""
 		for _, t := range needs.Toolchains {
 			knows := func(p broker.Presence) bool {
-				_, ok := p.Language(t.Language)
-				return ok || len(p.Languages) == 0
+				image, present := p.Image(t.Image)
+				_, ok := p.LanguageIn(image, t.Language)
+				// An image that is yet to be imported may define it.
+				return ok || len(p.Languages) == 0 || t.Image != "" && !present
 			}
 			if len(roster) > 0 && !slices.ContainsFunc(roster, knows) {
 				unknown = t.Language

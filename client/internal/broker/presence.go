@@ -51,12 +51,24 @@ type Image struct {
 	Tags   []string        `json:"tags,omitempty"`
 	// Versions has the toolchain's version for the id of each language that works in it.
 	Versions map[string]string `json:"versions"`
+	// Own has those of its languages that the host does not know, or not by the same aliases.
+	Own []api.Language `json:"own,omitempty"`
 }
 
 // Language finds one by its id or an alias, whether or not it is available.
-func (p *Presence) Language(name string) (api.Language, bool) {
+func (p *Presence) Language(name string) (api.Language, bool) { return findLanguage(p.Languages, name) }
+
+// LanguageIn is Language for an image, whose own definitions come first.
+func (p *Presence) LanguageIn(image Image, name string) (api.Language, bool) {
+	if l, ok := findLanguage(image.Own, name); ok {
+		return l, true
+	}
+	return p.Language(name)
+}
+
+func findLanguage(languages []api.Language, name string) (api.Language, bool) {
 	name = strings.ToLower(name)
-	for _, l := range p.Languages {
+	for _, l := range languages {
 		if l.ID == name || slices.Contains(l.Aliases, name) {
 			return l, true
 		}
@@ -78,14 +90,13 @@ func (p *Presence) Image(ref string) (Image, bool) {
 // Lacks names the first of needs that the host does not meet, or nothing.
 func (p *Presence) Lacks(needs Needs) string {
 	for _, t := range needs.Toolchains {
-		language, _ := p.Language(t.Language)
 		if t.Image == "" {
-			if !language.Available {
+			if language, _ := p.Language(t.Language); !language.Available {
 				return fmt.Sprintf("the language %q", t.Language)
 			}
 		} else if image, ok := p.Image(t.Image); !ok {
 			return fmt.Sprintf("the image %q", t.Image)
-		} else if _, ok := image.Versions[language.ID]; !ok {
+		} else if !p.worksIn(image, t.Language) {
 			return fmt.Sprintf("the language %q in the image %q", t.Language, t.Image)
 		}
 	}
@@ -93,6 +104,13 @@ func (p *Presence) Lacks(needs Needs) string {
 		return fmt.Sprintf("%d cores", needs.CPUs)
 	}
 	return ""
+}
+
+func (p *Presence) worksIn(image Image, name string) bool {
+	language, _ := p.LanguageIn(image, name)
+	_, listed := image.Versions[language.ID]
+	// A daemon takes a definition that names an image into any other, whose list does not have it.
+	return listed || language.Image != ""
 }
 
 // Serves reports whether the worker would take a job with these needs.

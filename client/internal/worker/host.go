@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -207,16 +208,24 @@ func (h *host) readOffers(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		versions := map[string]string{}
-		for _, language := range inside {
-			if language.Available {
-				versions[language.ID] = language.Version
-			}
-		}
-		offered = append(offered, broker.Image{Digest: image.Digest, Tags: image.Tags, Versions: versions})
+		offered = append(offered, offer(image, inside, languages))
 	}
 	h.update(func(p *broker.Presence) { p.Languages, p.Images = languages, offered })
 	return nil
+}
+
+func offer(image api.Image, inside, ofHost []api.Language) broker.Image {
+	offered := broker.Image{Digest: image.Digest, Tags: image.Tags, Versions: map[string]string{}}
+	for _, l := range inside {
+		if !l.Available {
+			continue
+		}
+		offered.Versions[l.ID] = l.Version
+		if !slices.ContainsFunc(ofHost, func(h api.Language) bool { return h.ID == l.ID && slices.Equal(h.Aliases, l.Aliases) }) {
+			offered.Own = append(offered.Own, l)
+		}
+	}
+	return offered
 }
 
 func (h *host) announce(ctx context.Context) {
