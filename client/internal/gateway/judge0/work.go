@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,7 +52,9 @@ func (s *Service) enqueue(o *order, e api.Execution) (submission, <-chan submiss
 		s.running <- struct{}{}
 		s.store.start(sub.token)
 		result, err := s.judge(o, e)
-		if refusal, ok := errors.AsType[*api.Error](err); ok {
+		// Other faults may name hosts and their paths, so they go to the log alone.
+		shown := []api.ErrorCode{api.CodeInvalidRequest, api.CodeTooLarge, api.CodeQueueFull}
+		if refusal, ok := errors.AsType[*api.Error](err); ok && slices.Contains(shown, refusal.Code) {
 			result = outcome{status: internalError, message: refusal.Message}
 		} else if errors.Is(err, fleet.ErrNoWorker) {
 			s.cfg.Log.Error("a submission found no worker", "error", err)
