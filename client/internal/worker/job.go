@@ -21,7 +21,7 @@ const (
 	extendPeriod = broker.ClaimTime / 5
 	// A worker at which a job has failed leaves it to others for up to deferTime,
 	// giving it back for deferPause each time that it comes.
-	deferTime  = 30 * time.Second
+	deferTime  = 10 * time.Minute
 	deferPause = 250 * time.Millisecond
 	// watchDelay spares a quick job the watch for its cancellation.
 	watchDelay     = 50 * time.Millisecond
@@ -95,6 +95,10 @@ func (j *job) work(ctx context.Context) (delay time.Duration, err error) {
 		}
 	}
 	if err := j.change(ctx, func(r *broker.Record) bool { return j.claim(ctx, r) }); err != nil || !j.holds(&j.record) {
+		if !j.record.Done() && failedAt(&j.record, j.ID) {
+			// Or it would be held back whenever a busy host has a moment for it.
+			j.host.rest()
+		}
 		return deferPause, err
 	}
 	outcome, failure := j.attempt(ctx)
@@ -107,6 +111,7 @@ func (j *job) work(ctx context.Context) (delay time.Duration, err error) {
 	case ctx.Err() != nil:
 		return 0, j.release(ctx, nil)
 	case errors.Is(failure, errNotStarted):
+		j.log.Warn("a job was not started", "error", failure)
 		j.host.rest()
 		return 0, j.release(ctx, nil)
 	}
