@@ -48,6 +48,8 @@ func publish(t *testing.T) []string {
 	}
 	env := []string{
 		"GOMODCACHE=" + cache, "GOFLAGS=-modcacherw", "GOWORK=off", "GOSUMDB=off",
+		// Go's index of a module's files takes a version for unchanging, which this one is not.
+		"GODEBUG=goindex=0",
 		"GOPROXY=file://" + downloads, "GONOPROXY=" + path.Dir(module),
 		"GIT_CONFIG_GLOBAL=/dev/null", "GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1",
 		"GIT_CONFIG_KEY_0=url.file://" + repo + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
