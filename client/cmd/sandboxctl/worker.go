@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"sync"
 	"time"
 
@@ -120,30 +119,14 @@ func (a *app) work(ctx context.Context, opts workerOptions) error {
 		return err
 	}
 	defer b.Close()
-	id := worker.NewID(opts.name, socket)
 	return worker.Run(ctx, worker.Config{
-		Broker: b, Daemon: c, Host: opts.name, ID: id, DrainTimeout: opts.drainTimeout, Log: log,
+		Broker: b, Daemon: c, Host: opts.name, ID: worker.NewID(opts.name, socket), DrainTimeout: opts.drainTimeout, Log: log,
 		Calibrate: func(ctx context.Context) (time.Duration, error) { return calibration.Measure(ctx, c, "/proc/self/exe") },
 		Ready: func() {
-			go func() {
-				if awaitUsable(ctx, b, id) {
-					log.Info("the worker is ready", "host", opts.name, "socket", socket, "nats", broker.Redact(a.nats.url))
-					tellSystemd(log, daemon.SdNotifyReady+"\nSTATUS=In the fleet as "+opts.name)
-				}
-			}()
+			log.Info("the worker is ready", "host", opts.name, "socket", socket, "nats", broker.Redact(a.nats.url))
+			tellSystemd(log, daemon.SdNotifyReady+"\nSTATUS=In the fleet as "+opts.name)
 		},
 	})
-}
-
-// awaitUsable waits until clients see the worker as ready. The fleet also knows of one that has no daemon.
-func awaitUsable(ctx context.Context, b *broker.Broker, id string) bool {
-	for pause := time.Duration(0); broker.Sleep(ctx, pause) == nil; pause = time.Second {
-		roster, _ := b.Roster(ctx, 0) // The worker logs an outage.
-		if slices.ContainsFunc(roster, func(p broker.Presence) bool { return p.ID == id && p.State == broker.StateReady }) {
-			return true
-		}
-	}
-	return false
 }
 
 // tellSystemd does nothing outside a unit.

@@ -248,7 +248,7 @@ func (h *host) announce(ctx context.Context) {
 		trouble.note(ctx, err)
 		if pause = announcePeriod; err != nil {
 			pause /= 4
-		} else if ready != nil {
+		} else if ready != nil && presence.State == broker.StateReady {
 			ready()
 			ready = nil
 		}

@@ -50,7 +50,7 @@ type Config struct {
 	Calibrate func(context.Context) (time.Duration, error)
 	// DrainTimeout is how long jobs may go on once the worker has been told to stop.
 	DrainTimeout time.Duration
-	// Ready is called once, when the fleet first knows of the worker.
+	// Ready is called once, when the fleet first knows that the worker can take jobs.
 	Ready func()
 	Log   *slog.Logger
 }
