@@ -3,19 +3,23 @@
 package fleet_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/fleet"
+	"github.com/sandboxd/sandboxd/client/internal/broker"
 	"github.com/sandboxd/sandboxd/client/internal/contract"
 	"github.com/sandboxd/sandboxd/client/internal/worker"
 )
@@ -94,6 +98,22 @@ func TestADaemonThatIsAwayCostsAJobNoAttempt(t *testing.T) {
 	r.until("it was tried often", func() bool { return len(away.judged()) > worker.MaxFailures })
 	r.work("here", quick(1))
 	r.wait(id, api.VerdictAccepted)
+}
+
+func TestAWorkerThatIsShutOutEnds(t *testing.T) {
+	r := newRig(t)
+	b, err := broker.Connect(r.ctx, broker.Config{URL: r.url, Resume: client.DefaultResume})
+	r.check(err)
+	ended := make(chan error, 1)
+	go func() {
+		ended <- worker.Run(t.Context(), worker.Config{
+			Broker: b, Daemon: quick(1), Host: "a", ID: worker.NewID("a", ""), Ready: b.Close, Log: slog.New(slog.DiscardHandler),
+			Calibrate: func(context.Context) (time.Duration, error) { return time.Second, nil },
+		})
+	}()
+	if err := receive(r, ended); !errors.Is(err, nats.ErrConnectionClosed) {
+		t.Errorf("it ended with %v", err)
+	}
 }
 
 func TestWithoutAWorkerASubmissionSaysSo(t *testing.T) {

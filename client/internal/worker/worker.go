@@ -90,12 +90,15 @@ func Run(ctx context.Context, cfg Config) error {
 
 	working, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
+	// Dispatching can also end while ctx goes on.
+	dispatching, stopCalibrating := context.WithCancel(ctx)
 	var monitors sync.WaitGroup
 	monitors.Go(func() { w.host.watch(working) })
 	monitors.Go(func() { w.host.announce(working) })
-	monitors.Go(func() { w.host.calibrate(ctx) })
+	monitors.Go(func() { w.host.calibrate(dispatching) })
 
 	err = w.dispatch(ctx, working)
+	stopCalibrating()
 	w.Log.Info("draining", "jobs", w.host.drain(), "timeout", w.DrainTimeout)
 	if err != nil {
 		abort()
