@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/egress"
@@ -15,16 +14,18 @@ import (
 // openWorkspaces cannot fail: a host that has no workspaces still serves runs.
 func (d *daemon) openWorkspaces() {
 	var host workspace.Host
-	if containers, err := container.NewHost(container.Config{Cgroups: d.cgroups, UIDs: d.uids, Log: d.log}); err != nil {
+	own, err := seccomp.Workspace()
+	if err != nil {
 		d.log.Warn("this host cannot have workspaces", "error", err)
 		host = workspace.Unsupported{Reason: err}
 	} else {
+		containers := container.NewHost(container.Config{Cgroups: d.cgroups, UIDs: d.uids, CopyFilter: own, Log: d.log})
 		d.closers = append(d.closers, containers.Close)
 		host = workspace.Containers{Host: containers}
 	}
 	d.workspaces = workspace.New(workspace.Config{
 		Host: host, Settings: d.workspacePolicy, Queue: d.queue, Root: d.root, Images: d.runner.Acquire, Log: d.log,
-		Filter:   workspaceFilters(d.policies),
+		Filter:   workspaceFilters(own, d.policies),
 		Networks: func(name api.Network) (*egress.Network, error) { return d.currentNetworks().Lookup(name) },
 	})
 	d.closers = append(d.closers, func() error {
@@ -33,12 +34,11 @@ func (d *daemon) openWorkspaces() {
 	})
 }
 
-// workspaceFilters compiles the policy for workspaces on first use, to keep the start quick.
-func workspaceFilters(policies *seccomp.Set) func(name string) (*seccomp.Filter, error) {
-	own := sync.OnceValues(seccomp.Workspace)
+// workspaceFilters finds the policy that a workspace names, which is own if it names none.
+func workspaceFilters(own *seccomp.Filter, policies *seccomp.Set) func(name string) (*seccomp.Filter, error) {
 	return func(name string) (*seccomp.Filter, error) {
 		if name == "" {
-			return own()
+			return own, nil
 		}
 		if filter, ok := policies.Get(name); ok {
 			return filter.Unsupervised(), nil

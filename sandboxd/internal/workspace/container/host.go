@@ -30,15 +30,15 @@ const (
 type Config struct {
 	Cgroups cgroups.Tree
 	UIDs    *isolate.UIDs
-	Log     *slog.Logger
+	// CopyFilter is seccomp.Workspace. It confines copies, which a container's own filter might not let work.
+	CopyFilter *seccomp.Filter
+	Log        *slog.Logger
 }
 
 // Host makes containers. It is safe for concurrent use.
 type Host struct {
 	Config
 	spawner *launcher.Spawner
-	// copyFilter confines copies, which a container's own filter might not let work.
-	copyFilter *seccomp.Filter
 }
 
 // Spec describes a container.
@@ -58,12 +58,8 @@ type Spec struct {
 }
 
 // NewHost starts no process yet.
-func NewHost(cfg Config) (*Host, error) {
-	filter, err := seccomp.Workspace()
-	if err != nil {
-		return nil, err
-	}
-	return &Host{Config: cfg, spawner: launcher.NewSpawner(cfg.UIDs.Claims()), copyFilter: filter}, nil
+func NewHost(cfg Config) *Host {
+	return &Host{Config: cfg, spawner: launcher.NewSpawner(cfg.UIDs.Claims())}
 }
 
 // Close must follow the Destroy of every container.
@@ -78,7 +74,7 @@ func (h *Host) Create(ctx context.Context, spec Spec) (*Container, error) {
 		return nil, errors.New("a workspace needs caps on its files, cores and a filter")
 	}
 	c := &Container{
-		superuser: spec.Superuser, filter: spec.Filter, copyFilter: h.copyFilter,
+		superuser: spec.Superuser, filter: spec.Filter, copyFilter: h.CopyFilter,
 		stopped: make(chan struct{}), pace: newPace(),
 	}
 	if err := h.build(ctx, c, spec); err != nil {

@@ -41,7 +41,7 @@ func TestMain(m *testing.M) {
 	}
 	tree := must(cgroups.Open(context.Background()))
 	uids := must(isolate.OpenUIDs(isolate.UIDConfig{}))
-	host = must(container.NewHost(container.Config{Cgroups: tree, UIDs: uids, Log: slog.Default()}))
+	host = container.NewHost(container.Config{Cgroups: tree, UIDs: uids, CopyFilter: must(seccomp.Workspace()), Log: slog.Default()})
 	baseSpec = container.Spec{
 		Root: must(rootfs.New(rootfs.Config{Paths: rootfs.DefaultPaths()})), Loopback: true,
 		Filter: must(seccomp.Workspace()), CPUs: []int{lastCPU()},
