@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/api/archive"
@@ -59,7 +58,7 @@ func (c *Client) CopyFrom(ctx context.Context, id, source, dest string, options 
 		return err
 	}
 	defer func() { _ = r.Close() }()
-	options = append([]archive.Option{archive.WithTop(archive.TopName(inWorkspace(source)))}, options...)
+	options = append([]archive.Option{archive.WithTop(archive.TopName(api.WorkspacePath(source)))}, options...)
 	if err := archive.Unpack(r, dest, options...); err != nil {
 		return copyFromError(id, err)
 	}
@@ -99,18 +98,7 @@ func (b copyBody) Read(p []byte) (int, error) {
 
 func filesPath(id, file string) (string, error) {
 	path, err := workspacePath(id)
-	return path + "/files?" + url.Values{"path": {inWorkspace(file)}}.Encode(), err
-}
-
-// inWorkspace does not clean path, since a final "/" or "/." has a meaning.
-func inWorkspace(path string) string {
-	switch {
-	case path == "":
-		return api.WorkspaceDir
-	case strings.HasPrefix(path, "/"):
-		return path
-	}
-	return api.WorkspaceDir + "/" + path
+	return path + "/files?" + url.Values{"path": {api.WorkspacePath(file)}}.Encode(), err
 }
 
 func copyToError(id string, err error) error {

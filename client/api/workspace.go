@@ -28,6 +28,18 @@ const (
 	WorkspaceDir = "/box"
 )
 
+// WorkspacePath starts a relative path at WorkspaceDir. It does not clean it: a
+// final "/" or "/." has a meaning, and ".." follows links.
+func WorkspacePath(path string) string {
+	switch {
+	case path == "":
+		return WorkspaceDir
+	case path[0] == '/':
+		return path
+	}
+	return WorkspaceDir + "/" + path
+}
+
 // WorkspaceLimits bounds a workspace. A zero field takes the daemon's default.
 type WorkspaceLimits struct {
 	// Memory covers all processes, and all the files that they have written.

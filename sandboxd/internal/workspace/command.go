@@ -33,7 +33,7 @@ func (s *Session) Start(command *api.Command, stdout, stderr io.Writer) (*Proces
 	if refusal := checkCommand(command, env); refusal != nil {
 		return nil, refusal
 	}
-	launch := container.Command{Argv: command.Argv, Dir: absolute(command.Dir), Terminal: command.Terminal, Stdout: stdout, Stderr: stderr}
+	launch := container.Command{Argv: command.Argv, Dir: api.WorkspacePath(command.Dir), Terminal: command.Terminal, Stdout: stdout, Stderr: stderr}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		launch.Env = append(launch.Env, name+"="+env[name])
 	}

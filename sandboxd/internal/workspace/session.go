@@ -48,12 +48,12 @@ func (s *Session) Context(ctx context.Context) (context.Context, context.CancelF
 
 // Pack writes a tar archive of path to w.
 func (s *Session) Pack(ctx context.Context, path string, w io.Writer) error {
-	return s.copy(ctx, path, func(ctx context.Context) error { return s.w.sandbox.Pack(ctx, absolute(path), w) })
+	return s.copy(ctx, path, func(ctx context.Context) error { return s.w.sandbox.Pack(ctx, api.WorkspacePath(path), w) })
 }
 
 // Unpack extracts the tar archive in r at path.
 func (s *Session) Unpack(ctx context.Context, path string, r io.Reader) error {
-	return s.copy(ctx, path, func(ctx context.Context) error { return s.w.sandbox.Unpack(ctx, absolute(path), r) })
+	return s.copy(ctx, path, func(ctx context.Context) error { return s.w.sandbox.Unpack(ctx, api.WorkspacePath(path), r) })
 }
 
 func (s *Session) copy(ctx context.Context, path string, do func(context.Context) error) error {
@@ -78,17 +78,6 @@ func (s *Session) overtaken(err error) error {
 		return ended(why)
 	}
 	return err
-}
-
-// absolute does not clean path: a final "/" or "/." has a meaning, and ".." follows links.
-func absolute(path string) string {
-	switch {
-	case path == "":
-		return api.WorkspaceDir
-	case path[0] == '/':
-		return path
-	}
-	return api.WorkspaceDir + "/" + path
 }
 
 // checkPath checks the form alone: a path is only ever resolved inside the workspace.

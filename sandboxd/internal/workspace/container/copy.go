@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"path"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -29,10 +28,7 @@ func (c *Container) copy(ctx context.Context, order copyOrder, name string, r io
 	if name == "" || strings.ContainsRune(name, 0) {
 		return refuse(api.CodeInvalidRequest, "the path is empty or holds a NUL byte")
 	}
-	if !path.IsAbs(name) {
-		// Not joined, which would drop a final "/." and with it its meaning.
-		name = api.WorkspaceDir + "/" + name
-	}
+	name = api.WorkspacePath(name)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var complaint boundedText
