@@ -47,24 +47,22 @@ func (b *Broker) PackValue(ctx context.Context, value any) (Body, error) {
 }
 
 // Bytes is the reverse of Pack.
-func (b *Broker) Bytes(ctx context.Context, body Body) (data []byte, err error) {
+func (b *Broker) Bytes(ctx context.Context, body Body) ([]byte, error) {
 	if body.Object == "" {
 		if body.Inline == nil {
 			return nil, contract.Refuse(api.CodeNotFound, "it has been deleted")
 		}
 		return body.Inline, nil
 	}
-	err = b.persist(ctx, func() error {
-		r, err := b.OpenBody(ctx, body.Object)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = r.Close() }()
-		if data, err = io.ReadAll(io.LimitReader(r, maxBodyBytes+1)); len(data) > maxBodyBytes {
-			return fmt.Errorf("the object %s is larger than %d bytes", body.Object, maxBodyBytes)
-		}
-		return err
-	})
+	r, err := b.OpenBody(ctx, body.Object)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = r.Close() }()
+	data, err := io.ReadAll(io.LimitReader(r, maxBodyBytes+1))
+	if len(data) > maxBodyBytes {
+		return nil, fmt.Errorf("the object %s is larger than %d bytes", body.Object, maxBodyBytes)
+	}
 	return data, err
 }
 

@@ -32,10 +32,7 @@ func copierMain() int {
 		return 1
 	}
 	if path := strings.TrimSuffix(order[1:], "\x00"); copyOrder(order[0]) == orderPack {
-		output := bufio.NewWriterSize(os.Stdout, 64<<10)
-		if err = archive.Pack(output, path); err == nil {
-			err = output.Flush()
-		}
+		err = archive.Pack(os.Stdout, path)
 	} else {
 		err = archive.Unpack(input, path)
 	}
