@@ -89,11 +89,10 @@ func explainDial(socket string, err error) error {
 		return fmt.Errorf("%w listens on %s: start sandboxd as root, or name its socket in %s",
 			ErrNoDaemon, socket, SocketEnv)
 	case errors.Is(err, fs.ErrPermission):
-		return contract.Refusal{Cause: &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf(
-			"no permission to use %s: join the group sandboxd (sudo usermod -aG sandboxd $USER) and log in again", socket)}}
+		return contract.Refuse(api.CodeForbidden,
+			"no permission to use %s: join the group sandboxd (sudo usermod -aG sandboxd $USER) and log in again", socket)
 	case errors.Is(err, syscall.EAGAIN):
-		return contract.Refusal{Cause: &api.Error{Code: api.CodeUnavailable, Message: fmt.Sprintf(
-			"too many connections wait on %s: try again", socket)}}
+		return contract.Refuse(api.CodeUnavailable, "too many connections wait on %s: try again", socket)
 	case errors.Is(err, syscall.EINVAL):
 		return fmt.Errorf("%w (a socket's path has at most 107 bytes)", err)
 	default:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/contract"
 	"github.com/sandboxd/sandboxd/client/internal/term"
 	"github.com/sandboxd/sandboxd/client/internal/view"
 	"github.com/sandboxd/sandboxd/client/problem"
@@ -40,9 +41,8 @@ func (a *app) follow(ctx context.Context, s submitter, label string, submission 
 	live.Show(label + "submitting")
 
 	// Hanging up on Submit could leave a submission whose id nobody knows.
-	lingering, stop := context.WithCancel(context.WithoutCancel(ctx))
+	lingering, stop := contract.Outlast(ctx, withdrawGrace)
 	defer stop()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(withdrawGrace, stop) })()
 	accepted, err := s.Submit(lingering, submission)
 	if err != nil {
 		return nil, err

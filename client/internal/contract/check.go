@@ -13,18 +13,14 @@ import (
 func CheckRun(run api.Run) error {
 	var c Checker
 	c.List("argv", run.Argv)
-	for name, value := range run.Env {
-		c.Text("env", name)
-		c.Text("env", value)
-	}
+	c.Env(run.Env)
 	c.Source("stdin", run.Stdin)
 	for name, source := range run.Files {
 		c.Text("files", name)
 		c.Source("files", source)
 	}
 	c.List("collect", run.Collect)
-	c.Duration("limits.cpu_ms", run.Limits.CPU)
-	c.Duration("limits.wall_ms", run.Limits.Wall)
+	c.Times("limits", run.Limits)
 	c.Text("seccomp", run.Seccomp)
 	c.Text("tenant", run.Tenant)
 	return c.Err
@@ -69,8 +65,7 @@ func CheckExecution(e api.Execution) error {
 	c.Text("main", e.Main)
 	c.List("compile_args", e.CompileArgs)
 	c.List("args", e.Args)
-	c.Duration("compile_limits.cpu_ms", e.CompileLimits.CPU)
-	c.Duration("compile_limits.wall_ms", e.CompileLimits.Wall)
+	c.Times("compile_limits", e.CompileLimits)
 	return c.Err
 }
 

@@ -85,9 +85,8 @@ func Judge(ctx context.Context, f Follower, submit func(context.Context) (*api.R
 	if err := ctx.Err(); err != nil {
 		return nil, fmt.Errorf("submit: %w", err)
 	}
-	lingering, stop := context.WithCancel(context.WithoutCancel(ctx))
+	lingering, stop := Outlast(ctx, withdrawGrace)
 	defer stop()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(withdrawGrace, stop) })()
 	accepted, err := submit(lingering)
 	if err != nil {
 		if lingering.Err() != nil {
@@ -100,6 +99,16 @@ func Judge(ctx context.Context, f Follower, submit func(context.Context) (*api.R
 		Withdraw(ctx, f, accepted.ID)
 	}
 	return report, err
+}
+
+// Outlast returns a context that ends grace after ctx does, for a call that must not be broken off.
+func Outlast(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	unwatch := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return lingering, func() {
+		unwatch()
+		cancel()
+	}
 }
 
 // Withdraw cancels a submission for which nobody waits any more, even if ctx has ended.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/internal/broker"
+	"github.com/sandboxd/sandboxd/client/internal/contract"
 )
 
 // MaxFailures is how many attempts a job gets.
@@ -124,9 +125,8 @@ func (j *job) work(ctx context.Context) (delay time.Duration, err error) {
 
 func (j *job) change(ctx context.Context, edit func(*broker.Record) bool) error {
 	// A write that was broken off would leave a claim to lapse, which counts against the job.
-	lingering, stop := context.WithCancel(context.WithoutCancel(ctx))
+	lingering, stop := contract.Outlast(ctx, farewellTime)
 	defer stop()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(farewellTime, stop) })()
 	record, err := j.Broker.Change(lingering, j.record, edit)
 	if err == nil {
 		j.record = record
