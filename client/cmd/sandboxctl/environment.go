@@ -55,8 +55,19 @@ type imageClient struct {
 }
 
 func (c imageClient) Languages(ctx context.Context) ([]api.Language, error) {
-	if c.image == "" {
-		return c.Client.Languages(ctx)
+	return languagesIn(ctx, c.Client, c.image)
+}
+
+// languageLister is a daemon or a fleet.
+type languageLister interface {
+	Languages(context.Context) ([]api.Language, error)
+	ImageLanguages(ctx context.Context, ref string) ([]api.Language, error)
+}
+
+// languagesIn lists the languages of an image, or with none, those of the host.
+func languagesIn(ctx context.Context, c languageLister, image string) ([]api.Language, error) {
+	if image == "" {
+		return c.Languages(ctx)
 	}
-	return c.ImageLanguages(ctx, c.image)
+	return c.ImageLanguages(ctx, image)
 }

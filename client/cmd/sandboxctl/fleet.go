@@ -70,8 +70,5 @@ type imageFleet struct {
 }
 
 func (c imageFleet) Languages(ctx context.Context) ([]api.Language, error) {
-	if c.image == "" {
-		return c.Client.Languages(ctx)
-	}
-	return c.ImageLanguages(ctx, c.image)
+	return languagesIn(ctx, c.Client, c.image)
 }

@@ -101,7 +101,7 @@ func (r *rejudging) one(ctx context.Context, original api.Summary) (*api.Compari
 	}
 	// The package adds the files that it includes for this language.
 	r.mu.Lock()
-	prepared, err := r.pkg.Submission(ctx, imageDaemon{r.client, cmp.Or(stored.Problem.Image, stored.Image)}, r.problem, solution)
+	prepared, err := r.pkg.Submission(ctx, imageClient{r.client, cmp.Or(stored.Problem.Image, stored.Image)}, r.problem, solution)
 	r.mu.Unlock()
 	if err != nil {
 		return nil, err
@@ -128,17 +128,4 @@ func (r *rejudging) content(ctx context.Context, source api.Source) ([]byte, err
 	}
 	defer func() { _ = body.Close() }()
 	return io.ReadAll(body)
-}
-
-// imageDaemon offers the languages of an image, if one is named.
-type imageDaemon struct {
-	*client.Client
-	image string
-}
-
-func (d imageDaemon) Languages(ctx context.Context) ([]api.Language, error) {
-	if d.image == "" {
-		return d.Client.Languages(ctx)
-	}
-	return d.ImageLanguages(ctx, d.image)
 }
