@@ -1,6 +1,7 @@
 package term
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"unicode"
@@ -25,26 +26,9 @@ func Copy(dst io.Writer, src io.Reader) error {
 }
 
 func copyEscaped(dst io.Writer, src io.Reader) error {
-	var out []byte
-	buf, held := make([]byte, 32<<10), 0
-	for {
-		n, readErr := src.Read(buf[held:])
-		data := buf[:held+n]
-		whole := len(data)
-		if readErr == nil {
-			whole -= unfinished(data)
-		}
-		out = escape(out[:0], data[:whole], true)
-		if _, err := dst.Write(out); err != nil {
-			return err
-		}
-		if readErr == io.EOF {
-			return nil
-		} else if readErr != nil {
-			return readErr
-		}
-		held = copy(buf, data[whole:])
-	}
+	w := &Writer{dst: dst, escapes: true}
+	_, err := io.Copy(w, src)
+	return cmp.Or(err, w.Flush())
 }
 
 // unfinished counts the bytes at the end of data that the next read may
