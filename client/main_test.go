@@ -1,31 +1,16 @@
 package client_test
 
 import (
-	"context"
 	"go/build"
-	"log"
-	"os"
 	"strings"
 	"testing"
 
-	"github.com/sandboxd/sandboxd/client"
-	"github.com/sandboxd/sandboxd/client/private"
 	"github.com/sandboxd/sandboxd/client/private/privatetest"
 )
 
 // TestMain starts the daemon that client.New("") finds in tests and examples.
 func TestMain(m *testing.M) {
-	daemon, err := privatetest.Start(context.Background(), private.Options{})
-	if err != nil {
-		log.Fatal(err)
-	}
-	if err := os.Setenv(client.SocketEnv, daemon.Socket()); err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-	if err := daemon.Stop(); err != nil {
-		log.Fatal(err)
-	}
+	privatetest.Main(m.Run)
 }
 
 func TestPublicPackagesNeedOnlyTheStandardLibrary(t *testing.T) {

@@ -5,9 +5,7 @@ package fleet_test
 import (
 	"context"
 	"flag"
-	"log"
 	"log/slog"
-	"os"
 	"sync"
 	"testing"
 	"time"
@@ -21,7 +19,6 @@ import (
 	"github.com/sandboxd/sandboxd/client/internal/broker"
 	"github.com/sandboxd/sandboxd/client/internal/natstest"
 	"github.com/sandboxd/sandboxd/client/internal/worker"
-	"github.com/sandboxd/sandboxd/client/private"
 	"github.com/sandboxd/sandboxd/client/private/privatetest"
 )
 
@@ -29,17 +26,7 @@ import (
 func TestMain(m *testing.M) {
 	// These tests mostly wait, so the number of cores is no bound for them.
 	_ = flag.Set("test.parallel", "64")
-	daemon, err := privatetest.Start(context.Background(), private.Options{})
-	if err != nil {
-		log.Fatal(err)
-	}
-	if err := os.Setenv(client.SocketEnv, daemon.Socket()); err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-	if err := daemon.Stop(); err != nil {
-		log.Fatal(err)
-	}
+	privatetest.Main(m.Run)
 }
 
 // patience bounds one test.

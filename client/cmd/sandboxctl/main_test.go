@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/private"
 	"github.com/sandboxd/sandboxd/client/private/privatetest"
 )
 
@@ -26,20 +24,10 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	daemon, err := privatetest.Start(context.Background(), private.Options{})
-	if err != nil {
+	if err := os.Setenv("PATH", filepath.Dir(binary)+":"+os.Getenv("PATH")); err != nil {
 		log.Fatal(err)
 	}
-	if err := errors.Join(
-		os.Setenv(client.SocketEnv, daemon.Socket()),
-		os.Setenv("PATH", filepath.Dir(binary)+":"+os.Getenv("PATH")),
-	); err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-	if err := daemon.Stop(); err != nil {
-		log.Fatal(err)
-	}
+	privatetest.Main(m.Run)
 }
 
 func check(t *testing.T, err error) {

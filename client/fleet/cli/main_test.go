@@ -4,8 +4,6 @@
 package cli
 
 import (
-	"context"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,7 +14,6 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/internal/natstest"
-	"github.com/sandboxd/sandboxd/client/private"
 	"github.com/sandboxd/sandboxd/client/private/privatetest"
 )
 
@@ -24,17 +21,7 @@ const patience = 30 * time.Second
 
 // TestMain names the daemon in the environment, so that no command can reach the default one.
 func TestMain(m *testing.M) {
-	daemon, err := privatetest.Start(context.Background(), private.Options{})
-	if err == nil {
-		err = os.Setenv("SANDBOXD_SOCKET", daemon.Socket())
-	}
-	if err != nil {
-		log.Fatal(err)
-	}
-	m.Run()
-	if err := daemon.Stop(); err != nil {
-		log.Fatal(err)
-	}
+	privatetest.Main(m.Run)
 }
 
 func must(t *testing.T, err error) {

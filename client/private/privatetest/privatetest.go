@@ -11,11 +11,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"syscall"
 
+	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/private"
 )
 
@@ -43,6 +45,21 @@ func Start(ctx context.Context, opts private.Options) (_ *private.Daemon, err er
 		return nil, err
 	}
 	return private.Start(ctx, opts)
+}
+
+// Main is for TestMain. It calls run, which is m.Run, with a daemon that
+// client.New("") and child processes find.
+func Main(run func() int) {
+	daemon, err := Start(context.Background(), private.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err = os.Setenv(client.SocketEnv, daemon.Socket()); err == nil {
+		run()
+	}
+	if err := errors.Join(err, daemon.Stop()); err != nil {
+		log.Fatal(err)
+	}
 }
 
 func locate(name string) (string, error) {
