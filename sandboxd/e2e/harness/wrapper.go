@@ -5,10 +5,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/sandboxd/sandboxd/client/api"
 )
+
+// WriteExecutable is os.WriteFile for a file that will be executed. A child that
+// a parallel test forked meanwhile would hold it open, and exec would fail with ETXTBSY.
+func WriteExecutable(path string, content []byte, mode os.FileMode) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return os.WriteFile(path, content, mode)
+}
 
 // LaunchThrough is Launch by way of a shell script, which changes something
 // about its process and then runs: exec "$dir/sandboxd" "$@". $dir is Dir.
@@ -20,7 +29,7 @@ func LaunchThrough(script string) (*Daemon, error) {
 	wrapper := filepath.Join(d.Dir, "wrapper")
 	err = errors.Join(
 		os.Symlink(d.binary, filepath.Join(d.Dir, "sandboxd")),
-		os.WriteFile(wrapper, []byte("#!/bin/sh -e\ndir=${0%/*}\n"+script+"\n"), 0o700))
+		WriteExecutable(wrapper, []byte("#!/bin/sh -e\ndir=${0%/*}\n"+script+"\n"), 0o700))
 	if err == nil {
 		d.binary = wrapper
 		err = d.Restart()

@@ -66,7 +66,7 @@ func TestCheckConfigNeedsNoRootAndTouchesNothing(t *testing.T) {
 	// The checkout may be closed to other users.
 	program, err := os.ReadFile(binary(t))
 	harness.Must(t, err)
-	harness.Must(t, os.WriteFile(filepath.Join(m.dir, "sandboxd"), program, 0o755))
+	harness.Must(t, harness.WriteExecutable(filepath.Join(m.dir, "sandboxd"), program, 0o755))
 	harness.Must(t, os.WriteFile(filepath.Join(m.dir, "bad.json"), []byte("{"), 0o644))
 	harness.Must(t, os.Mkdir(filepath.Join(m.dir, "languages"), 0o755))
 	harness.Must(t, os.WriteFile(filepath.Join(m.dir, "languages", "x.toml"), []byte("nmae = 1\n"), 0o644))
