@@ -30,6 +30,9 @@ func (l *Language) check() {
 	for _, ext := range l.Extensions {
 		l.require("extensions", len(ext) > 1 && path.Ext(ext) == ext, `each is a dot and a suffix, such as ".c"`)
 	}
+	for _, ext := range l.Headers {
+		l.require("headers", len(ext) > 1 && path.Ext(ext) == ext, `each is a dot and a suffix, such as ".h"`)
+	}
 	for _, pattern := range l.Paths {
 		l.require("paths", path.IsAbs(pattern) && validGlob(pattern), "each is an absolute path or pattern")
 	}

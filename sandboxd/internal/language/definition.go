@@ -15,6 +15,8 @@ type Definition struct {
 	Name       string   `toml:"name"`
 	Aliases    []string `toml:"aliases"`
 	Extensions []string `toml:"extensions"`
+	// Headers are the extensions of further source text, which sources include.
+	Headers []string `toml:"headers"`
 	// Rank orders languages, lowest first, which settles a shared extension.
 	Rank    int    `toml:"rank"`
 	Install string `toml:"install"`
