@@ -51,7 +51,7 @@ soak: build ## a contest's last minutes with crashes, then 100,000 runs; at most
 
 test-languages: build ## install every language's toolchain and judge programs in each (TESTFLAGS)
 	.ci/deps languages
-	SANDBOXD_TEST_LANGUAGES=all .ci/test-host ./sandboxd/e2e/languages
+	SANDBOXD_TEST_LANGUAGES=all TESTFLAGS='-timeout 2h $(TESTFLAGS)' .ci/test-host ./sandboxd/e2e/languages
 
 clean: ## remove binaries and caches, the guest and the linter included
 	rm -rf bin dist .cache
