@@ -87,6 +87,7 @@ func (p *Program) Run(limits api.Limits, exact bool, args []string) (api.Run, *a
 		limits.CPU, limits.Wall = min(stretch(limits.CPU), most.CPU), min(stretch(limits.Wall), most.Wall)
 		limits.Memory = min(limits.Memory+rules.ExtraMemory.Value, most.Memory)
 	}
+	values.Total = limits.Memory
 	run := api.Run{Limits: limits, Seccomp: rules.Seccomp, Files: make(map[string]api.Source, len(p.files))}
 	maps.Copy(run.Files, p.files)
 	run.Argv, run.Env = p.lang.Command(rules.Step, values)

@@ -16,7 +16,7 @@ import (
 
 // toolRun describes a step of a toolchain as a run, with the language's own files.
 func toolRun(l *language.Language, step language.Step, values language.Values, limits api.Limits) api.Run {
-	values.Memory, values.Stack = limits.Memory, limits.Stack
+	values.Memory, values.Total, values.Stack = limits.Memory, limits.Memory, limits.Stack
 	run := api.Run{Limits: limits, Seccomp: cmp.Or(step.Seccomp, seccomp.Compile), Files: map[string]api.Source{}, Image: string(l.In)}
 	run.Argv, run.Env = l.Command(step, values)
 	for name, text := range l.Files {

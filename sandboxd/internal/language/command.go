@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/rootfs"
 )
 
 // placeholder also matches ${name} and {{name}, which are left as they are, so
@@ -22,8 +23,11 @@ type Values struct {
 	// Flags are the caller's arguments for the compiler.
 	Flags []string
 	// Class is the JVM class that has the main method.
-	Class         string
-	Memory, Stack api.Size
+	Class string
+	// Memory is the limit before the language's allowance, and Total what the box really has.
+	Memory, Total, Stack api.Size
+	// Dir is the folder that holds the program, if that is not /box itself.
+	Dir string
 }
 
 // fileKeys lists the placeholders that are made of submitted names.
@@ -64,12 +68,12 @@ func (l *Language) Command(step Step, v Values) (argv []string, env map[string]s
 			continue
 		}
 		if arg != "{sources}" && arg != "{others}" {
-			argv = append(argv, l.expand(arg, v))
+			argv = append(argv, l.expand(l.relocate(arg, v.Dir), v))
 			continue
 		}
 		for _, name := range v.Sources {
 			if arg == "{sources}" || name != v.Main {
-				argv = append(argv, "./"+name)
+				argv = append(argv, v.path(name))
 			}
 		}
 	}
@@ -80,6 +84,16 @@ func (l *Language) Command(step Step, v Values) (argv []string, env map[string]s
 		}
 	}
 	return argv, env
+}
+
+// relocate makes an argument that names a built file, one of the language's own
+// or their folder follow the program into dir.
+func (l *Language) relocate(arg, dir string) string {
+	name := path.Clean(strings.TrimPrefix(arg, rootfs.WorkDir+"/"))
+	if dir == "" || arg == "" || len(placeholders(arg)) > 0 || name != "." && !l.reserved(name) {
+		return arg
+	}
+	return "./" + path.Join(dir, name)
 }
 
 func (l *Language) expand(text string, v Values) string {
@@ -99,16 +113,23 @@ func (l *Language) lookup(name string, v Values) (string, bool) {
 		}
 		return t.path, true
 	}
+	if size, ok := l.Run.size(name, v); ok {
+		return formatSize(size), true
+	}
 	return v.scalar(name)
 }
+
+func (v Values) path(name string) string { return "./" + path.Join(v.Dir, name) }
 
 func (v Values) scalar(name string) (string, bool) {
 	var size api.Size
 	switch name {
 	case "main":
-		return "./" + v.Main, true
+		return v.path(v.Main), true
+	case "dir":
+		return path.Join(rootfs.WorkDir, v.Dir), true
 	case "main_dir":
-		return "./" + path.Dir(v.Main), true
+		return v.path(path.Dir(v.Main)), true
 	case "main_name":
 		return stem(v.Main), true
 	case "class":
@@ -128,8 +149,10 @@ func (v Values) scalar(name string) (string, bool) {
 	default:
 		return "", false
 	}
-	// To most runtimes, zero means no limit.
-	return strconv.FormatInt(int64(max(size, 1)), 10), true
+	return formatSize(size), true
 }
+
+// formatSize never gives zero, which to most runtimes means no limit.
+func formatSize(size api.Size) string { return strconv.FormatInt(int64(max(size, 1)), 10) }
 
 func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }

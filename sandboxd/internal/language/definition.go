@@ -15,7 +15,7 @@ type Definition struct {
 	Name       string   `toml:"name"`
 	Aliases    []string `toml:"aliases"`
 	Extensions []string `toml:"extensions"`
-	// Headers are the extensions of further source text, which sources include.
+	// Headers are the extensions of source text that is not compiled by itself.
 	Headers []string `toml:"headers"`
 	// Rank orders languages, lowest first, which settles a shared extension.
 	Rank    int    `toml:"rank"`
@@ -80,6 +80,7 @@ type Compile struct {
 // Run starts a built program.
 type Run struct {
 	Step
+	Heap
 	// Processes is the least that the runtime needs.
 	Processes   int      `toml:"processes"`
 	TimeFactor  float64  `toml:"time_factor"`
@@ -88,6 +89,8 @@ type Run struct {
 	// MaxStack caps the stack placeholders, for a runtime that refuses more.
 	MaxStack    Size      `toml:"max_stack"`
 	OutOfMemory []Pattern `toml:"out_of_memory"`
+	// UncaughtError matches the runtime's report of an error after which it still exits with 0.
+	UncaughtError []Pattern `toml:"uncaught_error"`
 }
 
 // Pattern is a regular expression. It is nil when the key is absent.
