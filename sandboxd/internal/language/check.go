@@ -37,6 +37,7 @@ func (l *Language) check() {
 		l.require("paths", path.IsAbs(pattern) && validGlob(pattern), "each is an absolute path or pattern")
 	}
 	l.checkTools()
+	l.checkHeap()
 	for _, name := range slices.Sorted(maps.Keys(l.Files)) {
 		if err := isolate.CheckName(name); err != nil {
 			l.faults.Add("files."+name, "%v", err)

@@ -1,9 +1,40 @@
 package language
 
-import "github.com/sandboxd/sandboxd/client/api"
+import (
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
 
 // Heap has the keys of a run that size a collector's heap.
-type Heap struct{}
+type Heap struct {
+	// HeapReserve, plus HeapReserveShare of the run's memory, is what the runtime
+	// needs outside the heap.
+	HeapReserve      Size    `toml:"heap_reserve"`
+	HeapReserveShare float64 `toml:"heap_reserve_share"`
+	// GarbageShare is the part of the heap that may fill between two collections.
+	GarbageShare float64 `toml:"garbage_share"`
+}
 
 // size returns the value of a placeholder that depends on those keys.
-func (Heap) size(string, Values) (api.Size, bool) { return 0, false }
+func (h Heap) size(name string, v Values) (api.Size, bool) {
+	room := v.Total - h.HeapReserve.Value - api.Size(float64(v.Total)*h.HeapReserveShare)
+	// Under a very small limit, a runtime must still get a heap that it can start with.
+	heap := min(v.Memory, max(room, v.Total/4))
+	kind, suffix, _ := strings.Cut(name, "_")
+	unit, ok := map[string]api.Size{"bytes": 1, "kb": api.KiB, "mb": api.MiB}[suffix]
+	switch {
+	case ok && kind == "heap":
+		return heap / unit, true
+	case ok && kind == "garbage":
+		return api.Size(float64(heap)*h.GarbageShare) / unit, true
+	}
+	return 0, false
+}
+
+func (l *Language) checkHeap() {
+	isShare := func(x float64) bool { return x >= 0 && x <= 1 }
+	l.require("run.heap_reserve", l.Run.HeapReserve.Value <= api.TiB, "must be at most 1TiB")
+	l.require("run.heap_reserve_share", isShare(l.Run.HeapReserveShare), "must be from 0 to 1")
+	l.require("run.garbage_share", isShare(l.Run.GarbageShare), "must be from 0 to 1")
+}
