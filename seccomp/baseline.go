@@ -11,7 +11,17 @@ const namespaceFlags = unix.CLONE_NEWNS | unix.CLONE_NEWCGROUP | unix.CLONE_NEWU
 
 // baseline comes before the rules of every policy, an operator's included,
 // because a box's promises rest on it.
-func baseline() []rule { return slices.Concat(dangerous(), probes(), startUp()) }
+func baseline() []rule { return slices.Concat(dangerous(), probes(), startUp(), blockingOutput()) }
+
+// blockingOutput keeps standard output and standard error blocking. A program that
+// finds a non-blocking pipe full may exit with its output unwritten, as Node does.
+func blockingOutput() []rule {
+	output := intIs(0, 1, 2)
+	return []rule{
+		{calls: "ioctl", when: when(output, intIs(1, ioctlFIONBIO)), then: pretend},
+		{calls: "fcntl", when: when(output, intIs(1, unix.F_SETFL), anySet(2, unix.O_NONBLOCK)), then: pretend},
+	}
+}
 
 // startUp lists what a box's process calls between loading the filter and exec:
 // it waits for its request, then takes its UID. Without capabilities a program

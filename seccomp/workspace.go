@@ -43,6 +43,9 @@ func exceptions() []rule {
 		{calls: "ptrace", then: fail(unix.EPERM),
 			when: when(intIs(0, unix.PTRACE_SETOPTIONS, unix.PTRACE_SEIZE), anySet(3, unix.PTRACE_O_SUSPEND_SECCOMP))},
 		{calls: "ptrace process_vm_readv process_vm_writev", then: allow},
+		// No verdict depends on a workspace's output, and terminal programs want it non-blocking.
+		{calls: "ioctl", when: when(intIs(1, ioctlFIONBIO)), then: allow},
+		{calls: "fcntl", when: when(intIs(1, unix.F_SETFL)), then: allow},
 		// An overlay has inodes of its own, so a watch sees no other box.
 		{calls: "inotify_init inotify_init1 inotify_add_watch inotify_rm_watch", then: allow},
 		// Tools that probe a rare family expect to hear that the kernel lacks it.
