@@ -27,7 +27,10 @@ type Box struct {
 	control channel
 	// The working directory, init's pidfd and the network namespace.
 	dir, init, network int
-	stdout, stderr     stream
+	// The program writes to files if useFiles is set, and otherwise to the streams.
+	stdout, stderr stream
+	files          outputFiles
+	useFiles       bool
 	// null is an assembled root's null device, kept since the root may be closed before Run.
 	null int
 
@@ -74,7 +77,7 @@ func (b *Box) build() (err error) {
 	if err := b.requestInit(); err != nil {
 		return err
 	}
-	if err := errors.Join(b.poller.add(int(b.control)), b.stdout.open(b.poller), b.stderr.open(b.poller)); err != nil {
+	if err := errors.Join(b.poller.add(int(b.control)), b.files.open()); err != nil {
 		return err
 	}
 	if ready, err := b.poller.wait(time.Now().Add(patience)); err != nil {
@@ -191,6 +194,7 @@ func (b *Box) tearDown() error {
 	closeAll(int(b.control), b.init)
 	b.stdout.close()
 	b.stderr.close()
+	b.files.close()
 	if b.poller != nil {
 		b.poller.close()
 	}

@@ -15,6 +15,8 @@ import (
 // It is the program's doing, unlike any other error from Open.
 type FileError struct {
 	Reason string
+	// TooLarge says that the file claims more bytes than its box could hold, as a sparse one can.
+	TooLarge bool
 }
 
 func (e *FileError) Error() string { return e.Reason }
@@ -35,9 +37,9 @@ func (b *Box) Open(name string) (*os.File, error) {
 	case err != nil:
 		err = &os.PathError{Op: "stat", Path: name, Err: err}
 	case stat.Mode&unix.S_IFMT != unix.S_IFREG:
-		err = &FileError{"not a regular file"}
+		err = &FileError{Reason: "not a regular file"}
 	case stat.Size > b.collectable:
-		err = &FileError{fmt.Sprintf("its %d bytes are more than the disk limit allows", stat.Size)}
+		err = &FileError{Reason: fmt.Sprintf("its %d bytes are more than the disk limit allows", stat.Size), TooLarge: true}
 	default:
 		b.collectable -= stat.Size
 		return os.NewFile(uintptr(fd), name), nil
@@ -66,11 +68,11 @@ func (b *Box) List(dir string, limit int) ([]string, error) {
 			return nil, err
 		}
 		if seen += len(entries); seen > limit {
-			return nil, &FileError{fmt.Sprintf("it has more than %d entries", limit)}
+			return nil, &FileError{Reason: fmt.Sprintf("it has more than %d entries", limit)}
 		}
 		for _, entry := range entries {
 			if name := path.Join(pending[0], entry.Name()); len(name) >= unix.PathMax {
-				return nil, &FileError{"a name is too long"}
+				return nil, &FileError{Reason: "a name is too long"}
 			} else if entry.IsDir() {
 				pending = append(pending, name)
 			} else if entry.Type().IsRegular() {
@@ -97,9 +99,9 @@ func (b *Box) openBeneath(name string, flags uint64) (int, error) {
 	case nil:
 		return fd, nil
 	case unix.ENOENT, unix.ENOTDIR:
-		return -1, &FileError{"no such file"}
+		return -1, &FileError{Reason: "no such file"}
 	case unix.ELOOP, unix.ENXIO, unix.EACCES: // a link, a socket, a device
-		return -1, &FileError{"not a regular file"}
+		return -1, &FileError{Reason: "not a regular file"}
 	}
 	return -1, &os.PathError{Op: "collect", Path: name, Err: err}
 }

@@ -11,7 +11,7 @@
 // These processes take part:
 //
 //	caller    Root, in the host's namespaces. It makes the cgroup, places the
-//	  |       files, reads the output pipes, and watches CPU time and memory.
+//	  |       files, takes the output, and watches CPU time and memory.
 //	template  Root, one for each Pool. It is the caller's binary, sealed and
 //	  |       executed again; a C constructor takes over before Go starts.
 //	init      Root, one for each box, PID 1 of new PID, mount, IPC and UTS

@@ -81,8 +81,9 @@ func (b *Box) prepare(spec *Spec) error {
 	}
 	b.user = user
 	b.usedNetwork = b.kind.Filter.UsesNetwork()
-	b.stdout.to, b.stderr.to = spec.Stdout, spec.Stderr
-
+	if err := b.prepareOutput(spec); err != nil {
+		return err
+	}
 	if !b.kind.Root.Assembled() {
 		if err := b.place(spec.Files); err != nil {
 			return err
@@ -99,6 +100,17 @@ func (b *Box) prepare(spec *Spec) error {
 		CPUs:        spec.CPUs,
 		Sockets:     b.kind.Loopback,
 	})
+}
+
+func (b *Box) prepareOutput(spec *Spec) error {
+	if b.useFiles = spec.OutputFiles && b.files.usable(); !b.useFiles {
+		b.stdout.to, b.stderr.to = spec.Stdout, spec.Stderr
+		return errors.Join(b.stdout.open(b.poller), b.stderr.open(b.poller))
+	}
+	if expected := min(spec.ExpectedOutputBytes, spec.Limits.OutputBytes); expected > OutputSlack {
+		return b.files[0].allocate(expected)
+	}
+	return nil
 }
 
 func (b *Box) start(spec *Spec) error {
@@ -137,6 +149,9 @@ func (b *Box) start(spec *Spec) error {
 // descriptors lists what the program starts with, by number.
 func (b *Box) descriptors(spec *Spec, null int) []int {
 	fds := append(make([]int, 0, 8), null, b.stdout.write, b.stderr.write)
+	if b.useFiles {
+		fds[1], fds[2] = b.files[0].fd, b.files[1].fd
+	}
 	if spec.Stdin != nil {
 		fds[0] = int(spec.Stdin.Fd())
 	}

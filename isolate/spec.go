@@ -26,6 +26,13 @@ type Spec struct {
 	// Stdout and Stderr receive the program's output, which counts towards
 	// Limits.OutputBytes. Output is counted and dropped where one is nil.
 	Stdout, Stderr io.Writer
+	// OutputFiles makes the two streams memory files instead of pipes, so that the
+	// program never waits for its reader. Stdout and Stderr then get the output after
+	// the run. Run may fail with ErrOutputReopened or ErrOutputCharged.
+	OutputFiles bool
+	// ExpectedOutputBytes of the file for standard output are allocated before the
+	// start, at the caller's expense. Further pages count as the program's memory.
+	ExpectedOutputBytes int64
 	// Direct hands files to the program under descriptor numbers of the caller's
 	// choice, in place of the above for 0 to 2. What is written to them is not
 	// counted. See Pipe.

@@ -18,7 +18,7 @@ const (
 
 type outputBuffer [largePipeBytes]byte
 
-// stream carries standard output or standard error from the program.
+// stream is a pipe that carries standard output or standard error from the program.
 type stream struct {
 	// We keep the write end open too: init's report says when to stop reading, and
 	// an EOF just before it would only cost a wake-up.
@@ -91,7 +91,12 @@ func (s *stream) widen() {
 	}
 }
 
-func (s *stream) unwatch(p *poller) error { return p.remove(s.read) }
+func (s *stream) unwatch(p *poller) error {
+	if s.read < 0 {
+		return nil
+	}
+	return p.remove(s.read)
+}
 
 func (s *stream) close() {
 	closeAll(s.read, s.write)

@@ -67,15 +67,16 @@ func (b *Box) supervise(ctx context.Context, spec *Spec) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	for _, stream := range []*stream{&b.stdout, &b.stderr} {
-		for more := true; more; {
-			if more, err = stream.pump(s.buffer, &s.output); err != nil {
-				return outcome{}, err
-			}
-		}
-	}
-	o := outcome{report: r, cancelled: cancelled, stdoutCut: b.stdout.cut, stderrCut: b.stderr.cut}
+	o := outcome{report: r, cancelled: cancelled}
 	if o.usage, err = b.group.Usage(); err != nil {
+		return outcome{}, err
+	}
+	if b.useFiles {
+		err = b.files.deliver(&o, spec, s.buffer)
+	} else {
+		err = s.drain(&o)
+	}
+	if err != nil {
 		return outcome{}, err
 	}
 	if o.assembled = b.kind.Root.Assembled(); !o.assembled {
@@ -84,10 +85,40 @@ func (b *Box) supervise(ctx context.Context, spec *Spec) (outcome, error) {
 	return o, err
 }
 
+// drain empties the pipes of a run that has ended.
+func (s *supervisor) drain(o *outcome) (err error) {
+	b := s.box
+	for _, stream := range []*stream{&b.stdout, &b.stderr} {
+		for more := true; more; {
+			if more, err = stream.pump(s.buffer, &s.output); err != nil {
+				return err
+			}
+		}
+	}
+	o.stdoutCut, o.stderrCut = b.stdout.cut, b.stderr.cut
+	return nil
+}
+
+// checkFiles ends a run that has written too much, or is waiting to reopen its output.
+func (s *supervisor) checkFiles() error {
+	state, err := s.box.files.look()
+	if state.reopened || state.size > s.limits.OutputBytes {
+		s.stop()
+	}
+	return err
+}
+
 func (s *supervisor) awaitReport() (report, error) {
 	b := s.box
 	for {
-		ready, err := b.poller.wait(s.giveUp)
+		until := s.giveUp
+		if b.useFiles {
+			until = time.Now().Add(outputCheckInterval)
+		}
+		ready, err := b.poller.wait(until)
+		if err == nil && len(ready) == 0 && b.useFiles {
+			err = s.checkFiles()
+		}
 		if err != nil {
 			return report{}, err
 		}
@@ -110,7 +141,7 @@ func (s *supervisor) awaitReport() (report, error) {
 				s.stop()
 			}
 		}
-		if len(ready) == 0 || time.Now().After(s.giveUp) {
+		if !time.Now().Before(s.giveUp) {
 			return report{}, fmt.Errorf("the box's processes did not end within %v of their limit", patience)
 		}
 	}
