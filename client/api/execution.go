@@ -32,4 +32,7 @@ type ExecutionResult struct {
 	Compile *Result `json:"compile,omitempty"`
 	// Run is nil when the build failed.
 	Run *Result `json:"run,omitempty"`
+	// Uncaught is runtime_error or memory_limit if Run is ok, and yet the runtime
+	// reported an uncaught error, as in a thread. It is the verdict for a wrong output.
+	Uncaught Status `json:"uncaught,omitempty"`
 }

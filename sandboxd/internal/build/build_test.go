@@ -48,11 +48,11 @@ func TestAllowancesApplyUnlessExactAndStayUnderTheMaximums(t *testing.T) {
 		ExtraTime: language.Duration{Value: second}, ExtraMemory: language.Size{Value: 64 * api.MiB},
 	}
 	asked := api.Limits{CPU: second, Memory: 100 * api.MiB, Processes: 1}
-	run, refusal := p.Run(asked, false, []string{"arg"})
+	run, refusal := p.Run(asked, false, []string{"arg"}, nil)
 	if l := run.Limits; refusal != nil || l.CPU != 3*second || l.Memory != 164*api.MiB || l.Processes != 20 || run.Argv[0] != "100" || run.Argv[1] != "arg" {
 		t.Errorf("with allowances: %+v, %v", run, refusal)
 	}
-	if run, _ := p.Run(asked, true, nil); run.Limits.CPU != second || run.Limits.Memory != asked.Memory || run.Limits.Processes != 20 {
+	if run, _ := p.Run(asked, true, nil, nil); run.Limits.CPU != second || run.Limits.Memory != asked.Memory || run.Limits.Processes != 20 {
 		t.Errorf("exact: %+v", run.Limits)
 	}
 	if run, _ := p.Run(p.policy.Max, false, nil); run.Limits != p.policy.Max {

@@ -3,7 +3,7 @@
 //	builder, err := build.New(build.Config{Catalog: catalog, Runner: runs, Dir: dir, Log: log})
 //	program, err := builder.Build(ctx, build.Request{Language: "cpp", Files: files})
 //	defer program.Close()
-//	run, refusal := program.Run(limits, false, nil) // if program.OK
+//	run, refusal := program.Run(limits, false, nil, nil) // if program.OK
 //
 // Dir holds caches only. Any entry may be removed while no build is using it:
 //

@@ -19,6 +19,8 @@ type entry struct {
 	Class string                `json:"class,omitempty"`
 	// Tenant asked for the build first. It lets an erase find builds that no record names.
 	Tenant string `json:"tenant,omitempty"`
+	// cutShort says that a limit or a crash ended the build, which is then not cached.
+	cutShort bool
 }
 
 // recall returns a cached build, or nil. A damaged entry is a miss, and so is

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
@@ -35,13 +37,23 @@ func (b *Builder) compile(ctx context.Context, p *plan) (made entry, repeatable 
 			return entry{}, false, err
 		}
 		made.Compile = &out.Result
+		if out.Status == api.StatusRuntimeError && !out.DiskFull && ranOutOfDisk(out) {
+			// A linker removes its output when it fails, so the box is no longer full.
+			out.DiskFull = true
+			out.Message += fmt.Sprintf("; it hit the disk limit of %v", cmp.Or(p.request.Limits, b.limits).Disk)
+		}
 		if out.Status != api.StatusOK {
 			// An exit code above 128 is a shell's report of a signal.
 			repeatable = out.Status == api.StatusRuntimeError && out.ExitCode >= 0 && out.ExitCode < 128 && !out.DiskFull && !out.ProcessLimitHit
-			return entry{Compile: made.Compile}, repeatable, nil
+			return entry{Compile: made.Compile, cutShort: !repeatable}, repeatable, nil
 		}
 	}
 	return made, true, b.keepSources(p, made.Files)
+}
+
+// ranOutOfDisk looks for the C library's words for ENOSPC, which Go has in lower case.
+func ranOutOfDisk(out runner.Outcome) bool {
+	return strings.Contains(strings.ToLower(out.Stderr.String()+out.Stdout.String()), unix.ENOSPC.Error())
 }
 
 func (b *Builder) runCompiler(ctx context.Context, p *plan, made *entry) (runner.Outcome, error) {

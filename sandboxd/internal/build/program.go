@@ -26,8 +26,11 @@ type Program struct {
 
 	identity      string
 	deterministic bool
+	// cutShort says that a limit or a crash ended the build.
+	cutShort bool
 
 	lang   *language.Language
+	layout language.Layout
 	values language.Values
 	files  map[string]api.Source
 	policy config.Limits
@@ -38,7 +41,7 @@ type Program struct {
 func (b *Builder) open(key string, e entry, p *plan) (*Program, error) {
 	program := &Program{
 		Key: key, Toolchain: p.described, OK: e.OK, Compile: e.Compile, Language: p.toolchain.describe(p.lang),
-		lang: p.lang, files: e.Files, policy: b.cfg.Runner.Limits, identity: p.toolchain.identity, deterministic: p.request.Deterministic,
+		lang: p.lang, layout: p.layout, files: e.Files, cutShort: e.cutShort, policy: b.cfg.Runner.Limits, identity: p.toolchain.identity, deterministic: p.request.Deterministic,
 		values: language.Values{Sources: p.layout.Sources, Main: p.layout.Main, Class: e.Class},
 	}
 	for name, source := range e.Files {
@@ -63,8 +66,9 @@ func (p *Program) Close() {
 }
 
 // Run describes a run of the program, with every limit filled in. Unless exact
-// is set, the language's allowances are added, up to the daemon's maximums.
-func (p *Program) Run(limits api.Limits, exact bool, args []string) (api.Run, *api.Error) {
+// is set, the language's allowances are added, up to the daemon's maximums. The
+// names in taken are left free for files of the caller's.
+func (p *Program) Run(limits api.Limits, exact bool, args, taken []string) (api.Run, *api.Error) {
 	if !p.OK {
 		return api.Run{}, &api.Error{Code: api.CodeInternal, Message: "a program that did not compile cannot be run"}
 	}
@@ -88,8 +92,8 @@ func (p *Program) Run(limits api.Limits, exact bool, args []string) (api.Run, *a
 		limits.Memory = min(limits.Memory+rules.ExtraMemory.Value, most.Memory)
 	}
 	values.Total = limits.Memory
-	run := api.Run{Limits: limits, Seccomp: rules.Seccomp, Files: make(map[string]api.Source, len(p.files))}
-	maps.Copy(run.Files, p.files)
+	run := api.Run{Limits: limits, Seccomp: rules.Seccomp}
+	run.Files, values.Dir = p.place(taken)
 	run.Argv, run.Env = p.lang.Command(rules.Step, values)
 	run.Image, run.Deterministic = string(p.lang.In), p.deterministic
 	if p.deterministic {
@@ -100,6 +104,14 @@ func (p *Program) Run(limits api.Limits, exact bool, args []string) (api.Run, *a
 	return run, nil
 }
 
+// Failure explains a compile error where the compiler's own output does not.
+func (p *Program) Failure() string {
+	if c := p.Compile; !p.cutShort && c.ExitCode > 0 && c.Stdout.Size+c.Stderr.Size > 0 {
+		return ""
+	}
+	return "the build failed: " + p.Compile.Message
+}
+
 // Outdated reports whether the toolchain has changed since the build.
 func (p *Program) Outdated() bool { return p.lang.Identity() != p.identity }
 
@@ -108,11 +120,23 @@ func (p *Program) Seccomp() string { return p.lang.Run.Seccomp }
 
 // Explain turns a runtime's own out-of-memory exit into memory_limit.
 func (p *Program) Explain(result *api.Result) {
-	if result.Status != api.StatusRuntimeError {
-		return
-	}
-	stderr := result.Stderr.Bytes()
-	if slices.ContainsFunc(p.lang.Run.OutOfMemory, func(pattern language.Pattern) bool { return pattern.Match(stderr) }) {
+	if result.Status == api.StatusRuntimeError && matches(p.lang.Run.OutOfMemory, result.Stderr) {
 		result.Status, result.Message = api.StatusMemoryLimit, "the "+p.lang.Name+" runtime ran out of memory"
 	}
+}
+
+// Uncaught returns the status that a run which ended ok deserves if its output is
+// wrong, because its runtime reported an uncaught error. It is empty if there was none.
+func (p *Program) Uncaught(result api.Result) (_ api.Status, message string) {
+	if result.Status != api.StatusOK || !matches(p.lang.Run.UncaughtError, result.Stderr) {
+		return "", ""
+	}
+	result.Status, result.Message = api.StatusRuntimeError, "the "+p.lang.Name+" runtime reported an uncaught error, and exited with code 0"
+	p.Explain(&result)
+	return result.Status, result.Message
+}
+
+func matches(patterns []language.Pattern, stream api.Output) bool {
+	text := stream.Bytes()
+	return slices.ContainsFunc(patterns, func(pattern language.Pattern) bool { return pattern.Match(text) })
 }

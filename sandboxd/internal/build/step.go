@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
@@ -49,7 +50,10 @@ func (b *Builder) execute(ctx context.Context, run api.Run, at runner.Placement,
 	}
 	var stdout, stderr diagnostics
 	at.CPUs, at.Ended, at.Stdout, at.Stderr = lease.CPUs(), lease.Release, &stdout, &stderr
-	out := job.Execute(ctx, at)
+	watched, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	at.Watch = func(box *isolate.Box) { go stopIfBlocked(watched, box, stop) }
+	out := job.Execute(watched, at)
 	switch out.Status {
 	case api.StatusCancelled:
 		return out, cmp.Or(ctx.Err(), context.Canceled)

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -56,19 +55,24 @@ func (s Service) Execute(ctx context.Context, e *api.Execution) (api.ExecutionRe
 	if !program.OK {
 		return api.ExecutionResult{Compile: program.Compile}, nil
 	}
-	run, refusal := program.Run(e.Limits, e.ExactLimits, e.Args)
+	run, refusal := program.RunAmong(e.Files, e.Limits, e.ExactLimits, e.Args)
 	if refusal != nil {
 		return api.ExecutionResult{}, refusal
 	}
-	files := maps.Clone(e.Files)
-	maps.Copy(files, run.Files)
-	run.Files, run.Stdin, run.Tenant, run.Priority = files, e.Stdin, e.Tenant, e.Priority
+	run.Stdin, run.Tenant, run.Priority = e.Stdin, e.Tenant, e.Priority
 	result, err := s.Runner.RunAt(ctx, &run, runner.Placement{MergeStderr: e.MergeStderr})
 	if err != nil {
 		return api.ExecutionResult{}, err
 	}
-	program.Explain(&result)
-	return api.ExecutionResult{Compile: program.Compile, Run: &result}, nil
+	said := result
+	if e.MergeStderr {
+		said.Stderr = said.Stdout
+	}
+	// With merged streams, the runtime's report is in standard output.
+	program.Explain(&said)
+	result.Status, result.Message = said.Status, said.Message
+	uncaught, _ := program.Uncaught(said)
+	return api.ExecutionResult{Compile: program.Compile, Run: &result, Uncaught: uncaught}, nil
 }
 
 // lower returns the operator's limits, with each that is asked to be lower in its place.

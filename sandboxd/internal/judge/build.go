@@ -65,7 +65,7 @@ func (h *hearing) build(ctx context.Context, built *programs) error {
 			return fmt.Errorf("build the %s: %w", name, errs[role])
 		case program == nil || program.OK:
 		case role == solution:
-			return &ruling{api.VerdictCompileError, compileMessage(program.Compile)}
+			return &ruling{api.VerdictCompileError, program.Failure()}
 		default:
 			return &ruling{api.VerdictJudgeError, "the " + name + " does not compile: " + diagnostics(program.Compile)}
 		}
@@ -82,14 +82,6 @@ func (h *hearing) buildOne(ctx context.Context, request build.Request) (user *is
 	request.User, request.Started = user, h.start
 	program, err := h.judge.Builder.Build(ctx, request)
 	return user, program, err
-}
-
-// compileMessage speaks only where the compiler's own output does not explain.
-func compileMessage(result *api.Result) string {
-	if result.Status == api.StatusRuntimeError && result.ExitCode > 0 && result.Stdout.Size+result.Stderr.Size > 0 {
-		return ""
-	}
-	return "the build failed: " + result.Message
 }
 
 func diagnostics(result *api.Result) string {

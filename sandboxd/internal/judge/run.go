@@ -123,7 +123,7 @@ func (h *hearing) test(ctx context.Context, tests *trial.Trial, i int) (_ api.Te
 	defer h.survive(&err)
 	demand := tests.Demand()
 	demand.Tenant, demand.Priority = h.submission.Tenant, cmp.Or(h.submission.Priority, api.PriorityLive)
-	demand.Memory += trial.Copied(h.judge.Runner, &h.plan.tests[i])
+	demand.Memory += tests.Copied(&h.plan.tests[i])
 	demand.Admitted = true
 	lease, err := h.judge.Runner.Queue.Acquire(ctx, demand)
 	if err != nil {

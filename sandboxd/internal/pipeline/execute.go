@@ -13,6 +13,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/proc"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
 )
 
@@ -27,7 +28,7 @@ type member struct {
 	unread atomic.Int64
 	ended  bool
 	// asleep is its threads at the last look, if all were.
-	asleep []thread
+	asleep []proc.Thread
 }
 
 type ending struct {

@@ -7,88 +7,26 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/sandboxd/sandboxd/sandboxd/internal/proc"
 )
 
-// Bounds on what one look reads from /proc. Past them nothing is proved.
-const (
-	maxThreads     = 512
-	maxDescriptors = 2048
-)
-
-// thread is a sleeping thread. Two equal values show that it did not run between them.
-type thread struct {
-	id int
-	// switches counts the times that it left a CPU.
-	switches uint64
-	// caught has bit n-1 set if the process has a handler for signal n.
-	caught uint64
-}
-
-func (t thread) path(name string) string { return "/proc/" + strconv.Itoa(t.id) + "/" + name }
-
-// target says what a descriptor is, as in "pipe:[1234]", or nothing if it is closed.
-func (t thread) target(fd int) string {
-	name, _ := os.Readlink(t.path("fd/" + strconv.Itoa(fd)))
-	return name
-}
+// maxDescriptors bounds what one look reads from /proc. Past it nothing is proved.
+const maxDescriptors = 2048
 
 func (m *member) threadIDs() []int {
 	box := m.box.Load()
 	if box == nil {
 		return nil
 	}
-	ids, err := box.Threads()
-	if err != nil || len(ids) > maxThreads {
-		return nil
-	}
+	ids, _ := box.Threads() // With none, nothing is proved.
 	return ids
 }
 
-// sleepers returns the member's threads if its program has started, has not
-// ended, and all of them are asleep. Otherwise it returns nil.
-func (m *member) sleepers() []thread {
-	var threads []thread
-	for _, id := range m.threadIDs() {
-		t := thread{id: id}
-		raw, err := os.ReadFile(t.path("status"))
-		if err != nil {
-			return nil
-		}
-		status := string(raw)
-		state := field(status, "State")
-		if strings.HasPrefix(state, "Z") {
-			continue
-		}
-		// A box's process is root until it is told to start.
-		if !strings.HasPrefix(state, "S") || strings.HasPrefix(field(status, "Uid"), "0\t") {
-			return nil
-		}
-		if t.caught, err = strconv.ParseUint(field(status, "SigCgt"), 16, 64); err != nil {
-			return nil
-		}
-		for _, name := range [...]string{"voluntary_ctxt_switches", "nonvoluntary_ctxt_switches"} {
-			n, err := strconv.ParseUint(field(status, name), 10, 64)
-			if err != nil {
-				return nil
-			}
-			t.switches += n
-		}
-		threads = append(threads, t)
-	}
-	return threads
-}
-
-// field returns a value of a status file. The program chooses the name on the
-// first line, but the kernel escapes a newline in it.
-func field(status, name string) string {
-	_, rest, _ := strings.Cut(status, "\n"+name+":\t")
-	value, _, _ := strings.Cut(rest, "\n")
-	return value
-}
+func (m *member) sleepers() []proc.Thread { return proc.Sleepers(m.threadIDs()) }
 
 // unmoved reports whether the member has slept ever since sleepers returned these.
-func (m *member) unmoved(threads []thread) bool {
+func (m *member) unmoved(threads []proc.Thread) bool {
 	return len(threads) > 0 && slices.Equal(threads, m.sleepers())
 }
 
@@ -101,8 +39,8 @@ type end struct {
 }
 
 // is reports whether a descriptor is this end.
-func (e end) is(t thread, fd string) (bool, error) {
-	path := t.path("fd/" + fd)
+func (e end) is(t proc.Thread, fd string) (bool, error) {
+	path := t.Path("fd/" + fd)
 	if name, err := os.Readlink(path); err != nil || name != e.pipe.name {
 		return false, err
 	}
@@ -127,12 +65,12 @@ func (m *member) grip(e end) grip {
 	if len(ids) == 0 {
 		return unknown
 	}
-	if found, _ := e.is(thread{id: ids[0]}, strconv.Itoa(e.fd)); found {
+	if found, _ := e.is(proc.Thread{ID: ids[0]}, strconv.Itoa(e.fd)); found {
 		return held
 	}
 	threads, budget := m.sleepers(), maxDescriptors
 	for _, t := range threads {
-		fds, err := listNames(t.path("fd"), budget+1)
+		fds, err := listNames(t.Path("fd"), budget+1)
 		if budget -= len(fds); err != nil || budget < 0 {
 			return unknown
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/proc"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
 )
 
@@ -88,12 +89,13 @@ func (e *execution) allLive(holds func(*member) bool) bool {
 func (e *execution) starved(m *member) bool {
 	reading := false
 	for _, t := range m.asleep {
-		fds, ok := t.blocked()
-		if !ok || t.mayBeSignalled() {
+		w := t.Wait()
+		onlyReads := w.Kind == proc.Descriptors && len(w.Read) > 0 && len(w.Write) == 0
+		if !onlyReads && w.Kind != proc.Sibling || w.Timed || t.MayBeSignalled() {
 			return false
 		}
-		for _, fd := range fds {
-			name := t.target(fd)
+		for _, fd := range w.Read {
+			name := t.Target(fd)
 			if i := slices.IndexFunc(e.links, func(l *link) bool { return l.sink.name == name || l.source.name == name }); i >= 0 {
 				if !e.links[i].dry() {
 					return false

@@ -19,6 +19,9 @@ type Demand struct {
 	MinCores int
 	// Memory is the most that the work can use.
 	Memory api.Size
+	// Output is memory for what the work prints. It is leased as far as the budget
+	// goes, and is never the reason for a refusal.
+	Output api.Size
 	// Admitted marks a step of work that was accepted earlier. It waits however
 	// full the queue is, so whoever accepted that work must bound it. If it needs
 	// more memory than workspaces leave of the budget, it gets all of that.
@@ -35,7 +38,7 @@ func (d Demand) least(n need) need {
 	if d.MinCores > 0 {
 		n.cores = min(n.cores, d.MinCores)
 	}
-	if d.Admitted {
+	if n.memory = min(n.memory, max(d.Memory, 0)); d.Admitted {
 		n.memory = 0
 	}
 	return n
@@ -120,11 +123,11 @@ func (q *Queue) measure(d Demand) (need, error) {
 	if n.cores > len(q.cores) {
 		return n, fmt.Errorf("%w: %d of %d", ErrTooLarge, n.cores, len(q.cores))
 	}
-	if q.memory > 0 && n.memory > q.memory {
-		if !d.Admitted {
-			return n, fmt.Errorf("%w: %v of %v", ErrMemory, n.memory, q.memory)
-		}
-		n.memory = q.memory
+	if q.memory > 0 && n.memory > q.memory && !d.Admitted {
+		return n, fmt.Errorf("%w: %v of %v", ErrMemory, n.memory, q.memory)
+	}
+	if n.memory += d.Output; q.memory > 0 {
+		n.memory = min(n.memory, q.memory)
 	}
 	return n, nil
 }

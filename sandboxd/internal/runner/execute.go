@@ -25,11 +25,15 @@ type Placement struct {
 	// Stdout and Stderr take a stream that would otherwise be captured. It is
 	// then empty in the result.
 	Stdout, Stderr io.Writer
+	// ExpectedOutput is about how much a right program prints. Memory for that much
+	// is allocated before its clock starts.
+	ExpectedOutput api.Size
 	// MergeStderr sends standard error to standard output.
 	MergeStderr bool
 	// Direct is as in isolate.Spec, for pipes between programs.
 	Direct []isolate.Descriptor
-	// Files are placed beside the request's. The caller closes them.
+	// Files are placed beside the request's. Their Content must be able to seek, and
+	// the caller closes them.
 	Files []isolate.File
 	// Harvest is given the box after a run that was not cancelled, to take files
 	// that need not be stored. Its error makes the run an internal_error.
@@ -49,6 +53,8 @@ type Outcome struct {
 	ProcessLimitHit bool
 	// DiskFull says that the box had no space or no inodes left at the end.
 	DiskFull bool
+	// MaxRSS is the largest resident set of any one process.
+	MaxRSS api.Size
 	// EndedAt is the host's CLOCK_MONOTONIC when the program ended. It orders runs.
 	EndedAt time.Duration
 }
@@ -77,16 +83,13 @@ func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 	}
 	spec.Redirect.StderrToStdout = at.MergeStderr
 
-	kind, err := j.kind()
+	j.planOutput(&spec, at)
+
+	box, err := j.takeBox(ctx)
 	if err != nil {
 		return j.unfinished(ctx, err)
 	}
-	box, err := j.runner.Pool.Take(ctx, kind)
-	if err != nil {
-		return j.unfinished(ctx, fmt.Errorf("take a box: %w", err))
-	}
-	defer box.Close()
-	j.restock(kind)
+	defer func() { box.Close() }()
 	proxy, err := j.serveNetwork(box)
 	if err != nil {
 		return j.unfinished(ctx, err)
@@ -100,6 +103,17 @@ func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 		spec.BeforeStart = func() { at.Watch(box) }
 	}
 	ran, err := box.Run(ctx, spec)
+	for err != nil {
+		if err = replanOutput(&spec, err); err != nil {
+			break
+		}
+		box.Close()
+		var next *isolate.Box
+		if next, err = j.takeBox(ctx); err == nil {
+			box = next
+			ran, err = box.Run(ctx, spec)
+		}
+	}
 	ended()
 	if err != nil {
 		return j.unfinished(ctx, err)
@@ -135,6 +149,19 @@ func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 	return out
 }
 
+func (j *Job) takeBox(ctx context.Context) (*isolate.Box, error) {
+	kind, err := j.kind()
+	if err != nil {
+		return nil, err
+	}
+	box, err := j.runner.Pool.Take(ctx, kind)
+	if err != nil {
+		return nil, fmt.Errorf("take a box: %w", err)
+	}
+	j.restock(kind)
+	return box, nil
+}
+
 func outcome(ran isolate.Result) Outcome {
 	return Outcome{
 		Result: api.Result{
@@ -147,6 +174,7 @@ func outcome(ran isolate.Result) Outcome {
 		},
 		ProcessLimitHit: ran.ProcessLimitHit,
 		DiskFull:        ran.DiskFull,
+		MaxRSS:          api.Size(ran.MaxRSSBytes),
 		EndedAt:         ran.Ended,
 	}
 }

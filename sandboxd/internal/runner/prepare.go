@@ -30,9 +30,9 @@ type Job struct {
 	image  Image
 	digest api.ImageDigest
 	// names lists request.Files in order.
-	names  []string
-	copied api.Size
-	unpin  []func()
+	names             []string
+	copied, stdinSize api.Size
+	unpin             []func()
 }
 
 // Prepare checks all of request, and refuses it with an *api.Error; any other
@@ -79,27 +79,23 @@ func (r *Runner) CheckCounting(field string, asked bool) *api.Error {
 	return nil
 }
 
-func (j *Job) pinInputs() error {
+func (j *Job) pinInputs() (err error) {
+	j.stdinSize = InlineSize(j.request.Stdin)
 	if id := j.request.Stdin.ID; id != "" {
-		if _, err := j.pin(id); err != nil {
+		if j.stdinSize, err = j.pin(id); err != nil {
 			return pinFailure("stdin", id, err)
 		}
 	}
 	for _, name := range j.names {
 		source := j.request.Files[name]
-		switch {
-		case source.Text != nil:
-			j.copied += api.Size(len(*source.Text))
-		case source.Base64 != nil:
-			j.copied += api.Size(len(source.Base64))
-		default:
-			size, err := j.pin(source.ID)
-			if err != nil {
+		size := InlineSize(source)
+		if source.ID != "" {
+			if size, err = j.pin(source.ID); err != nil {
 				return pinFailure(keyed("files", name), source.ID, err)
 			}
-			if source.Writable {
-				j.copied += size
-			}
+		}
+		if source.ID == "" || source.Writable {
+			j.copied += size
 		}
 	}
 	if j.copied > maxCopiedBytes {
@@ -107,6 +103,14 @@ func (j *Job) pinInputs() error {
 			j.copied, maxCopiedBytes)
 	}
 	return nil
+}
+
+// InlineSize is the length of what a source carries, which is zero for a stored file.
+func InlineSize(source api.Source) api.Size {
+	if source.Text != nil {
+		return api.Size(len(*source.Text))
+	}
+	return api.Size(len(source.Base64))
 }
 
 func (j *Job) pin(id api.FileID) (api.Size, error) {

@@ -54,7 +54,7 @@ func (r *Runner) Run(ctx context.Context, request *api.Run) (api.Result, error) 
 	return r.RunAt(ctx, request, Placement{})
 }
 
-// RunAt is Run with a placement, whose CPUs and Ended it fills in.
+// RunAt is Run with a placement, whose CPUs, Ended and ExpectedOutput it fills in.
 func (r *Runner) RunAt(ctx context.Context, request *api.Run, at Placement) (api.Result, error) {
 	job, err := r.Prepare(request)
 	if err != nil {
@@ -62,7 +62,9 @@ func (r *Runner) RunAt(ctx context.Context, request *api.Run, at Placement) (api
 	}
 	defer job.Close()
 
-	lease, err := r.Queue.Acquire(ctx, job.Demand())
+	demand := job.Demand()
+	demand.Output = job.limits.Output
+	lease, err := r.Queue.Acquire(ctx, demand)
 	switch {
 	case err == nil:
 	case errors.Is(err, queue.ErrFull):
@@ -76,6 +78,6 @@ func (r *Runner) RunAt(ctx context.Context, request *api.Run, at Placement) (api
 	default:
 		return api.Result{}, fmt.Errorf("lease cores: %w", err)
 	}
-	at.CPUs, at.Ended = lease.CPUs(), lease.Release
+	at.CPUs, at.Ended, at.ExpectedOutput = lease.CPUs(), lease.Release, job.expectedOutput()
 	return job.Execute(ctx, at).Result, nil
 }

@@ -188,3 +188,11 @@ func tooLarge(field, format string, args ...any) *api.Error {
 func refusal(code api.ErrorCode, field, format string, args ...any) *api.Error {
 	return &api.Error{Code: code, Field: field, Message: field + ": " + fmt.Sprintf(format, args...)}
 }
+
+// Overlap reports whether one box cannot have files of both names.
+func Overlap(a, b string) bool {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	return strings.HasPrefix(b, a) && (len(a) == len(b) || b[len(a)] == '/')
+}

@@ -90,7 +90,8 @@ func (a *attempt) fault(ctx context.Context, err error) ruling {
 	if ctx.Err() != nil {
 		return ruling{verdict: api.VerdictCancelled, message: "the test was cancelled"}
 	}
-	if refusal, ok := errors.AsType[*api.Error](err); ok {
+	// All that a test names was there when its submission was accepted.
+	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code != api.CodeNotFound && refusal.Code != api.CodeInternal {
 		return judgeError("the test cannot be run: %s", refusal.Message)
 	}
 	a.cfg.Runner.Log.Error("test failed", "test", a.test.Name, "error", err)

@@ -1,11 +1,9 @@
 package trial
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/compare"
@@ -16,20 +14,11 @@ func (a *attempt) check(ctx context.Context, output *spool) (ruling, error) {
 	if a.checker != nil {
 		return a.runChecker(ctx, output)
 	}
-	var answer io.Reader
-	switch source := a.test.Answer; {
-	case source.ID != "":
-		handle, err := a.cfg.Runner.Store.Get(source.ID)
-		if err != nil {
-			return ruling{}, fmt.Errorf("open the answer: %w", err)
-		}
-		defer func() { _ = handle.Close() }()
-		answer = handle.File()
-	case source.Text != nil:
-		answer = strings.NewReader(*source.Text)
-	default:
-		answer = bytes.NewReader(source.Base64)
+	answer, _, release, err := data{source: a.test.Answer}.open(a.cfg.Runner)
+	if err != nil {
+		return ruling{}, fmt.Errorf("open the answer: %w", err)
 	}
+	defer release()
 	mismatch, err := a.compare(cancellable{ctx, output.reader()}, answer)
 	switch {
 	case err != nil:

@@ -98,7 +98,7 @@ func checkFileNames(problem *api.Problem) *api.Error {
 			return refusal
 		}
 	}
-	if problem.InputFile != "" && overlap(problem.InputFile, problem.OutputFile) {
+	if problem.InputFile != "" && runner.Overlap(problem.InputFile, problem.OutputFile) {
 		return invalid("problem.output_file", "clashes with input_file")
 	}
 	return nil
@@ -155,7 +155,7 @@ func checkTest(problem *api.Problem, test *api.Test) *api.Error {
 		return refusal
 	}
 	for _, name := range slices.Sorted(maps.Keys(test.Files)) {
-		if overlap(name, problem.InputFile) || overlap(name, problem.OutputFile) {
+		if runner.Overlap(name, problem.InputFile) || runner.Overlap(name, problem.OutputFile) {
 			return invalid(fmt.Sprintf("files[%.80q]", name), "clashes with input_file or output_file")
 		}
 	}

@@ -71,13 +71,17 @@ func FuzzSpareRegistersCannotHideAWait(f *testing.F) {
 			_, _ = input.Read(make([]byte, 1))
 		}()
 		threads := []int{<-tids}
-		for deadline := time.Now().Add(30 * time.Second); observe(program.Process.Pid, threads) != waiting; time.Sleep(50 * time.Microsecond) {
+		doing := func(pid int) activity {
+			now, _ := observe(pid, threads)
+			return now
+		}
+		for deadline := time.Now().Add(30 * time.Second); doing(program.Process.Pid) != waiting; time.Sleep(50 * time.Microsecond) {
 			if time.Now().After(deadline) {
 				t.Error("the read was not seen")
 				break
 			}
 		}
-		if got := observe(os.Getpid(), threads); got != busy {
+		if got := doing(os.Getpid()); got != busy {
 			t.Errorf("a pipe that is no standard stream gave activity %d", got)
 		}
 		if _, err := feed.WriteString("x"); err != nil {

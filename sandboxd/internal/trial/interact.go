@@ -17,7 +17,11 @@ const (
 	interactorSide
 )
 
-const deadlockMessage = "the program and the interactor each waited to read from the other: is a flush of the output missing?"
+// The ways in which the two sides can block each other.
+const (
+	readDeadlock  = "the program and the interactor each waited to read from the other: is a flush of the output missing?"
+	writeDeadlock = "the program and the interactor each waited for the other to read what it had written: does one never read its input?"
+)
 
 // interact is a pass in which the solution talks with the interactor.
 //
@@ -40,21 +44,25 @@ func (a *attempt) interact(ctx context.Context) (ruling, error) {
 	pair.solution.follow(&l.at)
 	pair.interactor.follow(&h.at)
 	for _, member := range [...]*launch{l, &h.launch} {
-		if err := member.prepare(a.cfg.Runner); err != nil {
+		if err := member.prepare(); err != nil {
 			return ruling{}, err
 		}
 	}
 
 	running, stop := context.WithCancel(ctx)
 	var overran *side
-	var stuck bool
+	var deadlock string
 	var clock sync.WaitGroup
 	clock.Go(func() {
 		overran = pair.keepTime(running)
-		stuck = overran == pair.solution && pair.stuck()
+		if overran == pair.solution {
+			deadlock = pair.deadlock()
+		}
 		stop()
 	})
 	var said ruling
+	// decided says that the interactor ruled without seeing the end of the solution's output.
+	decided := true
 	links := a.links()
 	result := pipeline.Execute(running, pipeline.Plan{
 		Members: []pipeline.Member{solutionSide: {Job: l.job, At: l.at}, interactorSide: {Job: h.job, At: h.at}},
@@ -66,6 +74,11 @@ func (a *attempt) interact(ctx context.Context) (ruling, error) {
 			}
 			a.record(o.Result)
 			if a.last.Status == api.StatusOK {
+				if uncaught, _ := a.cfg.Solution.Uncaught(a.last); uncaught != "" {
+					// The output may be right all the same, so the interactor is shown its end.
+					pair.interactor.catchUp(running, a.transcript != nil)
+					decided = closed(pair.interactor.ended)
+				}
 				return false
 			}
 			if !interrupted(a.last) {
@@ -80,9 +93,12 @@ func (a *attempt) interact(ctx context.Context) (ruling, error) {
 	if ctx.Err() != nil {
 		return ruling{}, ctx.Err()
 	}
+	if result.Deadlock {
+		deadlock = readDeadlock
+	}
 	end := ending{
 		solution: a.last, interactor: result.Outcomes[interactorSide].Result,
-		solutionFirst: result.Order[0] == solutionSide, deadlock: result.Deadlock || stuck,
+		solutionFirst: result.Order[0] == solutionSide, deadlock: deadlock,
 	}
 	switch {
 	case overran == pair.solution && end.solution.Status == api.StatusCancelled:
@@ -95,6 +111,9 @@ func (a *attempt) interact(ctx context.Context) (ruling, error) {
 		end.solution = outOfTime(a.limits.Wall)
 	}
 	r := end.rule(said)
+	if !decided {
+		r = a.blameUncaught(r)
+	}
 	if cpu := a.last.Usage.CPU; cpu > a.limits.CPU && cpu <= a.extended.CPU &&
 		(r.verdict == api.VerdictWrongAnswer || r.verdict == api.VerdictWallLimit) {
 		// Only the margin let it get this far. It has failed twice over, and gets no other try.
@@ -108,7 +127,7 @@ func (a *attempt) interact(ctx context.Context) (ruling, error) {
 	}
 	checked, err := a.check(ctx, output.content)
 	checked.credit = min(checked.credit, r.credit)
-	return checked, err
+	return a.blameUncaught(checked), err
 }
 
 func outOfTime(wall api.Duration) api.Result {
@@ -117,8 +136,10 @@ func outOfTime(wall api.Duration) api.Result {
 
 // ending is how an interaction ended. A side that was stopped has the status cancelled.
 type ending struct {
-	solution, interactor    api.Result
-	solutionFirst, deadlock bool
+	solution, interactor api.Result
+	solutionFirst        bool
+	// deadlock describes how the two blocked each other, if they did.
+	deadlock string
 }
 
 // rule weighs what the interactor said against how the solution ended.
@@ -130,8 +151,8 @@ func (e ending) rule(said ruling) ruling {
 		return failed(e.solution)
 	case e.interactor.Status == api.StatusInternalError, byItself && said.verdict != api.VerdictAccepted:
 		return said
-	case e.deadlock:
-		return ruling{verdict: api.VerdictWallLimit, message: deadlockMessage}
+	case e.deadlock != "":
+		return ruling{verdict: api.VerdictWallLimit, message: e.deadlock}
 	case solutionFailed && (byItself || interrupted(e.interactor) || e.solutionFirst):
 		return failed(e.solution)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
 )
 
 // The exit codes and feedback files of a Kattis output validator.
@@ -51,7 +52,7 @@ func feedbackFiles(kept []keptFile) []isolate.File {
 	// A box gets a directory only as the parent of a file.
 	const first = feedbackDir + "/" + judgeMessageFile
 	var files []isolate.File
-	if !slices.ContainsFunc(kept, func(f keptFile) bool { return overlap(f.name, first) }) {
+	if !slices.ContainsFunc(kept, func(f keptFile) bool { return runner.Overlap(f.name, first) }) {
 		files = append(files, isolate.File{Name: first, Content: strings.NewReader("")})
 	}
 	for _, f := range kept {

@@ -1,10 +1,11 @@
 package trial
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"os"
+	"io"
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -19,78 +20,73 @@ type data struct {
 	source api.Source
 }
 
-func (d data) asSource() api.Source {
-	if d.source.IsZero() {
-		return api.Text("")
+// open returns the content, which can seek, and a function that releases it.
+func (d data) open(runs *runner.Runner) (content io.Reader, size api.Size, release func(), err error) {
+	switch {
+	case d.spool != nil:
+		return d.spool.reader(), api.Size(d.spool.size), func() {}, nil
+	case d.source.Text != nil:
+		return strings.NewReader(*d.source.Text), runner.InlineSize(d.source), func() {}, nil
+	case d.source.ID == "":
+		return bytes.NewReader(d.source.Base64), runner.InlineSize(d.source), func() {}, nil
 	}
-	return d.source
+	handle, err := runs.Store.Get(d.source.ID)
+	if err != nil {
+		return nil, 0, nil, err
+	}
+	return handle.File(), handle.Size(), func() { _ = handle.Close() }, nil
 }
 
 // launch gathers what one box is given. The first error waits for prepare.
 type launch struct {
-	run    api.Run
-	at     runner.Placement
-	job    *runner.Job
-	opened []*os.File
-	err    error
-}
-
-func (l *launch) open(s *spool) *os.File {
-	file, err := s.open()
-	if err == nil {
-		l.opened = append(l.opened, file)
-	} else if l.err == nil {
-		l.err = fmt.Errorf("reopen an output: %w", err)
-	}
-	return file
+	runs     *runner.Runner
+	run      api.Run
+	at       runner.Placement
+	job      *runner.Job
+	copied   api.Size
+	releases []func()
+	err      error
 }
 
 func (l *launch) setStdin(d data) {
-	if d.spool != nil {
-		l.at.Stdin = l.open(d.spool)
+	if d.spool == nil {
+		if l.run.Stdin = d.source; d.source.IsZero() {
+			l.run.Stdin = api.Text("")
+		}
 		return
 	}
-	l.run.Stdin = d.asSource()
-	l.run.Stdin.Executable, l.run.Stdin.Writable = false, false
+	file, err := d.spool.open()
+	if err != nil {
+		l.err = cmp.Or(l.err, fmt.Errorf("reopen an output: %w", err))
+		return
+	}
+	l.at.Stdin, l.releases = file, append(l.releases, func() { _ = file.Close() })
 }
 
-// addFile places d in the box, in place of any of the program's own files that is in the way.
+// addFile gives the box its own copy of d. A read-only mount would be quicker, but
+// a program that opens the file for update would then fail on large tests only.
 func (l *launch) addFile(name string, d data) {
-	l.vacate(name)
-	switch {
-	case d.spool == nil:
-		if l.run.Files == nil {
-			l.run.Files = map[string]api.Source{}
-		}
-		l.run.Files[name] = d.asSource()
-	case d.spool.file == nil:
-		l.at.Files = append(l.at.Files, isolate.File{Name: name, Content: d.spool.reader()})
-	default:
-		l.at.Files = append(l.at.Files, isolate.File{Name: name, Shared: l.open(d.spool)})
+	content, size, release, err := d.open(l.runs)
+	if err != nil {
+		l.err = cmp.Or(l.err, fmt.Errorf("open the content of %q: %w", name, err))
+		return
 	}
+	l.at.Files = append(l.at.Files, isolate.File{Name: name, Content: content, Executable: d.source.Executable})
+	l.copied, l.releases = l.copied+size, append(l.releases, release)
 }
 
-func (l *launch) vacate(name string) {
-	maps.DeleteFunc(l.run.Files, func(other string, _ api.Source) bool { return overlap(name, other) })
-}
-
-// overlap reports whether one box cannot have files of both names.
-func overlap(a, b string) bool {
-	if len(a) > len(b) {
-		a, b = b, a
+func (l *launch) prepare() error {
+	if budget := l.runs.Queue.Memory(); l.err == nil && budget > 0 && l.copied > budget {
+		l.err = fmt.Errorf("the test's files have %v, and the daemon's memory budget for copies of them is %v", l.copied, budget)
 	}
-	return strings.HasPrefix(b, a) && (len(a) == len(b) || b[len(a)] == '/')
-}
-
-func (l *launch) prepare(runs *runner.Runner) error {
 	if l.err == nil {
-		l.job, l.err = runs.Prepare(&l.run)
+		l.job, l.err = l.runs.Prepare(&l.run)
 	}
 	return l.err
 }
 
-func (l *launch) execute(ctx context.Context, runs *runner.Runner) (runner.Outcome, error) {
-	if err := l.prepare(runs); err != nil {
+func (l *launch) execute(ctx context.Context) (runner.Outcome, error) {
+	if err := l.prepare(); err != nil {
 		return runner.Outcome{}, err
 	}
 	return l.job.Execute(ctx, l.at), nil
@@ -100,7 +96,7 @@ func (l *launch) close() {
 	if l.job != nil {
 		l.job.Close()
 	}
-	for _, file := range l.opened {
-		_ = file.Close() // It was only read.
+	for _, release := range l.releases {
+		release()
 	}
 }

@@ -18,27 +18,27 @@ func refereeMemory(runs *runner.Runner) api.Size {
 }
 
 // Copied is the most that a test's boxes are given as copies, which take host
-// memory that no limit covers. Stored files are mounted, unless they are writable.
-func Copied(runs *runner.Runner, test *api.Test) api.Size {
-	size := inlineSize(test.Input) + inlineSize(test.Answer) + 2*spoolMemory
+// memory that no limit covers.
+func (t *Trial) Copied(test *api.Test) api.Size {
+	size := runner.InlineSize(test.Input) + runner.InlineSize(test.Answer) + 2*spoolMemory
 	for _, source := range test.Files {
-		size += inlineSize(source)
-		if source.ID != "" && source.Writable {
-			// If the file is gone, the run will say so.
-			if release, stored, err := runs.Store.Pin(source.ID); err == nil {
-				release()
-				size += stored
-			}
-		}
+		size += t.sizeOf(source)
+	}
+	if t.checker != nil || t.interactor != nil {
+		return size + t.sizeOf(test.Input) + t.sizeOf(test.Answer)
+	} else if t.cfg.Problem.InputFile != "" {
+		return size + t.sizeOf(test.Input)
 	}
 	return size
 }
 
-func inlineSize(source api.Source) api.Size {
-	if source.Text != nil {
-		return api.Size(len(*source.Text))
+// sizeOf is zero for a stored file that is gone. Opening it will report that.
+func (t *Trial) sizeOf(source api.Source) api.Size {
+	if source.ID == "" {
+		return runner.InlineSize(source)
 	}
-	return api.Size(len(source.Base64))
+	info, _ := t.cfg.Runner.Store.Peek(source.ID)
+	return info.Size
 }
 
 // CheckMemory refuses a problem whose solution and interactor could never run side

@@ -17,7 +17,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
 )
 
-// Where a referee finds the test, below /box and clear of its own sources.
+// Where a referee finds the test, below /box.
 const (
 	testDir     = "_test"
 	inputName   = testDir + "/input"
@@ -51,7 +51,7 @@ func (r *referee) resolve(solution api.Limits, runs *runner.Runner) *api.Error {
 	r.asked.Memory = cmp.Or(r.asked.Memory, refereeMemory(runs))
 	r.asked.Disk = cmp.Or(r.asked.Disk, min(max(256*api.MiB, 2*solution.Output), most.Disk))
 	r.asked.Output = cmp.Or(r.asked.Output, min(64*api.MiB, most.Output))
-	run, refusal := r.program.Run(r.asked, false, nil)
+	run, refusal := r.program.Run(r.asked, false, nil, nil)
 	if refusal != nil {
 		return below("problem."+r.role, refusal)
 	}
@@ -80,13 +80,12 @@ func (a *attempt) hear(r *referee) *hearing {
 	default:
 		args = []string{inBox(inputName), inBox(answerName), inBox(outputName)}
 	}
-	h := &hearing{referee: r, worth: a.worth}
+	h := &hearing{referee: r, launch: launch{runs: a.cfg.Runner}, worth: a.worth}
 	var refusal *api.Error
-	if h.run, refusal = r.program.Run(r.asked, false, slices.Concat(args, r.source.Args, a.test.CheckerArgs)); refusal != nil {
+	if h.run, refusal = r.program.Run(r.asked, false, slices.Concat(args, r.source.Args, a.test.CheckerArgs), []string{testDir}); refusal != nil {
 		h.err = refusal
 	}
 	h.at = runner.Placement{CPUs: a.cpus, User: r.user, Stderr: &h.stderr}
-	h.vacate(testDir)
 	h.addFile(inputName, a.input)
 	h.addFile(answerName, data{source: a.test.Answer})
 	if r.kind == api.CheckerKattis {
@@ -105,7 +104,7 @@ func (a *attempt) runChecker(ctx context.Context, output *spool) (ruling, error)
 	} else {
 		h.addFile(outputName, data{spool: output})
 	}
-	outcome, err := h.execute(ctx, a.cfg.Runner)
+	outcome, err := h.execute(ctx)
 	if err != nil {
 		return ruling{}, err
 	}

@@ -23,7 +23,7 @@ func ClearScratch(dir string) error {
 }
 
 // spool holds an output until it has been judged: in memory while it is small,
-// and then in a scratch file. The file keeps its name, or it could not be mounted in a box.
+// and then in a scratch file.
 type spool struct {
 	dir string
 	// guard, if set, keeps the file out of the disk's reserve.

@@ -48,7 +48,7 @@ type Trial struct {
 // New resolves the limits of every program, and refuses those that the daemon cannot give.
 func New(cfg Config) (*Trial, *api.Error) {
 	t, problem := &Trial{cfg: cfg}, cfg.Problem
-	run, refusal := t.solutionRun(nil)
+	run, refusal := t.solutionRun(&api.Test{})
 	if refusal != nil {
 		return nil, below("problem", refusal)
 	}
@@ -91,17 +91,18 @@ func isProgram(kind api.CheckerKind) bool {
 // Limits returns what the solution runs under, with its language's allowances.
 func (t *Trial) Limits() api.Limits { return t.limits }
 
-// Demand is the cores and the memory that one test needs, apart from what is Copied.
+// Demand is the cores and the memory that one test needs, apart from the copies of its files.
 // An interactor runs beside the solution, on its cores, and a checker after it.
 func (t *Trial) Demand() queue.Demand {
-	memory := t.limits.Memory
+	memory, output := t.limits.Memory, t.limits.Output
 	if t.interactor != nil {
 		memory += t.interactor.limits.Memory
 	}
 	if t.checker != nil {
 		memory = max(memory, t.checker.limits.Memory)
+		output += t.checker.limits.Output
 	}
-	return queue.Demand{Cores: t.limits.CPUs, Memory: memory}
+	return queue.Demand{Cores: t.limits.CPUs, Memory: memory, Output: output}
 }
 
 // Judge runs and decides a test on cores that the caller has leased. worth is the

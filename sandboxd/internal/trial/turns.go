@@ -54,15 +54,20 @@ func closed(c <-chan struct{}) bool {
 	}
 }
 
-func (s *side) activity() activity {
+func (s *side) observe() (_ activity, writing bool) {
 	if !closed(s.boxed) || closed(s.ended) {
-		return busy
+		return busy, false
 	}
 	threads, err := s.box.Threads()
 	if err != nil {
-		return busy
+		return busy, false
 	}
 	return observe(s.pid, threads)
+}
+
+func (s *side) activity() activity {
+	now, _ := s.observe()
+	return now
 }
 
 // catchUp returns once the interactor has ended, or needs more from a solution
@@ -118,9 +123,19 @@ func (t turns) keepTime(ctx context.Context) *side {
 	}
 }
 
-// stuck reports whether both sides seem to wait for each other. The timers of a
-// runtime such as the JVM keep the pipeline from proving that.
-func (t turns) stuck() bool { return t.solution.activity() != busy && t.interactor.activity() != busy }
+// deadlock describes how both sides seem to wait for each other, if they do. The
+// timers of a runtime such as the JVM keep the pipeline from proving that.
+func (t turns) deadlock() string {
+	solution, solutionWrites := t.solution.observe()
+	interactor, interactorWrites := t.interactor.observe()
+	switch {
+	case solution == busy || interactor == busy:
+		return ""
+	case solutionWrites || interactorWrites:
+		return writeDeadlock
+	}
+	return readDeadlock
+}
 
 // whose returns the side that the other is waiting for, if the pair is running.
 func (t turns) whose() *side {

@@ -1,4 +1,4 @@
-package pipeline
+package proc
 
 // This architecture lacks the older calls, so they get numbers that match nothing.
 const (

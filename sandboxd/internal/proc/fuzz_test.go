@@ -1,4 +1,4 @@
-package pipeline
+package proc
 
 import (
 	"encoding/binary"
@@ -21,12 +21,12 @@ func FuzzThreadNameCannotForgeAStatusField(f *testing.F) {
 	f.Fuzz(func(t *testing.T, name string) {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
-		self := thread{id: unix.Gettid()}
+		self := Thread{ID: unix.Gettid()}
 		if err := os.WriteFile("/proc/thread-self/comm", []byte(name), 0); err != nil {
 			t.Fatal(err)
 		}
-		status, err := os.ReadFile(self.path("status"))
-		if err != nil || field(string(status), "Pid") != strconv.Itoa(self.id) {
+		status, err := os.ReadFile(self.Path("status"))
+		if err != nil || field(string(status), "Pid") != strconv.Itoa(self.ID) {
 			t.Errorf("got %q, %v", status, err)
 		}
 	})
@@ -38,23 +38,28 @@ func FuzzWatchedDescriptorsAreThoseInMemory(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Cleanup(func() { _ = unix.Munmap(page) })
-	address, self := uint64(uintptr(unsafe.Pointer(&page[0]))), thread{id: os.Getpid()}
+	address, self := uint64(uintptr(unsafe.Pointer(&page[0]))), Thread{ID: os.Getpid()}
 	f.Add([]byte("\x03\x00\x00\x00\x01\x00\x00\x00\xff\xff\xff\xff\x04\x00\x00\x00"), uint32(2))
 	f.Add([]byte("\x01\x00\x00\x00\x04\x00\x00\x00"), uint32(1))
 	f.Add([]byte("\xff"), uint32(1<<29))
 	f.Fuzz(func(t *testing.T, content []byte, count uint32) {
 		clear(page)
 		copy(page, content)
-		var polled, selected []int
-		readsOnly := count <= maxWatched
+		var polled, forRoom, selected []int
 		for i := range min(count, maxWatched) {
 			var entry unix.PollFd
 			if _, err := binary.Decode(page[8*i:], binary.NativeEndian, &entry); err == nil && entry.Fd >= 0 {
-				polled, readsOnly = append(polled, int(entry.Fd)), readsOnly && entry.Events&writable == 0
+				if entry.Events&writable != 0 {
+					forRoom = append(forRoom, int(entry.Fd))
+				}
+				if entry.Events&writable == 0 || entry.Events&unix.POLLIN != 0 {
+					polled = append(polled, int(entry.Fd))
+				}
 			}
 		}
-		if fds, ok := self.polled(address, count); ok != readsOnly || ok && !slices.Equal(fds, polled) {
-			t.Errorf("poll: got %v, %t, want %v, %t", fds, ok, polled, readsOnly)
+		var poll, reading, writing Wait
+		if ok := self.polled(&poll, address, count); ok != (count <= maxWatched) || ok && !(slices.Equal(poll.Read, polled) && slices.Equal(poll.Write, forRoom)) {
+			t.Errorf("poll: got %+v, %t, want %v and %v", poll, ok, polled, forRoom)
 		}
 		for fd := range int(min(count, maxSelected)) {
 			if (*unix.FdSet)(unsafe.Pointer(&page[0])).IsSet(fd) {
@@ -62,10 +67,10 @@ func FuzzWatchedDescriptorsAreThoseInMemory(f *testing.F) {
 			}
 		}
 		bounded := count <= maxSelected && len(selected) <= maxWatched
-		if fds, ok := self.selected(count, address, 0, 0); ok != bounded || ok && !slices.Equal(fds, selected) {
-			t.Errorf("select: got %v, %t, want %v, %t", fds, ok, selected, bounded)
+		if ok := self.selected(&reading, count, address, 0, 0); ok != bounded || ok && !slices.Equal(reading.Read, selected) {
+			t.Errorf("select: got %v, %t, want %v, %t", reading.Read, ok, selected, bounded)
 		}
-		if _, ok := self.selected(count, 0, address, 0); ok && len(selected) > 0 {
+		if ok := self.selected(&writing, count, 0, address, 0); len(writing.Read) > 0 || ok && !slices.Equal(writing.Write, selected) {
 			t.Error("a wait for room passed for a wait for input")
 		}
 	})
@@ -88,9 +93,10 @@ func FuzzEpollEntriesAreReadBack(f *testing.F) {
 		if err := unix.EpollCtl(epoll, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: uint32(events), Fd: data}); err != nil {
 			t.Fatal(err)
 		}
-		fds, ok := thread{id: os.Getpid()}.epolled(int32(epoll))
-		if ok != (events&writable == 0) || ok && !slices.Equal(fds, []int{fd}) {
-			t.Errorf("got %v, %t for descriptor %d", fds, ok, fd)
+		var got, want Wait
+		want.watch(fd, uint32(events))
+		if ok := (Thread{ID: os.Getpid()}).epolled(&got, int32(epoll)); !ok || !slices.Equal(got.Read, want.Read) || !slices.Equal(got.Write, want.Write) {
+			t.Errorf("got %+v, %t for descriptor %d", got, ok, fd)
 		}
 	})
 }

@@ -1,4 +1,4 @@
-package pipeline
+package proc
 
 import "golang.org/x/sys/unix"
 
