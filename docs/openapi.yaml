@@ -431,7 +431,8 @@ components:
 
     # Replies
     ExecutionResult: {type: object,
-      properties: {compile: {$ref: '#/components/schemas/Result'}, run: {$ref: '#/components/schemas/Result'}}}
+      properties: {compile: {$ref: '#/components/schemas/Result'}, run: {$ref: '#/components/schemas/Result'},
+        uncaught: {$ref: '#/components/schemas/Status'}}}
     ErrorReply: {type: object, required: [error],
       properties: {error: {$ref: '#/components/schemas/Error'}}}
     Error: {type: object, required: [code, message],

@@ -61,6 +61,11 @@ func TestEachSideHasItsOwnWallClock(t *testing.T) {
 		scene{"the solution is slow", "sleep:800 say:pong", "hear:pong exit:42", accepted, 1, ""})...)
 }
 
+func TestTwoSidesThatOnlyWriteAreToldSo(t *testing.T) {
+	problem := api.Problem{Interactor: interactor(api.CheckerKattis), Limits: api.Limits{Wall: ms(500)}}
+	play(t, problem, scene{"both write", "fill:-:1000000", "fill:-:1000000", api.VerdictWallLimit, 0, "to read what it had written"})
+}
+
 func TestATestlibInteractorFeedsTheChecker(t *testing.T) {
 	problem := api.Problem{Interactor: interactor(api.CheckerTestlib)}
 	play(t, problem, scene{"alone", "say:x", "hear:x ?err:points~0.5 ?exit:7", accepted, 0.5, ""})

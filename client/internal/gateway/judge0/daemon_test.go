@@ -70,6 +70,9 @@ func TestRunsGetJudge0sStatuses(t *testing.T) {
 	call := start(t)
 	call(wait, bash("cat", `,"stdin":"a \n","expected_output":"a","number_of_runs":2`), 201, `"status_id":3,`, `"stdout":"a \n"`, `"stderr":null`, `"exit_code":0`)
 	call(wait, bash("echo b", `,"expected_output":"a"`), 201, `"description":"Wrong Answer"`)
+	const thread = `{"language_id":71,"source_code":"import threading\nprint(1)\nthreading.Thread(target=lambda: 1/0).start()","expected_output":`
+	call(wait, thread+`"1"}`, 201, `"status_id":3,`)
+	call(wait, thread+`"1 2"}`, 201, `"status_id":12,`, "Uncaught error")
 	call(wait, bash("exit 3", ""), 201, `"status_id":11,`, "Exited with error status 3")
 	call(wait, bash("kill -SEGV $$", ""), 201, `"status_id":7,`, `"exit_signal":11`)
 	call(wait, bash("while :; do :; done", `,"cpu_time_limit":"0.05","cpu_extra_time":0`), 201, `"status_id":5,`, `"cpu_time_limit":"0.05"`)

@@ -122,7 +122,13 @@ func (s *Service) runOnce(ctx context.Context, o *order, e api.Execution) (outco
 	out.cpu, out.wall, out.memory = run.Usage.CPU, run.Usage.Wall, run.Usage.Memory
 	switch out.status = verdict(run, seconds(o.settings[cpuTime])); out.status {
 	case accepted:
-		if o.ExpectedOutput.set && !sameOutput(o.ExpectedOutput.text, out.stdout) {
+		switch {
+		case !o.ExpectedOutput.set || sameOutput(o.ExpectedOutput.text, out.stdout):
+		case result.Uncaught == api.StatusMemoryLimit:
+			out.status, out.message = otherError, "Ran out of memory in a thread"
+		case result.Uncaught != "":
+			out.status, out.message = otherError, "Uncaught error in a thread"
+		default:
 			out.status = wrongAnswer
 		}
 	case timeLimit:

@@ -82,6 +82,23 @@ STEP(array) { touch(big_array, number(args[0])); }
 STEP(reserve) { map(number(args[0]), PROT_NONE, MAP_NORESERVE); }
 STEP(recurse) { descend(number(args[0]) * (MIB / PAGE)); }
 STEP(print) { put(number(args[0]), number(args[1])); }
+STEP(seek) { lseek(1, number(args[0]), SEEK_SET); }
+STEP(truncate) { puts(ftruncate(1, 0) == 0 ? "emptied" : "kept"); }
+
+// hasty BYTES: prints without blocking, and gives up at the first write that would.
+STEP(hasty) {
+	fcntl(1, F_SETFL, O_NONBLOCK);
+	put(1, number(args[0]));
+}
+
+// await: sleeps until SIGUSR1.
+STEP(await) {
+	sigset_t set;
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	sigwaitinfo(&set, NULL);
+}
 
 // threads COUNT MS: each thread uses that much CPU time.
 STEP(threads) {
@@ -179,7 +196,8 @@ int main(int argc, char **argv) {
 		ENTRY(array, 1),    ENTRY(reserve, 1),  ENTRY(recurse, 1),  ENTRY(print, 2),
 		ENTRY(threads, 2),  ENTRY(children, 1), ENTRY(orphan, 0),
 		ENTRY(maxforks, 0), ENTRY(maxthreads, 0), ENTRY(forkloop, 0), ENTRY(copy, 0),
-		ENTRY(fill, 2),     ENTRY(inodes, 1),   ENTRY(cores, 0),    {0},
+		ENTRY(fill, 2),     ENTRY(inodes, 1),   ENTRY(cores, 0),    ENTRY(seek, 1),
+		ENTRY(truncate, 0), ENTRY(hasty, 1),    ENTRY(await, 0),    {0},
 	};
 	return run_steps(steps, argc, argv);
 }
