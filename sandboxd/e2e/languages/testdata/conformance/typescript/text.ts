@@ -1,0 +1,1 @@
+../javascript/text.js
