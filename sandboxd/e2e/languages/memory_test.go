@@ -3,6 +3,7 @@ package languages_test
 import (
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -34,7 +35,7 @@ func TestCollectorsFitTheMemoryLimit(t *testing.T) {
 			return
 		}
 		allowance := listed(t, shared)[s.id].ExtraMemory
-		for _, row := range table.Rows {
+		for _, row := range slices.Concat(table.Rows, s.Memory.Rows) {
 			if row.Slow && os.Getenv("SANDBOXD_TEST_LANGUAGES") == "" {
 				continue
 			}

@@ -24,8 +24,9 @@ type suite struct {
 		Reason string      `toml:"reason"`
 	} `toml:"differs"`
 	Memory struct {
-		NoCollector string  `toml:"no_collector"`
-		Shares      []share `toml:"shares"`
+		NoCollector string      `toml:"no_collector"`
+		Shares      []share     `toml:"shares"`
+		Rows        []memoryRow `toml:"rows"`
 	} `toml:"memory"`
 }
 

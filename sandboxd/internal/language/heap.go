@@ -1,6 +1,7 @@
 package language
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -12,8 +13,10 @@ type Heap struct {
 	// needs outside the heap.
 	HeapReserve      Size    `toml:"heap_reserve"`
 	HeapReserveShare float64 `toml:"heap_reserve_share"`
-	// GarbageShare is the part of the heap that may fill between two collections.
+	// GarbageShare is the part of the heap that may fill between two collections,
+	// up to MaxGarbage if that is set.
 	GarbageShare float64 `toml:"garbage_share"`
+	MaxGarbage   Size    `toml:"max_garbage"`
 }
 
 // size returns the value of a placeholder that depends on those keys.
@@ -27,7 +30,7 @@ func (h Heap) size(name string, v Values) (api.Size, bool) {
 	case ok && kind == "heap":
 		return heap / unit, true
 	case ok && kind == "garbage":
-		return api.Size(float64(heap)*h.GarbageShare) / unit, true
+		return min(api.Size(float64(heap)*h.GarbageShare), cmp.Or(h.MaxGarbage.Value, heap)) / unit, true
 	}
 	return 0, false
 }

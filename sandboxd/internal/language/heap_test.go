@@ -12,7 +12,8 @@ func TestHeapLeavesRoomThatNoAllowanceGives(t *testing.T) {
 argv = ["{heap_mb}", "{garbage_kb}", "{memory_mb}"]
 heap_reserve = "32MiB"
 heap_reserve_share = 0.0625
-garbage_share = 0.125`)
+garbage_share = 0.125
+max_garbage = "64MiB"`)
 	must(t, err)
 	l, _ := c.Find("X")
 	for _, test := range []struct {
@@ -21,7 +22,7 @@ garbage_share = 0.125`)
 	}{
 		{256, 320, "256 32768 256"},
 		{256, 256, "208 26624 256"},
-		{1024, 1088, "988 126464 1024"},
+		{1024, 1088, "988 65536 1024"},
 		{16, 16, "4 512 16"},
 	} {
 		argv, _ := l.Command(l.Run.Step, Values{Memory: test.memory * api.MiB, Total: test.total * api.MiB})

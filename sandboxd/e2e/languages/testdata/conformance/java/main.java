@@ -23,7 +23,7 @@ public class Main {
 
     static void fail() {
         System.out.println(5);
-        System.out.println(new int[1][1][2]);
+        System.out.println(List.of().get(1));
     }
 
     static void inThread(Runnable body) throws InterruptedException {

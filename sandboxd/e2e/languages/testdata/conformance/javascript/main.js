@@ -6,6 +6,13 @@ const total = (list) => list.reduce((a, b) => a + b);
 const depth = (n) => (n ? depth(n - 1) + 1 : 0);
 const inWorker = (program) => new Worker(__filename, { workerData: program, resourceLimits: { stackSizeMb: 256 } });
 
+function garbage(make) {
+  const [live, more] = numbers(0);
+  const ring = new Array(live * 64);
+  for (let i = 0; i < (live + more) * 64; i++) ring[i % ring.length] = make().fill(i);
+  console.log("ok");
+}
+
 const programs = {
   flood() {
     console.log("1234567\n".repeat(numbers(0)[0]));
@@ -48,12 +55,8 @@ const programs = {
       console.error(error);
     }
   },
-  garbage() {
-    const [live, more] = numbers(0);
-    const ring = new Array(live * 64);
-    for (let i = 0; i < (live + more) * 64; i++) ring[i % ring.length] = new Array(2048).fill(i);
-    console.log("ok");
-  },
+  garbage: () => garbage(() => new Array(2048)),
+  typed_garbage: () => garbage(() => new Int32Array(4096)),
   array() {
     new Int32Array(numbers(0)[0] << 18).fill(1);
     console.log("ok");

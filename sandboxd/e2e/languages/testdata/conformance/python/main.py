@@ -71,11 +71,11 @@ def caught():
         traceback.print_exc()
 
 
-def garbage():
+def garbage(per_mib=64):
     live, more = map(int, input().split())
-    ring = [None] * (live * 64)
-    for i in range((live + more) * 64):
-        ring[i % len(ring)] = [i] * 2048
+    ring = [None] * (live * per_mib)
+    for i in range((live + more) * per_mib):
+        ring[i % len(ring)] = [i] * ((1 << 17) // per_mib)
     print("ok")
 
 
@@ -88,6 +88,7 @@ def array():
 {
     "flood": flood, "sum": total, "reopen": reopen, "recurse": recurse, "churn": churn, "files": files,
     "update": update, "caught": caught, "garbage": garbage, "array": array,
+    "large_garbage": lambda: garbage(1),
     "recurse_thread": lambda: in_thread(recurse),
     "thread_error": lambda: in_thread(fail),
     "thread_memory": lambda: in_thread(exhaust),

@@ -1,0 +1,3 @@
+from resource import add
+
+print(add(*map(int, input().split())))
