@@ -14,6 +14,7 @@ const (
 	nameBare     = "bare spawn"
 	nameSandboxd = "sandboxd"
 	nameGoJudge  = "go-judge"
+	nameBaseline = "baseline"
 )
 
 // Every contender gets these limits, as far as it has them.

@@ -66,7 +66,7 @@ func measureIO(ctx context.Context, b *bench) error {
 	}
 	b.report.table(wholeTable(fmt.Sprintf("The input is stored, and each output is new and is kept as a file; medians of %d.", rounds), all))
 	b.report.targets = append(b.report.targets,
-		compare("200 MiB in and out, program's wall", all, nameBare, medianWall, ms).ceilings(1.5, 1.1),
+		compare("200 MiB in and out, program's wall", all, nameBare, medianWall, ms).ceilings(1.1, 1),
 		compare("200 MiB in and out, whole request", all, nameBare, medianLatency, ms).ceilings(1.5, 1.1))
 	return nil
 }

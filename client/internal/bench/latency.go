@@ -3,6 +3,9 @@ package main
 import (
 	"context"
 	"fmt"
+
+	"github.com/sandboxd/sandboxd/client"
+	"github.com/sandboxd/sandboxd/client/private"
 )
 
 const (
@@ -22,6 +25,14 @@ func measureLatency(ctx context.Context, b *bench) error {
 		return err
 	}
 	timed := b.timed()
+	if b.baseline != "" {
+		daemon, err := private.Start(ctx, private.Options{Binary: b.baseline, Config: b.daemon.Config})
+		if err != nil {
+			return fmt.Errorf("%s: %w", nameBaseline, err)
+		}
+		b.undo.add(daemon.Stop)
+		timed = append(timed, baseline{sandboxd{client.New(daemon.Socket())}})
+	}
 	var single, double, all []*series
 	for i, c := range append(timed, b.commandLinePeers()...) {
 		start, err := c.prepare(ctx, empty)
@@ -58,8 +69,18 @@ func measureLatency(ctx context.Context, b *bench) error {
 	}
 	b.report.table(t)
 	b.report.targets = append(b.report.targets, latencyTargets(single, double)...)
+	if b.baseline != "" {
+		b.report.targets = append(b.report.targets,
+			compare("median latency, empty program", single, nameBaseline, medianLatency, ms).ceilings(1.1, 1),
+			compare("runs per second, 2 clients", double, nameBaseline, (*series).rate, perSecond).floors(0.9, 1))
+	}
 	return b.reportPhases(ctx)
 }
+
+// baseline is another build of the daemon.
+type baseline struct{ sandboxd }
+
+func (baseline) name() string { return nameBaseline }
 
 func latencyTargets(single, double []*series) []target {
 	p99 := func(s *series) float64 { return s.latency.percentile(99) }

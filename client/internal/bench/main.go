@@ -66,12 +66,15 @@ type options struct {
 	upload          api.Size
 	daemon          private.Options
 	markdown, chart string
+	// baseline is the executable of another sandboxd to compare with, if there is one.
+	baseline string
 }
 
 func main() {
 	opts, chosen := options{upload: api.GiB}, scenarios()
 	flag.IntVar(&opts.runs, "runs", defaultRuns, "runs for each latency figure; the other scenarios repeat in proportion")
 	flag.StringVar(&opts.daemon.Binary, "sandboxd", "", "the daemon's `executable` (default: beside this one)")
+	flag.StringVar(&opts.baseline, "baseline", "", "another sandboxd `executable`, to take turns with in the latency scenario")
 	flag.StringVar(&opts.daemon.Config, "config", "", "the daemon's configuration `file`")
 	flag.StringVar(&opts.markdown, "markdown", "", "write the tables to this `file`")
 	flag.StringVar(&opts.chart, "chart", "", "write an SVG chart of the latency scenario to this `file`")
