@@ -1,7 +1,6 @@
 package isolate
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -142,8 +141,15 @@ func MemoryFile(content []byte) (*os.File, error) {
 	if err == nil {
 		err = f.Chmod(0o444)
 	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("hold the input in memory: %w", err), f.Close())
+	// Like a file on disk, it is open for reading only. Before Linux 6.7 a sealed
+	// file that is open for writing cannot be mapped with MAP_SHARED.
+	readOnly := -1
+	if err == nil {
+		readOnly, err = reopen(fd, unix.O_RDONLY)
 	}
-	return f, nil
+	_ = f.Close()
+	if err != nil {
+		return nil, fmt.Errorf("hold the input in memory: %w", err)
+	}
+	return os.NewFile(uintptr(readOnly), "stdin"), nil
 }

@@ -36,7 +36,7 @@ func TestBoxHasTheHostsToolchainConfiguration(t *testing.T) {
 		slices.Repeat([]string{"ok"}, len(present))...)
 }
 
-func TestStandardStreamsCanBeOpenedByName(t *testing.T) {
+func TestStandardStreamsCanBeOpenedByNameAndMapped(t *testing.T) {
 	for name, stdin := range map[string]api.Source{
 		"inline": api.Text("input"),
 		"stored": api.Stored(shared.Upload(t, strings.NewReader("input"))),
@@ -48,6 +48,9 @@ func TestStandardStreamsCanBeOpenedByName(t *testing.T) {
 			if r.Stdout.String() != "input\nout:ok\nok\n" || r.Stderr.String() != "err" {
 				t.Errorf("got %s", harness.Describe(r))
 			}
+			run = shared.Load(t, "mapinput 5", api.Limits{})
+			run.Stdin = stdin
+			shared.WantLines(t, run, "input")
 		})
 	}
 }

@@ -85,6 +85,13 @@ STEP(print) { put(number(args[0]), number(args[1])); }
 STEP(seek) { lseek(1, number(args[0]), SEEK_SET); }
 STEP(truncate) { puts(ftruncate(1, 0) == 0 ? "emptied" : "kept"); }
 
+// mapinput BYTES: prints standard input by way of a shared mapping.
+STEP(mapinput) {
+	char *input = mmap(NULL, number(args[0]), PROT_READ, MAP_SHARED, 0, 0);
+	require(input != MAP_FAILED, "mmap");
+	fwrite(input, 1, number(args[0]), stdout);
+}
+
 // hasty BYTES: prints without blocking, and gives up at the first write that would.
 STEP(hasty) {
 	fcntl(1, F_SETFL, O_NONBLOCK);
@@ -197,7 +204,7 @@ int main(int argc, char **argv) {
 		ENTRY(threads, 2),  ENTRY(children, 1), ENTRY(orphan, 0),
 		ENTRY(maxforks, 0), ENTRY(maxthreads, 0), ENTRY(forkloop, 0), ENTRY(copy, 0),
 		ENTRY(fill, 2),     ENTRY(inodes, 1),   ENTRY(cores, 0),    ENTRY(seek, 1),
-		ENTRY(truncate, 0), ENTRY(hasty, 1),    ENTRY(await, 0),    {0},
+		ENTRY(truncate, 0), ENTRY(hasty, 1),    ENTRY(await, 0),    ENTRY(mapinput, 1), {0},
 	};
 	return run_steps(steps, argc, argv);
 }
