@@ -1,10 +1,13 @@
 package problem
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 
+	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/problem/internal/conf"
+	"github.com/sandboxd/sandboxd/client/sourcetext"
 )
 
 // constants holds what replaces {{name}} and {{name.variant}}.
@@ -30,6 +33,19 @@ func (c constants) replace(data []byte, limit int) ([]byte, error) {
 		return nil, fmt.Errorf("larger than %d bytes with its constants filled in", limit)
 	}
 	return data, nil
+}
+
+// replaceInSource leaves a file that uses no constant as it is, in whatever encoding.
+func (c constants) replaceInSource(data []byte) ([]byte, error) {
+	if len(c) == 0 {
+		return data, nil
+	}
+	text := sourcetext.Clean(data)
+	filled, err := c.replace(text, int(api.MaxSourceBytes))
+	if err == nil && bytes.Equal(filled, text) {
+		return data, nil
+	}
+	return filled, err
 }
 
 func readConstants(all conf.Value) constants {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/sourcetext"
 )
 
 // findLanguage looks up an id, an alias or a code of the Kattis format.
@@ -40,7 +41,7 @@ func speaks(known []api.Language, l api.Language, code string) bool {
 }
 
 func shebang(data []byte) string {
-	if !bytes.HasPrefix(data, []byte("#!")) {
+	if data = sourcetext.Clean(data); !bytes.HasPrefix(data, []byte("#!")) {
 		return ""
 	}
 	line, _, _ := bytes.Cut(data, []byte("\n"))

@@ -52,19 +52,22 @@ func TestCurrentPackage(t *testing.T) {
 	})
 }
 
+// wide returns s as Windows saves "Unicode" text.
+func wide(s string) string {
+	b := []byte{0xff, 0xfe}
+	for _, u := range utf16.Encode([]rune(s)) {
+		b = append(b, byte(u), byte(u>>8))
+	}
+	return string(b)
+}
+
 func TestUntidyPackagesGiveTheCleanResult(t *testing.T) {
 	clean := files{
 		"problem.yaml": "validation: custom\nlimits:\n  memory: 64\n", ".timelimit": "2\n", "domjudge-problem.ini": "name = é\n",
-		"output_validators/v/v.cpp": "int main() {\n}\n", "data/secret/é тест 1.in": "1\né\n", "data/secret/é тест 1.ans": "3\n",
+		"output_validators/v/v.cpp": "int main() {\n}\n", "output_validators/v/words.txt": "a\nb\n",
+		"data/secret/é тест 1.in": "1\né\n", "data/secret/é тест 1.ans": "3\n",
 	}
 	_, want := load(t, clean.folder(t))
-	wide := func(s string) string {
-		b := []byte{0xff, 0xfe}
-		for _, u := range utf16.Encode([]rune(s)) {
-			b = append(b, byte(u), byte(u>>8))
-		}
-		return string(b)
-	}
 	upper := strings.NewReplacer(".ini", ".INI", ".in", ".IN", ".ans", ".Ans", ".cpp", ".CPP", ".yaml", ".YAML")
 	for name, change := range map[string]func(name, content string) (string, string){
 		"byte-order mark":  func(n, c string) (string, string) { return n, "\ufeff" + c },
@@ -76,6 +79,9 @@ func TestUntidyPackagesGiveTheCleanResult(t *testing.T) {
 		"decomposed":       func(n, c string) (string, string) { return strings.ReplaceAll(n, "é", "e\u0301"), c },
 	} {
 		t.Run(name, func(t *testing.T) {
+			// A source is sent as it is, for the daemon to decode.
+			_, source := change("", clean["output_validators/v/v.cpp"])
+			want.Checker.Files["v.cpp"] = api.Text(source)
 			untidy := files{"__MACOSX/data/secret/._1.in": "\x00", ".DS_Store": "\x00", "._problem.yaml": "\x00"}
 			for n, c := range clean {
 				n, c = change(n, c)

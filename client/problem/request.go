@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/problem/internal/text"
+	"github.com/sandboxd/sandboxd/client/sourcetext"
 )
 
 // What a Kattis package gets for the limits that it leaves open: the format's
@@ -97,10 +99,26 @@ func (p *Package) validatorProgram(ctx context.Context, s *sender, most api.Limi
 	if err != nil {
 		return api.Program{}, err
 	}
-	files, err := s.sources(ctx, l, p.validator.Files)
+	files, err := p.ownFiles(ctx, s, l, p.validator.Files)
 	limits := p.config.validation
 	limits.CPU = cmp.Or(limits.CPU, atMost(kattisValidationTime, most.CPU))
 	return api.Program{Language: l.ID, Files: files, Main: entryPoint(l, files), Limits: limits}, err
+}
+
+// ownFiles sends the files of one of the package's programs. Those without one of
+// l's extensions may be the problem's data, such as a word list, and are cleaned as tests are.
+func (p *Package) ownFiles(ctx context.Context, s *sender, l api.Language, files map[string][]byte) (map[string]api.Source, error) {
+	files = maps.Clone(files)
+	for name, data := range files {
+		if p.Verbatim || slices.Contains(l.Extensions, path.Ext(sourceName(l, name))) {
+			continue
+		}
+		var err error
+		if files[name], err = text.Clean(data); err != nil {
+			return nil, invalid(fmt.Errorf("%s: %w", name, err))
+		}
+	}
+	return s.sources(ctx, l, files)
 }
 
 // Submission returns the request that judges s on prob, which came from Problem.
@@ -127,7 +145,7 @@ func (p *Package) Submission(ctx context.Context, d Daemon, prob api.Problem, s 
 	}
 	main := mainFile(l, s.Main, files)
 	if included := p.included(known, l); len(included) > 0 {
-		if prob.Grader.Files, err = out.sources(ctx, l, included); err != nil {
+		if prob.Grader.Files, err = p.ownFiles(ctx, out, l, included); err != nil {
 			return api.Submission{}, err
 		}
 		prob.Grader.Main = entryPoint(l, prob.Grader.Files)
@@ -156,7 +174,8 @@ func (p *Package) admit(known []api.Language, l api.Language, s Solution) error 
 	}
 	var size api.Size
 	for _, data := range s.Files {
-		size += api.Size(len(data))
+		// Neither the editor's encoding nor a newline that the daemon adds counts against the code.
+		size += api.Size(min(len(data), len(sourcetext.Clean(data))))
 	}
 	if p.config.code > 0 && size > p.config.code {
 		return fmt.Errorf("the solution has %d bytes, and the problem's code limit is %s", int64(size), p.config.code)

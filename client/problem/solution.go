@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/problem/internal/text"
 	"github.com/sandboxd/sandboxd/client/problem/internal/tree"
 )
 
@@ -21,7 +20,8 @@ type Solution struct {
 	Language string
 	// Main names the file to start from, where the language cannot tell.
 	Main string
-	// Files holds the content by relative name.
+	// Files holds the content by relative name. It is sent as it is, and the
+	// daemon decodes the sources.
 	Files map[string][]byte
 
 	// everyTest and reveal are for a package's own submissions, whose expectations
@@ -84,11 +84,8 @@ func (s *fileSet) addNode(top *tree.Node, values constants) error {
 }
 
 func (s *fileSet) add(name string, data []byte, values constants) error {
-	data, err := text.Clean(data)
+	data, err := values.replaceInSource(data)
 	if err != nil {
-		return err
-	}
-	if data, err = values.replace(data, int(api.MaxSourceBytes)); err != nil {
 		return err
 	}
 	if _, taken := s.content[name]; taken {

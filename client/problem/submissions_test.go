@@ -132,7 +132,7 @@ func TestLanguageFollowsFromTheFiles(t *testing.T) {
 		must(t, err)
 		equal(t, s.Language+" "+strings.Join(slices.Sorted(maps.Keys(s.Files)), " "), want)
 	}
-	for _, sources := range []files{{"a.hs": ""}, {"a.xyz": ""}, {"a.py": "#!/usr/bin/python2\n"}} {
+	for _, sources := range []files{{"a.hs": ""}, {"a.xyz": ""}, {"a.py": "#!/usr/bin/python2\n"}, {"a.py": "\ufeff#!/usr/bin/python2\r\n"}} {
 		_, err := submit(t, files{}, sources, "")
 		equal(t, errors.Is(err, problem.ErrLanguageUnavailable), true)
 	}
@@ -163,15 +163,28 @@ func TestLanguagesAndCodeLimitAreEnforced(t *testing.T) {
 	mentions(t, err, "does not allow C, only python3")
 	_, err = submit(t, pkg, files{"a.py": strings.Repeat("\n", 1025)}, "")
 	mentions(t, err, "code limit")
-	_, err = submit(t, pkg, files{"a.py": strings.Repeat("\n", 1024)}, "")
-	must(t, err)
+	for _, source := range []string{strings.Repeat("\n", 1024), strings.Repeat("#", 1024), wide(strings.Repeat("\r\n", 1024))} {
+		s, err := submit(t, pkg, files{"a.py": source}, "")
+		must(t, err)
+		equal(t, s.Files["a.py"], api.Text(source))
+	}
 }
 
-func TestReadSolutionCleansTextAndRefusesClashes(t *testing.T) {
+func TestConstantsAndShebangsAreReadInAnyEncoding(t *testing.T) {
+	perl := wide("#!/usr/bin/perl\r\nprint '{{other}}'")
+	p, _ := load(t, files{
+		"problem.yaml": current + "constants: {most: 7}", "submissions/accepted/a.c": wide("{{most}}\r\n"), "submissions/accepted/b.pl": perl,
+	}.with("data/secret/1").zip(t))
+	equal(t, string(p.Submissions[0].Solution.Files["a.c"]), "7\n")
+	equal(t, string(p.Submissions[1].Solution.Files["b.pl"]), perl)
+	equal(t, p.Submissions[1].Solution.Language, "perl")
+}
+
+func TestReadSolutionKeepsTheBytesAndRefusesClashes(t *testing.T) {
 	name := filepath.Join(files{"a.py": "\ufeffprint(1)\r\nprint(2)"}.folder(t), "a.py")
 	s, err := problem.ReadSolution(name)
 	must(t, err)
-	equal(t, string(s.Files["a.py"]), "print(1)\nprint(2)\n")
+	equal(t, string(s.Files["a.py"]), "\ufeffprint(1)\r\nprint(2)")
 	_, err = problem.ReadSolution(name, name)
 	mentions(t, err, `two files are called "a.py"`)
 }

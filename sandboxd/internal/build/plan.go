@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/sourcetext"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
 )
@@ -23,7 +24,9 @@ type plan struct {
 	lang    *language.Language
 	layout  language.Layout
 	// files has the submitted files, under their names in the box.
-	files     map[string]api.Source
+	files map[string]api.Source
+	// size is that of the files as they were sent.
+	size      api.Size
 	toolchain probe
 	described api.Toolchain
 }
@@ -31,7 +34,10 @@ type plan struct {
 // Check refuses what Build would, without a box, and returns the language's id.
 // Errors name places below field, which may be empty.
 func (b *Builder) Check(field string, r Request) (languageID string, _ *api.Error) {
-	p, refusal := b.plan(field, r)
+	p, refusal := b.arrange(field, r)
+	if refusal == nil && p.mayOutgrow() {
+		refusal = b.cleanText(below(field, "files"), p)
+	}
 	if refusal != nil {
 		return "", refusal
 	}
@@ -42,6 +48,15 @@ func (b *Builder) Check(field string, r Request) (languageID string, _ *api.Erro
 }
 
 func (b *Builder) plan(field string, r Request) (*plan, *api.Error) {
+	p, refusal := b.arrange(field, r)
+	if refusal != nil {
+		return nil, refusal
+	}
+	return p, b.cleanText(below(field, "files"), p)
+}
+
+// arrange returns a plan whose files still have the bytes as sent.
+func (b *Builder) arrange(field string, r Request) (*plan, *api.Error) {
 	lang, refusal := b.language(field, r)
 	if refusal != nil {
 		return nil, refusal
@@ -56,16 +71,19 @@ func (b *Builder) plan(field string, r Request) (*plan, *api.Error) {
 		return nil, refusal
 	}
 	filesField := below(field, "files")
-	if refusal := b.checkFiles(filesField, r.Files); refusal != nil {
+	size, refusal := b.checkFiles(filesField, r.Files)
+	if refusal != nil {
 		return nil, refusal
 	}
-	layout, err := lang.Arrange(slices.Collect(maps.Keys(r.Files)), r.Main, func(name string) []byte { return b.head(r.Files[name], maxScanBytes) })
+	layout, err := lang.Arrange(slices.Collect(maps.Keys(r.Files)), r.Main, func(name string) []byte {
+		return sourcetext.Clean(b.head(r.Files[name], maxScanBytes))
+	})
 	if errors.Is(err, language.ErrMain) {
 		return nil, refuse(api.CodeInvalidRequest, below(field, "main"), "%v", err)
 	} else if err != nil {
 		return nil, refuse(api.CodeInvalidRequest, filesField, "%v", err)
 	}
-	p := &plan{request: r, lang: lang, layout: layout, files: make(map[string]api.Source, len(layout.Files))}
+	p := &plan{request: r, lang: lang, layout: layout, size: size, files: make(map[string]api.Source, len(layout.Files))}
 	var nameBytes api.Size
 	for placed, name := range layout.Files {
 		p.files[placed] = r.Files[name]
@@ -78,12 +96,13 @@ func (b *Builder) plan(field string, r Request) (*plan, *api.Error) {
 	return p, runner.CheckFiles(filesField, p.files)
 }
 
-func (b *Builder) checkFiles(field string, files map[string]api.Source) *api.Error {
+// checkFiles returns the size of the files together.
+func (b *Builder) checkFiles(field string, files map[string]api.Source) (api.Size, *api.Error) {
 	if len(files) == 0 || len(files) > MaxFiles {
-		return refuse(api.CodeInvalidRequest, field, "has %d files; a program has 1 to %d", len(files), MaxFiles)
+		return 0, refuse(api.CodeInvalidRequest, field, "has %d files; a program has 1 to %d", len(files), MaxFiles)
 	}
 	if refusal := runner.CheckFiles(field, files); refusal != nil {
-		return refusal
+		return 0, refusal
 	}
 	var total api.Size
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -96,31 +115,36 @@ func (b *Builder) checkFiles(field string, files map[string]api.Source) *api.Err
 		default:
 			file, err := b.cfg.Runner.Store.Stat(source.ID)
 			if err != nil {
-				return refuse(api.CodeNotFound, fmt.Sprintf("%s[%.80q].id", field, name), "%s is not in the store", source.ID)
+				return 0, refuse(api.CodeNotFound, fmt.Sprintf("%s[%.80q].id", field, name), "%s is not in the store", source.ID)
 			}
 			total += file.Size
 		}
 	}
 	if total > api.MaxSourceBytes {
-		return refuse(api.CodeTooLarge, field, "have %d bytes together; the most is %d", total, api.MaxSourceBytes)
+		return 0, refuse(api.CodeTooLarge, field, "have %d bytes together; the most is %d", total, api.MaxSourceBytes)
 	}
-	return nil
+	return total, nil
 }
 
 // head returns the start of a file. A stored one that cannot be read seems
 // empty here, and fails the build later.
 func (b *Builder) head(source api.Source, limit int) []byte {
+	content, _ := b.read(source, limit)
+	return content
+}
+
+// read returns a file's first limit bytes.
+func (b *Builder) read(source api.Source, limit int) ([]byte, error) {
 	if source.ID == "" {
 		content := source.Inline()
-		return content[:min(len(content), limit)]
+		return content[:min(len(content), limit)], nil
 	}
 	handle, err := b.cfg.Runner.Store.Get(source.ID)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	defer func() { _ = handle.Close() }()
-	content, _ := io.ReadAll(io.LimitReader(handle.File(), int64(limit)))
-	return content
+	return io.ReadAll(io.LimitReader(handle.File(), int64(limit)))
 }
 
 // key covers all that decides a build's result. Inline content counts as the id

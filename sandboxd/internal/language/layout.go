@@ -90,6 +90,11 @@ func (l *Language) sourceName(name string, surely bool, read func(string) []byte
 	return path.Join(path.Dir(name), base+ext), true
 }
 
+// IsHeader reports whether a file has one of the extensions in Headers, in any case.
+func (l *Language) IsHeader(name string) bool {
+	return slices.ContainsFunc(l.Headers, func(ext string) bool { return strings.EqualFold(ext, path.Ext(name)) })
+}
+
 // reserved reports whether a name clashes with one that the build needs.
 func (l *Language) reserved(name string) bool {
 	own := slices.AppendSeq(append(slices.Clone(l.Compile.Artifacts), WarmDir), maps.Keys(l.Files))

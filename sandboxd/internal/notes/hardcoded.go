@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/sourcetext"
 )
 
 const (
@@ -38,7 +39,7 @@ func Hardcoded(sources [][]byte, answers iter.Seq[io.Reader]) *api.Note {
 		if size += len(source); size > maxSourceBytes {
 			return nil
 		}
-		code = appendCode(code, source)
+		code = appendCode(code, sourcetext.Clean(source))
 	}
 	s := search{source: haystack{text: words(code)}, budget: maxAnswerBytes, seen: map[string]bool{}}
 	var tests, telling, total int

@@ -26,6 +26,7 @@ func TestHardcodedNeedsEveryAnswerAndTellingOnes(t *testing.T) {
 		{"case labels", `printf("Case #%d: %d", i, i ? 83712 : 55231)`, "Case #1: 83712|Case #1: 55231", true},
 		{"lists", `[3, 1, 4, 5, 9, 2], "2\n7\n1\n8\n3"`, "3 1 4 5 9 2|2\n7\n1\n8\n3", true},
 		{"many lines", many + " 987654", many + "|987654", true},
+		{"UTF-16", "\xff\xfe" + strings.Join(strings.Split("83712 55231 ", ""), "\x00") + "\x00", "83712|55231", true},
 		{"one missing", `83712 55231`, "83712|55231|77", false},
 		{"inside a number", `83712 55231 1425 0.42 x42`, "83712|55231|42", false},
 		{"comments", "// 83712\n/* 55231 */ # 61234", "83712|55231|61234", false},

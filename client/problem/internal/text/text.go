@@ -1,4 +1,5 @@
-// Package text gives text files one form, and leaves other files alone.
+// Package text gives test data and configuration files one form if they are text,
+// and leaves them alone if not.
 //
 //	form, err := text.Inspect(firstPass)
 //	...
@@ -15,9 +16,9 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
+
+	"github.com/sandboxd/sandboxd/client/sourcetext"
 )
 
 // ErrUnmarked refuses what could as well be binary data as text.
@@ -25,8 +26,8 @@ var ErrUnmarked = errors.New("looks like UTF-16 without a byte-order mark: save 
 
 // Form says what a file needs. The zero Form changes nothing.
 type Form struct {
-	encoding encoding.Encoding
-	skip     int
+	// mark is the start of the file, if that has a byte-order mark.
+	mark []byte
 	// crlf and cr turn those line ends into LF; newline adds the last one.
 	crlf, cr, newline bool
 }
@@ -38,16 +39,20 @@ func Inspect(r io.Reader) (Form, error) {
 	if err != nil && err != io.EOF {
 		return Form{}, err
 	}
-	f := byMark(head)
-	if f.skip == 0 && unmarkedUTF16(head) {
+	if unmarkedUTF16(head) {
 		return Form{}, ErrUnmarked
 	}
-	c, err := count(f.decode(in), f.encoding != nil)
+	var f Form
+	start := bytes.Clone(head[:min(len(head), sourcetext.MarkBytes)])
+	// Only a mark makes the decoder change anything.
+	if decoded, _, _ := transform.Bytes(sourcetext.Decoder(start), start); !bytes.Equal(decoded, start) {
+		f.mark = start
+	}
+	c, err := count(f.decode(in), f.mark != nil && !bytes.HasPrefix(start, []byte("\ufeff")))
 	switch {
 	case err != nil:
 		return Form{}, err
-	case c.binary, f.encoding != nil && c.wide && c.lf+c.cr == 0:
-		// Almost any bytes are valid UTF-16, so a mark alone does not make text.
+	case c.binary:
 		return Form{}, nil
 	case c.invalid:
 		// Perhaps an 8-bit code page: only line ends that are all CRLF say so.
@@ -60,10 +65,7 @@ func Inspect(r io.Reader) (Form, error) {
 
 // Clean returns r, from the start of the inspected file, in the one form.
 func (f Form) Clean(r io.Reader) io.Reader {
-	if f.skip == 0 && !f.crlf && !f.cr && !f.newline {
-		return r
-	}
-	r = f.decode(bufio.NewReader(r))
+	r = f.decode(r)
 	if f.crlf || f.cr {
 		r = &lineEnds{bufio.NewReader(r), f.cr}
 	}
@@ -82,30 +84,11 @@ func Clean(data []byte) ([]byte, error) {
 	return io.ReadAll(f.Clean(bytes.NewReader(data)))
 }
 
-func byMark(head []byte) Form {
-	for _, m := range []struct {
-		mark     string
-		encoding encoding.Encoding
-	}{
-		{"\xef\xbb\xbf", nil},
-		{"\xff\xfe\x00\x00", utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)},
-		{"\x00\x00\xfe\xff", utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)},
-		{"\xff\xfe", unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)},
-		{"\xfe\xff", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)},
-	} {
-		if bytes.HasPrefix(head, []byte(m.mark)) {
-			return Form{encoding: m.encoding, skip: len(m.mark)}
-		}
+func (f Form) decode(r io.Reader) io.Reader {
+	if f.mark == nil {
+		return r
 	}
-	return Form{}
-}
-
-func (f Form) decode(in *bufio.Reader) io.Reader {
-	_, _ = in.Discard(f.skip) // a file that has shrunk just reads as empty
-	if f.encoding == nil {
-		return in
-	}
-	return f.encoding.NewDecoder().Reader(in)
+	return transform.NewReader(r, sourcetext.Decoder(f.mark))
 }
 
 func control(b byte) bool { return b < '\t' || b > '\r' && b < ' ' }
@@ -126,9 +109,9 @@ func unmarkedUTF16(head []byte) bool {
 
 // census is what a pass over a file found.
 type census struct {
-	lf, cr, crlf          int64
-	binary, invalid, wide bool
-	last                  rune
+	lf, cr, crlf    int64
+	binary, invalid bool
+	last            rune
 }
 
 // count stops at the first sign of binary data. In decoded text, a replacement
@@ -143,7 +126,7 @@ func count(r io.Reader, decoded bool) (census, error) {
 		case err != nil:
 			return c, err
 		case ch >= utf8.RuneSelf:
-			c.wide, c.invalid, c.binary = true, c.invalid || size == 1, decoded && ch == utf8.RuneError
+			c.invalid, c.binary = c.invalid || size == 1, decoded && ch == utf8.RuneError
 		case ch == '\n':
 			c.lf++
 			if c.last == '\r' {
