@@ -2,7 +2,7 @@ package compare
 
 import (
 	"fmt"
-	"math"
+	"math/big"
 	"strconv"
 )
 
@@ -89,13 +89,24 @@ func (n *number) scale() int64 {
 	return n.point + n.exponent
 }
 
-// value returns the number divided by 10^shift.
-func (n *number) value(shift int64) float64 {
-	text := fmt.Sprintf("0.%se%d", n.digits[:n.count], min(max(n.scale()-shift, -999), 999))
-	value, _ := strconv.ParseFloat(text, 64) // the only error is overflow, with +Inf
+// text spells the number divided by 10^shift. The exponent saturates far outside
+// the range of a float64.
+func (n *number) text(shift int64) string {
+	sign := ""
 	if n.negative {
-		return -value
+		sign = "-"
 	}
+	return fmt.Sprintf("%s0.%se%d", sign, n.digits[:n.count], min(max(n.scale()-shift, -999), 999))
+}
+
+func parseFloat(text string) float64 {
+	value, _ := strconv.ParseFloat(text, 64) // the only error is overflow, with Inf
+	return value
+}
+
+// parseExact takes a finite number that this package has spelt.
+func parseExact(text string) *big.Rat {
+	value, _ := new(big.Rat).SetString(text)
 	return value
 }
 
@@ -108,38 +119,4 @@ func parseShort(b []byte) (float64, bool) {
 	}
 	value, err := strconv.ParseFloat(string(b), 64)
 	return value, err == nil
-}
-
-type tolerance struct{ absolute, relative *float64 }
-
-func (t tolerance) set() bool { return t.absolute != nil || t.relative != nil }
-
-func (t tolerance) allows(got, want float64) bool {
-	off := math.Abs(got - want)
-	return off <= math.MaxFloat64 &&
-		(t.absolute != nil && off <= *t.absolute || t.relative != nil && off <= *t.relative*math.Abs(want))
-}
-
-// judge also takes numbers that overflow. It says by how much a wrong one is off.
-func (t tolerance) judge(gotNumber, wantNumber *number) (ok bool, remark string) {
-	got, want := gotNumber.value(0), wantNumber.value(0)
-	if math.IsInf(got, 0) || math.IsInf(want, 0) {
-		// Scaling keeps the relative error. A saturated exponent has no known value.
-		shift := wantNumber.scale()
-		got, want = gotNumber.value(shift), wantNumber.value(shift)
-		known := max(gotNumber.exponent, wantNumber.exponent) < maxExponent && wantNumber.count > 0
-		return known && tolerance{new(0.0), t.relative}.allows(got, want), ""
-	}
-	if t.allows(got, want) {
-		return true, ""
-	}
-	off := math.Abs(got - want)
-	remark = fmt.Sprintf(": off by %.3g", off)
-	if t.absolute != nil {
-		remark += fmt.Sprintf(" (%g allowed)", *t.absolute)
-	}
-	if t.relative != nil && want != 0 {
-		remark += fmt.Sprintf(", a relative error of %.3g (%g allowed)", off/math.Abs(want), *t.relative)
-	}
-	return false, remark
 }

@@ -2,8 +2,10 @@ package compare
 
 import (
 	"flag"
+	"fmt"
 	"io"
 	"math"
+	"math/big"
 	"os"
 	"regexp"
 	"strconv"
@@ -42,7 +44,8 @@ func naive(output, answer string, o api.TokenOptions) (wrong int, spaced, known 
 			if errS != nil || errA != nil {
 				return 0, false, false
 			}
-			ok = abs != nil && math.Abs(s-a) <= *abs || rel != nil && math.Abs(s-a) <= *rel*math.Abs(a)
+			ok = abs != nil && math.Abs(s-a) <= *abs || rel != nil && math.Abs(s-a) <= *rel*math.Abs(a) ||
+				exactlyWithin(got[i], want[i], o)
 		}
 		if !ok {
 			return i, spaced, true
@@ -52,6 +55,23 @@ func naive(output, answer string, o api.TokenOptions) (wrong int, spaced, known 
 		return min(len(got), len(want)), spaced, true
 	}
 	return -1, spaced, true
+}
+
+func rational(text string) *big.Rat {
+	// Too small for a float64, and perhaps for a Rat.
+	if value, _ := strconv.ParseFloat(text, 64); value == 0 {
+		return new(big.Rat)
+	}
+	value, _ := new(big.Rat).SetString(text)
+	return value
+}
+
+func exactlyWithin(got, want string, o api.TokenOptions) bool {
+	off, size := rational(got), rational(want)
+	off.Abs(off.Sub(off, size))
+	abs, rel := o.FloatAbsoluteTolerance, o.FloatRelativeTolerance
+	return abs != nil && off.Cmp(rational(fmt.Sprint(*abs))) <= 0 ||
+		rel != nil && off.Cmp(size.Mul(size.Abs(size), rational(fmt.Sprint(*rel)))) <= 0
 }
 
 func lower(s string) string {
@@ -123,7 +143,7 @@ func check(t rapid.TB, output, answer string, mode, chunk uint8) {
 func TestAgreesWithNaiveReference(t *testing.T) {
 	zeros := strings.Repeat("0", 300)
 	alike := [][]string{
-		{"1", "1.0", "+1.", "1.001", ".1e1", "10E-1", zeros + "1", zeros + "1.001", "1." + zeros + "7", "1" + zeros + "e-300"},
+		{"1", "1.0", "+1.", "1.001", "1.01", "0.99", "1.0101", ".1e1", "10E-1", zeros + "1", zeros + "1.001", "1." + zeros + "7", "1" + zeros + "e-300"},
 		{"0", "-0", "0.005", "0e9"}, {"yes", "YES", "Yes"}, {"é", "É", "\xff", "@", "`", "\x00"},
 		{"nan", "NaN", "1e", ".", "0x1", "1_0"}, {zeros + "a", zeros + "A"}, {"7"},
 	}
@@ -146,6 +166,44 @@ func TestAgreesWithNaiveReference(t *testing.T) {
 		mode, chunk := rapid.Uint8().Draw(t, "mode"), rapid.Uint8().Draw(t, "chunk")
 		check(t, output, answer, mode, chunk)
 		check(t, answer, output, mode, chunk)
+	})
+}
+
+// The numbers are built from integers, so what is right is known without any parsing.
+func TestTheToleranceItselfPassesAndOneStepMoreIsExplained(t *testing.T) {
+	shown := regexp.MustCompile(`(\S+) \((\S+) allowed\)`)
+	rapid.Check(t, func(t *rapid.T) {
+		want, allowed := rapid.Int64Range(1, 1e6).Draw(t, "answer"), rapid.Int64Range(1, 9999).Draw(t, "tolerance")
+		exponent, sign := rapid.IntRange(-30, 30).Draw(t, "exponent"), rapid.SampledFrom([]string{"", "-"}).Draw(t, "sign")
+		flags, off := []string{flagAbsolute, fmt.Sprintf("%de%d", allowed, exponent)}, allowed
+		if rapid.Bool().Draw(t, "relative") {
+			flags, off, want = []string{flagRelative, fmt.Sprintf("%de-6", allowed)}, want*allowed, want*1e6
+		}
+		options, err := ParseFlags(api.TokenOptions{}, flags)
+		if err != nil {
+			t.Fatal(err)
+		}
+		compare := func(off int64) *Mismatch {
+			spell := func(n int64) io.Reader { return strings.NewReader(fmt.Sprintf("%s%de%d", sign, n, exponent)) }
+			m, err := Tokens(spell(want+off), spell(want), options)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return m
+		}
+		if m := compare(off); m != nil {
+			t.Fatalf("at the tolerance: %s", m.Message)
+		}
+		if m := compare(-min(off, want)); m != nil {
+			t.Fatalf("below the answer: %s", m.Message)
+		}
+		m := compare(off + 1)
+		if m == nil {
+			t.Fatal("a step past the tolerance was accepted")
+		}
+		if match := shown.FindStringSubmatch(m.Message); match == nil || rational(match[1]).Cmp(rational(match[2])) <= 0 {
+			t.Fatalf("the error is not seen to be too large: %s", m.Message)
+		}
 	})
 }
 
