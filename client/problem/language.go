@@ -21,8 +21,8 @@ func findLanguage(known []api.Language, name string) (api.Language, bool) {
 		}
 	}
 	switch name {
-	case "python3", "python3numpy":
-		return findLanguage(known, "python")
+	case pythonCode, numpyCode:
+		return findLanguage(known, cpythonID)
 	case "lisp":
 		return findLanguage(known, "commonlisp")
 	}
@@ -89,6 +89,10 @@ func (s Solution) language(known []api.Language) (api.Language, error) {
 			return api.Language{}, err
 		}
 	}
+	return availableLanguage(known, name)
+}
+
+func availableLanguage(known []api.Language, name string) (api.Language, error) {
 	l, ok := findLanguage(known, name)
 	switch {
 	case !ok:

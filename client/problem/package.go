@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client"
@@ -62,6 +63,11 @@ type Package struct {
 	// Verbatim may be set to send test data byte for byte. Otherwise text gets
 	// UTF-8 without a byte-order mark, LF line ends and a final newline.
 	Verbatim bool
+	// Python may be set to choose between PyPy and CPython.
+	Python Python
+	// OnWarning, if set, hears what is found only after Open: that CPython stands
+	// in for PyPy. It hears that once.
+	OnWarning func(warning string)
 
 	tree          *tree.Tree
 	config        config
@@ -74,6 +80,8 @@ type Package struct {
 	// programBytes and argCount are what has been spent of the bounds on a package.
 	programBytes api.Size
 	argCount     int
+
+	warnOfCPython sync.Once
 }
 
 // Submission is a solution that comes with a package.

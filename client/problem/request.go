@@ -128,7 +128,7 @@ func (p *Package) Submission(ctx context.Context, d Daemon, prob api.Problem, s 
 	if err != nil {
 		return api.Submission{}, err
 	}
-	l, err := s.language(known)
+	l, err := p.solutionLanguage(known, s)
 	if err != nil {
 		return api.Submission{}, err
 	}

@@ -16,7 +16,7 @@ import (
 // Solution is the source of one program.
 type Solution struct {
 	// Language is an id or alias of the daemon's, or a code of the Kattis format.
-	// If empty, it follows from the extensions.
+	// If empty, it follows from the extensions. See also Package.Python.
 	Language string
 	// Main names the file to start from, where the language cannot tell.
 	Main string

@@ -49,7 +49,7 @@ N.in with N.ans or N.out. All SOURCEs together are one submission.`,
 }
 
 func (a *app) judge(ctx context.Context, opts judgeOptions, path string, sources []string) error {
-	pkg, err := a.openPackage(path)
+	pkg, err := a.openPackage(path, opts.problemOptions)
 	if err != nil {
 		return err
 	}

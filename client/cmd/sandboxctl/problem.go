@@ -19,6 +19,7 @@ type problemOptions struct {
 	cpu        api.Duration
 	memory     api.Size
 	rerun      *api.Rerun
+	python     problem.Python
 	showSecret bool
 	tenant     string
 	priority   api.Priority
@@ -32,8 +33,18 @@ func (o *problemOptions) addFlags(cmd *cobra.Command) {
 	f.Var(limitFlag(&o.cpu, "duration", api.ParseDuration), "cpu", "CPU time for each test, in place of the problem's")
 	f.Var(limitFlag(&o.memory, "size", api.ParseSize), "memory", "memory for each test, in place of the problem's")
 	f.Func("rerun-margin", "run a test again if it ends at most this `share` over the CPU limit, such as 0.1", o.setRerun)
+	o.addPythonFlag(cmd)
 	addEnvironmentFlags(cmd, &o.image, &o.deterministic)
 	addQueueFlags(cmd, &o.tenant, &o.priority)
+}
+
+func (o *problemOptions) addPythonFlag(cmd *cobra.Command) {
+	cmd.Flags().Func("python", "the `implementation` of Python 3: pypy or cpython (default: pypy in a Kattis package)", func(text string) error {
+		if o.python = problem.Python(text); o.python != problem.PyPy && o.python != problem.CPython {
+			return errors.New("want pypy or cpython")
+		}
+		return nil
+	})
 }
 
 func (o *problemOptions) setRerun(text string) error {
@@ -46,13 +57,15 @@ func (o *problemOptions) setRerun(text string) error {
 }
 
 // openPackage reads a problem, and passes its warnings on.
-func (a *app) openPackage(path string) (*problem.Package, error) {
+func (a *app) openPackage(path string, opts problemOptions) (*problem.Package, error) {
 	pkg, err := problem.Open(path)
 	if err != nil {
 		return nil, inputError{err}
 	}
+	pkg.Python = opts.python
+	pkg.OnWarning = func(warning string) { a.notef("warning: %s", term.Escape(warning)) }
 	for _, warning := range pkg.Warnings {
-		a.notef("warning: %s", term.Escape(warning))
+		pkg.OnWarning(warning)
 	}
 	return pkg, nil
 }

@@ -49,6 +49,8 @@ The originals stay as they are. Replays and rejudgings are passed over.`,
 	f.IntVar(&opts.jobs, "jobs", 4, "keep `n` submissions in the queue at a time")
 	f.Var(limitFlag(&opts.cpu, "duration", api.ParseDuration), "cpu", "CPU time for each test, in place of the problem's")
 	f.Var(limitFlag(&opts.memory, "size", api.ParseSize), "memory", "memory for each test, in place of the problem's")
+	opts.addPythonFlag(cmd)
+	cmd.Flags().Lookup("python").Usage = "the `implementation` of Python 3 that a time limit is derived on: pypy or cpython"
 	return cmd
 }
 
@@ -68,7 +70,7 @@ func (o *rejudgeOptions) check(args []string) error {
 }
 
 func (a *app) rejudge(ctx context.Context, opts rejudgeOptions, path string, ids []string) error {
-	pkg, err := a.openPackage(path)
+	pkg, err := a.openPackage(path, opts.problemOptions)
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ if at least one submission was judged, and all that were are as expected.`,
 			return nil
 		},
 		Run: a.action(func(ctx context.Context, args []string) error {
-			pkg, err := a.openPackage(args[0])
+			pkg, err := a.openPackage(args[0], opts)
 			if err != nil {
 				return err
 			}

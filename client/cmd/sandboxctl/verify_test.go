@@ -2,7 +2,11 @@ package main
 
 import (
 	"encoding/json"
+	"slices"
+	"strings"
 	"testing"
+
+	"github.com/sandboxd/sandboxd/client/api"
 )
 
 func TestTheExampleProblemsVerify(t *testing.T) {
@@ -11,11 +15,40 @@ func TestTheExampleProblemsVerify(t *testing.T) {
 			t.Parallel()
 			text, stderr := expect(t, exitOK, ctl(t, examples, "verify", name))
 			contains(t, text, "\nverified: "+count+" as expected, 0 not, 0 skipped")
-			if stderr != "" {
+			if lines := strings.Count(stderr, "\n"); lines > 1 || lines == 1 && !strings.Contains(stderr, noPyPy) {
 				t.Errorf("got warnings: %s", stderr)
 			}
 		})
 	}
+}
+
+const noPyPy = "warning: Python runs on CPython"
+
+func TestPythonIsPyPyWhereThereIsOneAndCanBeChosen(t *testing.T) {
+	dir := echoProblem(t, ".timelimit", "5\n", "submissions/accepted/a.py", echoProgram, "submissions/accepted/b.py", "import numpy\n"+echoProgram)
+	data, _ := expect(t, exitOK, ctl(t, dir, "languages", "--json"))
+	var list api.LanguageList
+	check(t, json.Unmarshal([]byte(data), &list))
+	want, warnings := "python", 1
+	if slices.ContainsFunc(list.Languages, func(l api.Language) bool { return l.ID == "pypy" && l.Available }) {
+		want, warnings = "pypy", 0
+	}
+	data, stderr := expect(t, exitOK, ctl(t, dir, "verify", "--json", "."))
+	var result verification
+	check(t, json.Unmarshal([]byte(data), &result))
+	if rows := result.Submissions; rows[0].Report.Language != want || rows[1].Report.Language != "python" || strings.Count(stderr, noPyPy) != warnings {
+		t.Errorf("got %s and %q", data, stderr)
+	}
+	for _, flag := range []string{"--python=cpython", "--language=python"} {
+		data, stderr := expect(t, exitOK, ctl(t, dir, "judge", "--json", flag, ".", "submissions/accepted/a.py"))
+		var report api.Report
+		check(t, json.Unmarshal([]byte(data), &report))
+		if report.Language != "python" || stderr != "" {
+			t.Errorf("%s: got %s and %q", flag, report.Language, stderr)
+		}
+	}
+	_, stderr = expect(t, exitUsage, ctl(t, dir, "verify", "--python=3", "."))
+	contains(t, stderr, "want pypy or cpython")
 }
 
 func TestVerifySaysWhyASubmissionIsNotAsExpected(t *testing.T) {
