@@ -80,7 +80,7 @@ func (d *daemon) open(ctx context.Context) error {
 		}
 	}
 	d.closers = append(d.closers, d.closeListener)
-	if d.store, err = store.Open(d.cfg.StateDir, store.Options{MaxFile: d.cfg.Files.MaxSize}); err != nil {
+	if d.store, err = store.Open(d.cfg.StateDir, store.Options{MaxFile: d.cfg.Files.MaxSize, Log: d.log}); err != nil {
 		return err
 	}
 	d.closers = append(d.closers, d.store.Close)

@@ -22,10 +22,11 @@ const (
 )
 
 // withFiles fetches files only if the daemon says that it lacks one, so a
-// problem that it has seen costs nothing more.
+// problem that it has seen costs nothing more. An internal error may be a damaged
+// file, which Stat reports as missing and an upload repairs.
 func (j *job) withFiles(ctx context.Context, files func() []api.FileID, send func() error) error {
 	err := send()
-	if errors.Is(err, client.ErrNotFound) {
+	if errors.Is(err, client.ErrNotFound) || errors.Is(err, client.ErrInternal) {
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(parallelFetches)
 		for _, id := range files() {

@@ -33,29 +33,45 @@ func (s *Server) postFile(w http.ResponseWriter, r *http.Request) error {
 func (s *Server) getFile(w http.ResponseWriter, r *http.Request) error {
 	id := api.FileID(r.PathValue("id"))
 	handle, err := s.cfg.Store.Get(id)
+	if r.Method == http.MethodHead && errors.Is(err, store.ErrDamaged) {
+		// HEAD asks whether to upload, and an upload repairs the file.
+		err = store.ErrNotFound
+	}
 	if err != nil {
 		return s.storeRefusal(err, id)
 	}
 	defer func() { _ = handle.Close() }()
-	left := int64(handle.Size())
 	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Length", strconv.FormatInt(left, 10))
+	w.Header().Set("Content-Length", strconv.FormatInt(int64(handle.Size()), 10))
 	s.extendWrite(w)
-	for r.Method != http.MethodHead && left > 0 {
-		if left <= downloadChunk {
-			// A client that has the last byte may delete the file at once.
-			handle.Unpin()
-		}
-		n, err := io.CopyN(w, handle.File(), min(left, downloadChunk))
-		if err != nil {
-			// The status has gone out. The client sees a body shorter than promised.
-			s.cfg.Log.Warn("download broken off", "id", id, "error", err)
-			break
-		}
-		left -= n
-		s.extendWrite(w)
+	if r.Method == http.MethodHead || handle.Size() == 0 {
+		return nil
+	}
+	if err := s.sendFile(w, handle); err != nil {
+		// The status has gone out. The client sees a body shorter than promised.
+		s.cfg.Log.Warn("download broken off", "id", id, "error", err)
 	}
 	return nil
+}
+
+// sendFile holds back the last byte until it knows that the file was not damaged
+// during the download.
+func (s *Server) sendFile(w http.ResponseWriter, handle *store.Handle) error {
+	for left := int64(handle.Size()) - 1; left > 0; left -= downloadChunk {
+		if _, err := io.CopyN(w, handle.File(), min(left, downloadChunk)); err != nil {
+			return err
+		}
+		s.extendWrite(w)
+	}
+	var last [1]byte
+	_, err := io.ReadFull(handle.File(), last[:])
+	if err = errors.Join(err, handle.Verify()); err != nil {
+		return err
+	}
+	// A client that has the last byte may delete the file at once.
+	handle.Unpin()
+	_, err = w.Write(last[:])
+	return err
 }
 
 func (s *Server) deleteFile(w http.ResponseWriter, r *http.Request) error {

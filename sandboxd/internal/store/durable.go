@@ -1,9 +1,7 @@
 package store
 
 import (
-	"crypto/sha256"
 	"errors"
-	"io"
 
 	"golang.org/x/sys/unix"
 
@@ -17,7 +15,7 @@ func (s *Store) Sync(ids ...api.FileID) error {
 		return nil
 	}
 	for _, id := range ids {
-		if err := s.locked("sync", id, func(*entry) error { return s.syncFile(id) }); err != nil {
+		if err := s.locked("sync", id, func(e *entry) error { return s.syncFile(id, e) }); err != nil {
 			return err
 		}
 	}
@@ -36,8 +34,8 @@ func (s *Store) Sync(ids ...api.FileID) error {
 	return nil
 }
 
-func (s *Store) syncFile(id api.FileID) error {
-	loc, err := s.use(id)
+func (s *Store) syncFile(id api.FileID, e *entry) error {
+	loc, err := s.use(id, e)
 	if err != nil || loc.dir == syncedDir {
 		return err
 	}
@@ -51,10 +49,12 @@ func (s *Store) syncFile(id api.FileID) error {
 		// The kernel reports a lost write once and then calls the pages clean, so
 		// a retry would succeed. Make the next use hash what the disk really has.
 		_ = unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED)
+		s.findings.put(id, finding{})
 		return errors.Join(err, s.root.Rename(name, pathOf(unverifiedDir, id)))
 	}
 	defer s.moves.Add(1)
-	return s.root.Rename(name, pathOf(syncedDir, id))
+	_, err = s.move(id, loc, syncedDir)
+	return err
 }
 
 func (s *Store) syncDir(dir string) error {
@@ -63,30 +63,4 @@ func (s *Store) syncDir(dir string) error {
 		return err
 	}
 	return errors.Join(f.Sync(), f.Close())
-}
-
-// verify hashes an unverified file, and either trusts it for this boot or
-// drops it. The caller holds its lock.
-func (s *Store) verify(id api.FileID) error {
-	name := pathOf(unverifiedDir, id)
-	f, err := s.root.Open(name)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = f.Close() }()
-	sum := sha256.New()
-	if _, err := io.Copy(sum, f); err != nil {
-		return err
-	}
-	if idOf(sum) != id {
-		if err := s.remove(name); err != nil {
-			return err
-		}
-		return ErrNotFound
-	}
-	// The mode is as likely to have been lost as the content.
-	if err := f.Chmod(publishedMode); err != nil {
-		return err
-	}
-	return s.root.Rename(name, pathOf(unsyncedDir, id))
 }

@@ -12,6 +12,9 @@ import (
 
 // Handle is a pinned file, open for reading with an offset of its own.
 type Handle struct {
+	store   *Store
+	id      api.FileID
+	inode   uint64
 	file    *os.File
 	size    api.Size
 	release func()
@@ -21,7 +24,7 @@ type Handle struct {
 func (s *Store) Get(id api.FileID) (*Handle, error) {
 	var h *Handle
 	err := s.locked("open", id, func(e *entry) error {
-		loc, err := s.use(id)
+		loc, err := s.use(id, e)
 		if err != nil {
 			return err
 		}
@@ -29,7 +32,7 @@ func (s *Store) Get(id api.FileID) (*Handle, error) {
 		if err != nil {
 			return err
 		}
-		h = &Handle{file: f, size: loc.size, release: s.pin(id, e)}
+		h = &Handle{store: s, id: id, inode: loc.stamp.Inode, file: f, size: loc.size, release: s.pin(id, e)}
 		return nil
 	})
 	return h, err
@@ -40,6 +43,18 @@ func (h *Handle) File() *os.File { return h.file }
 
 // Size returns the length of the file.
 func (h *Handle) Size() api.Size { return h.size }
+
+// Verify fails with ErrDamaged if the file has been damaged since it was opened,
+// so that what was read may be wrong. Call it before Unpin.
+func (h *Handle) Verify() error {
+	return h.store.locked("read", h.id, func(e *entry) error {
+		loc, err := h.store.use(h.id, e)
+		if err == nil && loc.stamp.Inode != h.inode {
+			return ErrDamaged // The store has a repaired copy, but this is the old one.
+		}
+		return err
+	})
+}
 
 // Unpin lets the file be deleted. The handle stays readable.
 func (h *Handle) Unpin() { h.release() }

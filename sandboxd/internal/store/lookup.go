@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"sync"
 	"syscall"
@@ -19,8 +21,10 @@ func (s *Store) SetUseLag(lag time.Duration) { s.useLag.Store(int64(lag)) }
 
 // location is where a file is, and what its inode says.
 type location struct {
-	dir  string
-	size api.Size
+	dir   string
+	size  api.Size
+	mode  fs.FileMode
+	stamp Stamp
 	// used is kept as the access time, because build tools in a box act on the
 	// modification time.
 	used time.Time
@@ -31,49 +35,75 @@ func pathOf(dir string, id api.FileID) string { return dir + "/" + string(id[len
 // locate finds id in any state. The caller holds its lock.
 func (s *Store) locate(id api.FileID) (location, error) {
 	for _, dir := range [...]string{unsyncedDir, syncedDir, unverifiedDir} {
-		info, err := s.root.Lstat(pathOf(dir, id))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
+		if loc, err := s.statIn(dir, id); !errors.Is(err, fs.ErrNotExist) {
+			return loc, err
 		}
-		if err != nil {
-			return location{}, err
-		}
-		atime := info.Sys().(*syscall.Stat_t).Atim
-		return location{dir: dir, size: api.Size(info.Size()), used: time.Unix(atime.Unix())}, nil
 	}
 	return location{}, ErrNotFound
 }
 
-// use finds a copy of id that can be trusted, and records the use. The caller
-// holds its lock.
-func (s *Store) use(id api.FileID) (location, error) {
-	loc, err := s.locate(id)
+func (s *Store) statIn(dir string, id api.FileID) (location, error) {
+	info, err := s.root.Lstat(pathOf(dir, id))
 	if err != nil {
 		return location{}, err
 	}
-	if loc.dir == unverifiedDir {
-		if err := s.verify(id); err != nil {
-			return location{}, err
-		}
-		loc.dir = unsyncedDir
+	atime := info.Sys().(*syscall.Stat_t).Atim
+	return location{dir: dir, size: api.Size(info.Size()), mode: info.Mode(), stamp: StampOf(info), used: time.Unix(atime.Unix())}, nil
+}
+
+// use finds an intact copy of id, and records the use. The caller holds e's lock.
+func (s *Store) use(id api.FileID, e *entry) (location, error) {
+	loc, err := s.findIntact(id)
+	if errors.Is(err, ErrNotFound) && s.isPinned(e) {
+		s.log.Error("a stored file has vanished while in use; upload it again", "id", id)
+		return location{}, fmt.Errorf("it is not in the store any more: %w", ErrDamaged)
 	}
-	s.touch(id, loc)
+	if err != nil {
+		return location{}, err
+	}
+	return s.touch(id, loc), nil
+}
+
+func (s *Store) findIntact(id api.FileID) (location, error) {
+	loc, err := s.locate(id)
+	if err != nil {
+		return loc, err
+	}
+	if err = s.verify(id, loc); errors.Is(err, ErrDamaged) && loc.dir == unverifiedDir {
+		// A power cut tore an upload that was never promised to outlast one.
+		return loc, cmp.Or(s.remove(pathOf(loc.dir, id)), ErrNotFound)
+	} else if err != nil {
+		return loc, err
+	}
+	if loc.mode != publishedMode {
+		// With another mode, a box could write to the file or fail to execute it.
+		if err := s.root.Chmod(pathOf(loc.dir, id), publishedMode); err != nil {
+			return loc, err
+		}
+		loc = s.restamp(id, loc.dir, loc.stamp)
+	}
+	if loc.dir == unverifiedDir {
+		return s.move(id, loc, unsyncedDir)
+	}
 	return loc, nil
 }
 
-func (s *Store) touch(id api.FileID, loc location) {
-	if now := time.Now(); now.Sub(loc.used).Abs() >= time.Duration(s.useLag.Load()) {
-		// A stale time is no reason to fail a run.
-		_ = s.root.Chtimes(pathOf(loc.dir, id), now, time.Time{})
+// touch records the use of an intact file.
+func (s *Store) touch(id api.FileID, loc location) location {
+	now := time.Now()
+	// A stale time is no reason to fail a run.
+	if now.Sub(loc.used).Abs() < time.Duration(s.useLag.Load()) || s.root.Chtimes(pathOf(loc.dir, id), now, time.Time{}) != nil {
+		return loc
 	}
+	return s.restamp(id, loc.dir, loc.stamp)
 }
 
 // Stat describes a file. It counts as a use, since a client that finds a file
 // present goes on to rely on it.
 func (s *Store) Stat(id api.FileID) (api.File, error) {
 	var file api.File
-	err := s.locked("stat", id, func(*entry) error {
-		loc, err := s.use(id)
+	err := s.locked("stat", id, func(e *entry) error {
+		loc, err := s.use(id, e)
 		if err == nil {
 			file = api.File{ID: id, Size: loc.size}
 		}
@@ -98,13 +128,39 @@ func (s *Store) LastUsed(id api.FileID) (time.Time, error) {
 // descriptors. Further calls of release do nothing.
 func (s *Store) Pin(id api.FileID) (release func(), size api.Size, err error) {
 	err = s.locked("pin", id, func(e *entry) error {
-		loc, err := s.use(id)
+		loc, err := s.use(id, e)
 		if err == nil {
 			release, size = s.pin(id, e), loc.size
 		}
 		return err
 	})
 	return release, size, err
+}
+
+// Hold is Pin for a file that is needed later. It does not look at the disk, so it
+// also protects a file that is damaged or missing now and is uploaded again.
+func (s *Store) Hold(id api.FileID) (release func(), err error) {
+	err = s.locked("pin", id, func(e *entry) error {
+		release = s.pin(id, e)
+		return nil
+	})
+	return release, err
+}
+
+// Repairs counts the uploads that have repaired a file since it was pinned.
+func (s *Store) Repairs(id api.FileID) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if e := s.busy[id]; e != nil {
+		return e.repairs
+	}
+	return 0
+}
+
+func (s *Store) isPinned(e *entry) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return e.pins > 0
 }
 
 func (s *Store) pin(id api.FileID, e *entry) (release func()) {

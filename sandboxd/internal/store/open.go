@@ -1,10 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"os"
 	"strings"
 	"syscall"
@@ -41,7 +43,10 @@ func open(dir string, opts Options, boot string) (*Store, error) {
 	if err != nil {
 		return nil, failure(op, err)
 	}
-	s := &Store{root: root, maxFile: opts.MaxFile, busy: make(map[api.FileID]*entry), collections: map[*Collection]struct{}{}}
+	s := &Store{
+		root: root, maxFile: opts.MaxFile, log: cmp.Or(opts.Log, slog.Default()),
+		busy: make(map[api.FileID]*entry), collections: map[*Collection]struct{}{},
+	}
 	s.SetUseLag(useGranularity)
 	if s.flock, err = root.Open("."); err != nil {
 		_ = root.Close()

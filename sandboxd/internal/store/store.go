@@ -6,14 +6,17 @@
 //	err = h.Warm()           // then give h.File() to a box
 //
 // A published file has mode 0555, is open for writing nowhere, and keeps its
-// inode until it is deleted. Its path may change, so use the descriptor.
+// inode until it is deleted or repaired. Its path may change, so use the descriptor.
+//
+// A file is hashed before its first use after Open, and again when its inode has
+// changed. A damaged file gives ErrDamaged until Put stores its content again.
 //
 // Put does not wait for the disk; Sync does. The directory that holds a file
-// says how far its content can be trusted:
+// says whether it is on disk:
 //
 //	files/tmp         being written; removed by Open
 //	files/unsynced    right in this boot's page cache, perhaps not yet on disk
-//	files/unverified  unsynced when an earlier boot ended; hashed before first use
+//	files/unverified  unsynced when an earlier boot ended; dropped if it turns out torn
 //	files/synced      on disk
 //
 // A Store is safe for concurrent use.
@@ -22,6 +25,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"strings"
 	"sync"
@@ -39,6 +43,8 @@ var (
 	ErrInUse     = errors.New("the file is in use")
 	ErrTooLarge  = errors.New("the file is too large")
 	ErrDiskFull  = errors.New("the disk that holds the store is full")
+	// ErrDamaged says that a file does not match its hash, or has vanished while pinned.
+	ErrDamaged = errors.New("the stored file is damaged or gone; upload it again")
 )
 
 const idPrefix = "sha256:"
@@ -47,13 +53,17 @@ const idPrefix = "sha256:"
 type Options struct {
 	// MaxFile bounds one file. Zero means no bound.
 	MaxFile api.Size
+	// Log hears of damaged files. Nil means slog.Default.
+	Log *slog.Logger
 }
 
 // Store is a directory of content-addressed files.
 type Store struct {
-	root    *os.Root
-	flock   *os.File
-	maxFile api.Size
+	root     *os.Root
+	flock    *os.File
+	maxFile  api.Size
+	log      *slog.Logger
+	findings findings
 	// reserve and writing are in bytes, useLag in nanoseconds.
 	reserve, writing, useLag atomic.Int64
 	// moves counts the files that have entered syncedDir. Those before flushed are
@@ -73,6 +83,8 @@ type entry struct {
 	mu   sync.Mutex
 	refs int // guarded by Store.mu
 	pins int // guarded by Store.mu; raised only with mu held too
+	// repairs is guarded by Store.mu.
+	repairs int
 }
 
 // ValidID reports whether id is well formed.

@@ -96,8 +96,8 @@ func (w *Writer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Commit publishes the file. If the store has that content already, it keeps
-// the copy that it has, which a box may have mounted.
+// Commit publishes the file. If the store has an intact copy already, it keeps
+// that one, which a box may have mounted. A damaged copy is replaced.
 func (w *Writer) Commit() (api.File, error) {
 	if w.err != nil {
 		return api.File{}, w.err
@@ -109,10 +109,26 @@ func (w *Writer) Commit() (api.File, error) {
 		}
 	}
 	id := idOf(w.sum)
-	if err := w.store.locked("store", id, func(*entry) error { return w.publish(id) }); err != nil {
+	var repaired bool
+	err := w.store.locked("store", id, func(e *entry) (err error) {
+		if repaired, err = w.publish(id, e); repaired {
+			w.store.mu.Lock()
+			defer w.store.mu.Unlock()
+			e.repairs++
+		}
+		return err
+	})
+	if err != nil {
 		return api.File{}, w.discard(err)
 	}
 	w.err = fs.ErrClosed
+	if repaired {
+		w.store.log.Info("a stored file was repaired", "id", id)
+		// Acknowledged submissions count on the file being on disk.
+		if err := w.store.Sync(id); err != nil {
+			return api.File{}, err
+		}
+	}
 	return api.File{ID: id, Size: w.size}, nil
 }
 
@@ -130,31 +146,39 @@ func (w *Writer) discard(cause error) error {
 	return cause
 }
 
-func (w *Writer) publish(id api.FileID) error {
+// publish reports whether the file replaces a lost one that may have been synced.
+func (w *Writer) publish(id api.FileID, e *entry) (repaired bool, err error) {
 	s := w.store
-	switch loc, err := s.locate(id); {
-	case errors.Is(err, ErrNotFound):
-	case err != nil:
-		return err
-	case loc.dir == unverifiedDir:
-		// The new copy is known to be right, so the old one need not be hashed.
-		if err := s.remove(pathOf(unverifiedDir, id)); err != nil {
-			return err
-		}
-	default:
+	switch loc, err := s.findIntact(id); {
+	case err == nil:
 		s.touch(id, loc)
 		w.Abort()
-		return nil
+		return false, nil
+	case errors.Is(err, ErrNotFound):
+		repaired = s.isPinned(e)
+	case errors.Is(err, ErrDamaged):
+		repaired = true
+		if err := s.root.RemoveAll(pathOf(loc.dir, id)); err != nil {
+			return false, err
+		}
+	default:
+		return false, err
+	}
+	written, err := w.file.Stat()
+	if err != nil {
+		return false, err
 	}
 	if err := w.seal(); err != nil {
-		return err
+		return false, err
 	}
 	if err := s.root.Rename(w.name, pathOf(unsyncedDir, id)); err != nil {
-		return err
+		return false, err
 	}
+	loc := s.restamp(id, unsyncedDir, StampOf(written))
 	// A slow upload is new from its end, not from its start.
-	s.touch(id, location{dir: unsyncedDir, used: w.begun})
-	return nil
+	loc.used = w.begun
+	s.touch(id, loc)
+	return repaired, nil
 }
 
 // seal returns once the file is open for writing nowhere. Closing it is not

@@ -29,8 +29,8 @@ func (p *pins) take(ids []api.FileID) (taken []*pin, failure error) {
 	for _, id := range ids {
 		held := p.share(id, nil)
 		if held == nil {
-			// Not under the lock: after a reboot the store may have to hash the file.
-			release, _, err := p.store.Pin(id)
+			// Not under the lock: the store may be busy hashing the file.
+			release, err := p.store.Hold(id)
 			if err != nil {
 				failure = cmp.Or(failure, err)
 				continue
