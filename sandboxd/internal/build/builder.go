@@ -13,7 +13,7 @@
 // ToolchainDir holds what no submission has had a part in:
 //
 //	versions/TOOL  a toolchain's version
-//	warm/TOOL/     what a language's warm step made
+//	warm/TOOL/     what a language's warm step made, and its checksum
 //	tmp/           being written
 package build
 
@@ -99,6 +99,8 @@ type common struct {
 	mu     sync.Mutex
 	probes map[string]probe // by probeKey
 	images map[api.ImageDigest]*imageLanguages
+	// warmStamps has the stamps of each warm cache, by path, as they were when it was last found intact.
+	warmStamps map[string]string
 }
 
 // New returns a builder. It runs no toolchain.
@@ -111,7 +113,7 @@ func New(cfg Config) (*Builder, error) {
 	}
 	cfg.ToolchainDir = cmp.Or(cfg.ToolchainDir, cfg.Dir)
 	b := &Builder{cfg: cfg, limits: cfg.Runner.Limits.Compile, common: &common{
-		probes: map[string]probe{}, images: map[api.ImageDigest]*imageLanguages{},
+		probes: map[string]probe{}, images: map[api.ImageDigest]*imageLanguages{}, warmStamps: map[string]string{},
 	}}
 	if b.limits == (api.Limits{}) {
 		b.limits = config.Default().Limits.Compile
@@ -209,6 +211,9 @@ func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
 	if p.lang.Identity() != found.identity {
 		// It was upgraded while the build waited or ran, so either one may have built this.
 		return b.Build(ctx, r)
+	}
+	if len(p.lang.Warm.Argv) > 0 && !b.warmIntact(b.shared("warm", found.identity)) {
+		return nil, fmt.Errorf("the warm cache of %s was damaged during the build; submit again", p.lang.ID)
 	}
 	program, err := b.open(key, made, p)
 	if err == nil && repeatable {

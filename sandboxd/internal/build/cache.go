@@ -1,8 +1,11 @@
 package build
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -24,12 +27,11 @@ type entry struct {
 }
 
 // recall returns a cached build, or nil. A damaged entry is a miss, and so is
-// one whose files have left the store.
+// one whose files are damaged or have left the store.
 func (b *Builder) recall(key string, p *plan) *Program {
 	path := b.path("builds", key)
-	data, err := os.ReadFile(path)
 	var e entry
-	if err != nil || json.Unmarshal(data, &e) != nil || !e.OK && e.Compile == nil {
+	if !b.load(path, &e) {
 		return nil
 	}
 	program, err := b.open(key, e, p)
@@ -44,29 +46,54 @@ func (b *Builder) recall(key string, p *plan) *Program {
 	return program
 }
 
-func (b *Builder) remember(key string, e entry) {
-	data, err := json.Marshal(e)
-	if err != nil {
-		b.cfg.Log.Warn("cannot encode a build", "error", err)
-		return
-	}
-	b.save(b.path("builds", key), data)
+func (b *Builder) remember(key string, e entry) { b.save(b.path("builds", key), e) }
+
+// checksumField opens every cache file. Its value is the SHA-256 of the file's
+// name and of the rest of the JSON object.
+const checksumField = `{"sum":`
+
+func withChecksum(path string, fields []byte) []byte {
+	sum := sha256.Sum256(append([]byte(filepath.Base(path)), fields...))
+	return fmt.Appendf(nil, `%s"%x",%s`, checksumField, sum, fields)
 }
 
-// save writes a cache file at one stroke, by way of the tmp folder beside its own.
-// A failure costs only the next reader's time.
-func (b *Builder) save(path string, data []byte) {
-	f, err := os.CreateTemp(filepath.Join(path, "../../tmp"), "entry")
+// load reads what save wrote, and reports whether it is there and intact.
+func (b *Builder) load(path string, value any) bool {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return false
+	}
+	_, fields, _ := bytes.Cut(data, []byte(","))
+	if !bytes.Equal(data, withChecksum(path, fields)) || json.Unmarshal(data, value) != nil {
+		b.cfg.Log.Warn("a cache entry is damaged or has no checksum, and is made again", "path", path)
+		return false
+	}
+	return true
+}
+
+// save writes a struct to a cache file at one stroke, by way of the tmp folder
+// beside its own. A failure costs only the next reader's time.
+func (b *Builder) save(path string, value any) {
+	data, err := json.Marshal(value)
 	if err == nil {
-		_, err = f.Write(data)
-		if err = errors.Join(err, f.Close()); err == nil {
-			err = os.Rename(f.Name(), path)
-		}
-		if err != nil {
-			_ = os.Remove(f.Name())
-		}
+		err = replaceFile(path, withChecksum(path, data[1:]))
 	}
 	if err != nil {
 		b.cfg.Log.Warn("cannot write to the build cache", "path", path, "error", err)
 	}
+}
+
+func replaceFile(path string, data []byte) error {
+	f, err := os.CreateTemp(filepath.Join(path, "../../tmp"), "entry")
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name())
+	}
+	return err
 }

@@ -3,7 +3,6 @@ package build
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 	"sync"
 	"time"
@@ -25,6 +24,11 @@ const (
 type probe struct {
 	identity, version, failure string
 	at                         time.Time
+}
+
+// savedVersion is a successful probe in the cache.
+type savedVersion struct {
+	Version string `json:"version"`
 }
 
 func (p probe) describe(l *language.Language) api.Language {
@@ -106,12 +110,12 @@ func (b *Builder) probe(ctx context.Context, l *language.Language) (probe, error
 		return p, nil
 	}
 	p := probe{identity: identity}
-	if saved, err := os.ReadFile(path); err == nil && validVersion(string(saved)) {
-		p.version = string(saved)
+	if saved := (savedVersion{}); b.load(path, &saved) {
+		p.version = saved.Version
 	} else if p.version, p.failure, err = b.askVersion(ctx, l); err != nil {
 		return probe{}, fmt.Errorf("read the version of %s: %w", l.ID, err)
 	} else if p.failure == "" {
-		b.save(path, []byte(p.version))
+		b.save(path, savedVersion{p.version})
 	}
 	p.at = time.Now()
 	b.mu.Lock()

@@ -2,6 +2,7 @@ package build
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -25,11 +26,11 @@ const (
 )
 
 // warm opens the directory that the language's warm step made, and runs the step
-// if need be. The step goes on when ctx ends, for the next build to use.
+// if that is missing or damaged. The step goes on when ctx ends, for the next build to use.
 func (b *Builder) warm(ctx context.Context, p *plan) (*os.File, error) {
 	path := b.shared("warm", p.toolchain.identity)
-	if dir, err := os.Open(path); err == nil {
-		return dir, nil
+	if b.warmIntact(path) {
+		return os.Open(path)
 	}
 	unlock, err := b.locks.lock(ctx, path)
 	if err != nil {
@@ -52,8 +53,14 @@ func (b *Builder) warm(ctx context.Context, p *plan) (*os.File, error) {
 }
 
 func (b *Builder) makeWarm(l *language.Language, path string) error {
-	if _, err := os.Stat(path); err == nil {
+	if b.warmIntact(path) {
 		return nil
+	}
+	// A build may have it mounted, so removing it is left to PruneToolchains.
+	if err := os.Rename(path, b.shared("warm", "damaged-"+rand.Text())); err == nil {
+		b.cfg.Log.Warn("a warm cache is damaged or has no checksum, and is made again", "path", path)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
 	tmp, err := os.MkdirTemp(b.shared("tmp"), "warm")
 	if err != nil {
@@ -76,6 +83,9 @@ func (b *Builder) makeWarm(l *language.Language, path string) error {
 		return errors.New(summary(out))
 	case copyErr != nil:
 		return copyErr
+	}
+	if err := writeWarmSum(tmp); err != nil {
+		return err
 	}
 	if err := publish(tmp); err != nil {
 		return err
