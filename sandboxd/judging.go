@@ -47,7 +47,10 @@ func (d *daemon) openJudging() error {
 	judging := &judge.Judge{Runner: d.runner, Builder: d.builder, UIDs: d.uids, Scratch: scratch}
 	d.current.Store(&generation{cfg: d.cfg, judge: judging})
 	d.submissions = submissions.New(submissions.Config{
-		Accept:   func(s *api.Submission) (submissions.Case, error) { return d.current.Load().judge.Accept(s) },
+		Accept: func(s *api.Submission) (submissions.Case, error) { return d.current.Load().judge.Accept(s) },
+		Resume: func(s *api.Submission, limits records.Limits) (submissions.Case, error) {
+			return d.current.Load().judge.Resume(s, limits)
+		},
 		Records:  d.records,
 		Store:    d.store,
 		Queue:    d.queue,

@@ -15,8 +15,8 @@ import (
 )
 
 // generation is the configuration in force, with the judge and runner that apply
-// its limits. It never changes. Work keeps the generation that accepted it, so a
-// reload cannot alter or refuse the limits of a submission between two tests.
+// its limits. It never changes. A run keeps the generation that accepted it, and a
+// submission has its limits in its record, so a reload changes neither.
 type generation struct {
 	cfg   config.Config
 	judge *judge.Judge
@@ -82,9 +82,7 @@ func (d *daemon) reconfigure() (applied, pending []string, err error) {
 	if err := d.queue.Reconfigure(d.capacity.queueConfig(cfg)); err != nil {
 		return nil, nil, err
 	}
-	judging := *old.judge
-	judging.Runner, judging.Builder = &runs, d.builder.With(&runs)
-	d.current.Store(&generation{cfg: cfg, judge: &judging})
+	d.current.Store(&generation{cfg: cfg, judge: old.judge.With(&runs)})
 	d.level.Set(cfg.LogLevel)
 	d.keeper.Reconfigure(cfg.Retention)
 

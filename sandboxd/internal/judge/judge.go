@@ -6,8 +6,8 @@
 //	report := c.Run(ctx, progress)
 //
 // Tests run on as many cores as are free, and the report is the one that running
-// them in order would give. A Case follows from its api.Submission alone, so a
-// submission that was interrupted can be accepted and run again.
+// them in order would give. A Case follows from its api.Submission and its
+// Limits, so a submission that has waited or was interrupted can be resumed.
 package judge
 
 import (
@@ -17,6 +17,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/records"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/trial"
 )
@@ -34,6 +35,7 @@ type Judge struct {
 type Case struct {
 	judge      *Judge
 	submission *api.Submission
+	limits     records.Limits
 	language   string
 	plan       *plan
 	pins       pins
@@ -48,7 +50,11 @@ type Case struct {
 // images with digests. The caller closes the case,
 // and leaves submission alone until then.
 func (j *Judge) Accept(submission *api.Submission) (*Case, error) {
-	c := &Case{judge: j, submission: submission, pins: pins{store: j.Runner.Store}}
+	return j.accept(submission, j.limits())
+}
+
+func (j *Judge) accept(submission *api.Submission, limits records.Limits) (*Case, error) {
+	c := &Case{judge: j, submission: submission, limits: limits, pins: pins{store: j.Runner.Store}}
 	if refusal := c.validate(); refusal != nil {
 		return nil, refusal
 	}

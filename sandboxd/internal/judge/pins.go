@@ -47,18 +47,26 @@ func (c *Case) pinFiles() error {
 		}
 	}
 	for i := range problem.Tests {
-		test := &problem.Tests[i]
-		if err := c.pins.add(testField(i, "input"), test.Input.ID); err != nil {
-			return err
-		}
-		if err := c.pins.add(testField(i, "answer"), test.Answer.ID); err != nil {
-			return err
-		}
-		if err := c.pins.addAll(testField(i, "files"), test.Files); err != nil {
+		if err := c.pins.addTest(i, &problem.Tests[i]); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (p *pins) addTest(i int, test *api.Test) error {
+	err := p.add(testField(i, "input"), test.Input.ID)
+	if err == nil {
+		err = p.add(testField(i, "answer"), test.Answer.ID)
+	}
+	if err == nil {
+		err = p.addAll(testField(i, "files"), test.Files)
+	}
+	if test.Hidden && errors.Is(err, store.ErrDamaged) {
+		// This may end up in a report, and an id is all that it takes to download a file.
+		return fmt.Errorf("problem.tests[%d]: %w", i, store.ErrDamaged)
+	}
+	return err
 }
 
 func (p *pins) addAll(field string, files map[string]api.Source) error {
@@ -87,6 +95,37 @@ func (p *pins) add(field string, id api.FileID) error {
 		p.held = map[api.FileID]pin{}
 	}
 	p.held[id] = pin{size, release}
+	return nil
+}
+
+// storedFiles lists the stored files that a test reads.
+func storedFiles(test *api.Test) []api.FileID {
+	ids := []api.FileID{test.Input.ID, test.Answer.ID}
+	for _, source := range test.Files {
+		ids = append(ids, source.ID)
+	}
+	return slices.DeleteFunc(ids, func(id api.FileID) bool { return id == "" })
+}
+
+// repairs counts how often the files of a test have been repaired.
+func (p *pins) repairs(test *api.Test) (count int) {
+	for _, id := range storedFiles(test) {
+		count += p.store.Repairs(id)
+	}
+	return count
+}
+
+// verify fails if a file was damaged while a test ran, since the verdict may then
+// come from wrong bytes. repairs is the count from before the test.
+func (p *pins) verify(test *api.Test, repairs int) error {
+	for _, id := range storedFiles(test) {
+		if _, err := p.store.Stat(id); err != nil {
+			return err
+		}
+	}
+	if p.repairs(test) != repairs {
+		return errors.New("a stored file was damaged while the test ran, and has been repaired; submit again")
+	}
 	return nil
 }
 

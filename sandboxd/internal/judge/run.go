@@ -90,7 +90,7 @@ func (h *hearing) hear(ctx context.Context) (err error) {
 	}
 	problem, applied := h.terms()
 	tests, refusal := trial.New(trial.Config{
-		Runner: h.judge.Runner, Scratch: h.judge.Scratch, Problem: problem, Applied: applied,
+		Runner: h.judge.Runner, Scratch: h.judge.Scratch, Problem: h.withRefereeMemory(problem), Applied: applied,
 		Solution: built[solution].program, SolutionUser: built[solution].user,
 		Checker: built[checker].program, CheckerUser: built[checker].user,
 		Interactor: built[interactor].program, InteractorUser: built[interactor].user,
@@ -132,7 +132,9 @@ func (h *hearing) test(ctx context.Context, tests *trial.Trial, i int) (_ api.Te
 	defer lease.Release()
 	h.start()
 	h.announce()
-	return tests.Judge(ctx, &h.plan.tests[i], h.plan.worth(i), lease.CPUs()), nil
+	repairs := h.pins.repairs(&h.plan.tests[i])
+	result := tests.Judge(ctx, &h.plan.tests[i], h.plan.worth(i), lease.CPUs())
+	return result, h.pins.verify(&h.plan.tests[i], repairs)
 }
 
 func (h *hearing) publish(i int, result api.TestResult) {

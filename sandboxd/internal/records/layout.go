@@ -67,6 +67,17 @@ type Head struct {
 	Memory api.Size `json:"memory_bytes,omitzero"`
 	// Attempts counts the launches that SetAttempts was told of.
 	Attempts int `json:"attempts,omitzero"`
+	// Limits are kept until the submission is done. Older daemons stored none.
+	Limits Limits `json:"limits,omitzero"`
+}
+
+// Limits are the operator's limits as they were when a submission was acknowledged.
+type Limits struct {
+	Default api.Limits `json:"default"`
+	Max     api.Limits `json:"max"`
+	Compile api.Limits `json:"compile"`
+	// RefereeMemory is the default for checkers and interactors.
+	RefereeMemory api.Size `json:"referee_memory_bytes"`
 }
 
 // Outcome is what judging adds to a record.

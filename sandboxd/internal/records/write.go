@@ -69,7 +69,7 @@ func (db *DB) Finish(id string, outcome *Outcome) error {
 		if err != nil || head.State == api.StateDone {
 			return err
 		}
-		head.State, head.FinishedAt = api.StateDone, report.FinishedAt
+		head.State, head.FinishedAt, head.Limits = api.StateDone, report.FinishedAt, Limits{}
 		head.Verdict, head.Score, head.Passed = report.Verdict, report.Score, report.Passed
 		head.Files, head.Builds = distinct(append(head.Files, outputFiles(report)...)), outcome.Builds
 		// A language may have been given an image while the submission waited.

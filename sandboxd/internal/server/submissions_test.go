@@ -22,6 +22,7 @@ type quietCase chan struct{}
 func (quietCase) Need() (int, api.Size)        { return 1, 0 }
 func (quietCase) Outline() api.Report          { return api.Report{} }
 func (quietCase) Provenance() judge.Provenance { return judge.Provenance{} }
+func (quietCase) Limits() records.Limits       { return records.Limits{} }
 func (quietCase) Close()                       {}
 
 func (c quietCase) Run(ctx context.Context, progress judge.Progress) api.Report {

@@ -46,6 +46,7 @@ func newFixture(t testing.TB, dir string, maxWaiting int) *fixture {
 	f.Set = New(Config{
 		Records: db, Store: files, Queue: queue.New(queue.Config{Cores: []int{0}, MaxWaiting: maxWaiting}), Log: slog.New(slog.DiscardHandler),
 		Accept: func(s *api.Submission) (Case, error) { return gatedCase{f, s.Main}, nil },
+		Resume: func(s *api.Submission, _ records.Limits) (Case, error) { return gatedCase{f, s.Main}, nil },
 	})
 	t.Cleanup(f.shutDown)
 	return f
@@ -84,6 +85,7 @@ type gatedCase struct {
 func (gatedCase) Outline() api.Report          { return api.Report{Total: 1} }
 func (gatedCase) Provenance() judge.Provenance { return judge.Provenance{} }
 func (gatedCase) Need() (int, api.Size)        { return 1, api.MiB }
+func (gatedCase) Limits() records.Limits       { return records.Limits{RefereeMemory: api.MiB} }
 func (gatedCase) Close()                       {}
 
 func (c gatedCase) Run(ctx context.Context, progress judge.Progress) api.Report {

@@ -93,7 +93,7 @@ func (s *Submission) judge(ctx context.Context) records.Outcome {
 		s.set.outOfTurn <- struct{}{}
 		defer func() { <-s.set.outOfTurn }()
 	}
-	request, err := cfg.Records.Request(s.id)
+	request, limits, err := cfg.Records.Waiting(s.id)
 	if err != nil {
 		return s.abandon(ctx, nil, fmt.Sprintf("the submission cannot be read back: %v", err))
 	}
@@ -104,7 +104,12 @@ func (s *Submission) judge(ctx context.Context) records.Outcome {
 	if ctx.Err() == nil {
 		s.setAttempts(s.attempts + 1)
 	}
-	accepted, err := cfg.Accept(request)
+	var accepted Case
+	if limits == (records.Limits{}) {
+		accepted, err = cfg.Accept(request) // An older daemon acknowledged it, and stored no limits.
+	} else {
+		accepted, err = cfg.Resume(request, limits)
+	}
 	if err != nil {
 		return s.abandon(ctx, request.Problem.Tests, fmt.Sprintf("the submission was accepted, but can no longer be judged: %v", err))
 	}

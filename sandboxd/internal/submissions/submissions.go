@@ -1,6 +1,6 @@
 // Package submissions sees each acknowledged submission through to a stored result.
 //
-//	set := submissions.New(submissions.Config{Accept: accept, Records: db, Store: files, Queue: q, Log: log})
+//	set := submissions.New(submissions.Config{Accept: accept, Resume: resume, Records: db, Store: files, Queue: q, Log: log})
 //	defer set.Close()
 //	err := set.Recover() // what the last daemon left unfinished
 //	s, err := set.Submit(&request, submissions.Origin{Key: key})
@@ -37,6 +37,7 @@ var (
 // Case is an accepted submission, as *judge.Case is.
 type Case interface {
 	Outline() api.Report
+	Limits() records.Limits
 	Need() (cores int, memory api.Size)
 	Run(context.Context, judge.Progress) api.Report
 	Provenance() judge.Provenance
@@ -45,9 +46,10 @@ type Case interface {
 
 // Config configures a Set. PinImage, Host and OnDone are optional.
 type Config struct {
-	// Accept refuses a submission with an *api.Error. It is called when the
-	// submission arrives, and again when it begins.
-	Accept  func(*api.Submission) (Case, error)
+	// Accept refuses a submission with an *api.Error. It is called when the submission arrives.
+	Accept func(*api.Submission) (Case, error)
+	// Resume is called when it begins, with the limits of the case that Accept gave.
+	Resume  func(*api.Submission, records.Limits) (Case, error)
 	Records *records.DB
 	Store   *store.Store
 	Queue   *queue.Queue

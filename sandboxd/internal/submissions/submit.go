@@ -46,7 +46,7 @@ func (set *Set) Submit(request *api.Submission, from Origin) (*Submission, error
 	}
 	outline := accepted.Outline()
 	cores, memory := accepted.Need()
-	s, err := set.admit(records.Head{Caller: from.Caller, Key: from.Key, Image: outline.Image, Cores: cores, Memory: memory, Summary: api.Summary{
+	s, err := set.admit(records.Head{Limits: accepted.Limits(), Caller: from.Caller, Key: from.Key, Image: outline.Image, Cores: cores, Memory: memory, Summary: api.Summary{
 		ID: strings.ToLower(rand.Text()), Tenant: request.Tenant, Priority: cmp.Or(request.Priority, api.PriorityLive),
 		Language: outline.Language, MaxScore: outline.MaxScore, Total: outline.Total, ReplayOf: replayOf(request),
 	}}, encoded)
@@ -151,9 +151,9 @@ func (set *Set) Recover() error {
 		if err != nil {
 			return err
 		}
-		// A file that is gone fails that submission alone, when it begins.
+		// No file is read here. One that is damaged or gone fails that submission alone, when it begins.
 		if s.pins, err = set.pins.take(files); err != nil {
-			set.cfg.Log.Warn("a recovered submission lacks a file", "id", s.id, "error", err)
+			set.cfg.Log.Warn("a recovered submission names an invalid file", "id", s.id, "error", err)
 		}
 		if err := s.pinImages(head.Images); err != nil {
 			set.cfg.Log.Warn("a recovered submission lacks an image", "id", s.id, "error", err)
