@@ -51,7 +51,7 @@ func TestAWorkerRepairsItsHostsDamagedFile(t *testing.T) {
 	must(err)
 	j := &job{worker: &worker{Config: Config{Broker: b, Daemon: local, Log: slog.New(slog.DiscardHandler)}}}
 	// The first round fetches the file, and the second finds it cut.
-	for range 2 {
+	for round := range 2 {
 		var result *api.Result
 		must(j.withFiles(ctx, func() []api.FileID { return []api.FileID{file.ID} }, func() (err error) {
 			result, err = local.Run(ctx, api.Run{Argv: []string{"cat"}, Stdin: api.Stored(file.ID)})
@@ -60,6 +60,8 @@ func TestAWorkerRepairsItsHostsDamagedFile(t *testing.T) {
 		if got := result.Stdout.String(); got != "123\n" {
 			t.Errorf("the program read %q", got)
 		}
-		must(os.Truncate(filepath.Join(dir, "state/files/unsynced", strings.TrimPrefix(string(file.ID), "sha256:")), 2))
+		if round == 0 {
+			must(os.Truncate(filepath.Join(dir, "state/files/unsynced", strings.TrimPrefix(string(file.ID), "sha256:")), 2))
+		}
 	}
 }
