@@ -1,0 +1,4 @@
+# Приветствие, 问候
+read -r line
+# COMMENT
+echo "héllo, 世界: $line"

@@ -1,0 +1,5 @@
+<?php
+// Приветствие, 问候
+$greeting = "héllo, 世界: ";
+// COMMENT
+echo $greeting, fgets(STDIN);

@@ -1,0 +1,5 @@
+CREATE TABLE numbers(a, b);
+.separator " "
+.import input.txt numbers
+.output output.txt
+SELECT a + b FROM numbers;

@@ -1,0 +1,3 @@
+WITH RECURSIVE lines(n) AS (SELECT 0 + line FROM input UNION ALL SELECT n - 1 FROM lines WHERE n > 1)
+SELECT 1234567 FROM lines;
+.exit

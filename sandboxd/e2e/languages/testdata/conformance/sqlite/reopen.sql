@@ -1,0 +1,4 @@
+.once /dev/stdout
+SELECT line FROM input;
+.once /dev/stdout
+SELECT line FROM input;

@@ -1,0 +1,1 @@
+SELECT sum(line) FROM input WHERE rowid > 1;

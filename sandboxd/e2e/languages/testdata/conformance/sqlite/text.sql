@@ -1,0 +1,4 @@
+-- Приветствие, 问候
+SELECT 'héllo, 世界: ' || line
+-- COMMENT
+FROM input;
