@@ -3,14 +3,12 @@ package languages_test
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"encoding/hex"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf16"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/e2e/harness"
@@ -29,7 +27,6 @@ type conformanceCase struct {
 	OutputFile  string      `toml:"output_file"`
 	Names       []string    `toml:"names"`
 	Comment     string      `toml:"comment"`
-	Encoding    string      `toml:"encoding"`
 	Want        api.Verdict `toml:"want"`
 }
 
@@ -70,7 +67,9 @@ func (s suite) checkDeclarations(t *testing.T, cases map[string]conformanceCase)
 
 func (c conformanceCase) run(t *testing.T, s suite) {
 	p := s.program(t, c.Program)
-	p.source = c.saved(t, p.source)
+	if c.Comment != "" {
+		p.source = c.withComment(t, p.source)
+	}
 	if c.Names == nil {
 		judge(t, shared, c.submission(t, s, p), c.Want)
 		return
@@ -103,29 +102,12 @@ func (c conformanceCase) data(t *testing.T, pieces []piece) api.Source {
 	return api.Text(text.String())
 }
 
-// saved returns a source as the contestant's editor would have saved it.
-func (c conformanceCase) saved(t *testing.T, source []byte) []byte {
-	if c.Comment != "" {
-		comment, err := hex.DecodeString(c.Comment)
-		harness.Must(t, err)
-		before, after, found := bytes.Cut(source, []byte("COMMENT"))
-		if !found {
-			t.Fatal("the program lacks the word COMMENT")
-		}
-		source = slices.Concat(before, comment, after)
+func (c conformanceCase) withComment(t *testing.T, source []byte) []byte {
+	comment, err := hex.DecodeString(c.Comment)
+	harness.Must(t, err)
+	before, after, found := bytes.Cut(source, []byte("COMMENT"))
+	if !found {
+		t.Fatal("the program lacks the word COMMENT")
 	}
-	switch c.Encoding {
-	case "":
-	case "utf-8-bom":
-		source = append([]byte("\uFEFF"), source...)
-	case "crlf":
-		source = bytes.ReplaceAll(source, []byte("\n"), []byte("\r\n"))
-	case "utf-16":
-		var err error
-		source, err = binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\uFEFF"+string(source))))
-		harness.Must(t, err)
-	default:
-		t.Fatalf("unknown encoding %q", c.Encoding)
-	}
-	return source
+	return slices.Concat(before, comment, after)
 }

@@ -1,0 +1,1 @@
+../python/runtime_error_bare_thread.py
