@@ -189,18 +189,34 @@ int main(void) {
 		input := d.Upload(t, strings.NewReader("0"))
 		s.Problem.Tests[0].Input = api.Stored(input)
 		id := submit(t, d, s)
-		harness.Eventually(t, func() error {
-			for _, p := range d.Descendants() {
-				if strings.TrimSpace(p.Read("comm")) == "reader" {
-					return nil
-				}
-			}
-			return errors.New("the test has not started")
-		})
+		awaitProcess(t, d, "reader")
 		harness.Must(t, os.Truncate(storedPath(t, d, input), 0))
 		if repair {
 			d.Upload(t, strings.NewReader("0"))
 		}
 		wait(t, d, id, api.VerdictInternalError)
 	}
+}
+
+func TestDamageToARunningProgramGivesNoVerdict(t *testing.T) {
+	d := harness.Start(t, "")
+	script := api.Text("while [ -s $0 ]; do sleep 0.05; done\n")
+	s := submission("0")
+	s.Language, s.Files = "bash", map[string]api.Source{"main.sh": script}
+	id := submit(t, d, s)
+	awaitProcess(t, d, "sleep")
+	harness.Must(t, os.Truncate(storedPath(t, d, api.FileID(script.Digest())), 0))
+	wait(t, d, id, api.VerdictInternalError)
+}
+
+func awaitProcess(t *testing.T, d *harness.Daemon, name string) {
+	t.Helper()
+	harness.Eventually(t, func() error {
+		for _, p := range d.Descendants() {
+			if strings.TrimSpace(p.Read("comm")) == name {
+				return nil
+			}
+		}
+		return errors.New("no process is called " + name)
+	})
 }

@@ -46,6 +46,15 @@ func (b *Builder) recall(key string, p *plan) *Program {
 	return program
 }
 
+// StoredFiles lists the files of the build, which stay pinned until Close.
+func (p *Program) StoredFiles() []api.FileID {
+	ids := make([]api.FileID, 0, len(p.files))
+	for _, source := range p.files {
+		ids = append(ids, source.ID)
+	}
+	return ids
+}
+
 func (b *Builder) remember(key string, e entry) { b.save(b.path("builds", key), e) }
 
 // checksumField opens every cache file. Its value is the SHA-256 of the file's

@@ -98,35 +98,41 @@ func (p *pins) add(field string, id api.FileID) error {
 	return nil
 }
 
-// storedFiles lists the stored files that a test reads.
-func storedFiles(test *api.Test) []api.FileID {
+// storedFiles lists the stored files that a test and its programs read.
+func storedFiles(test *api.Test, built *programs) []api.FileID {
 	ids := []api.FileID{test.Input.ID, test.Answer.ID}
 	for _, source := range test.Files {
 		ids = append(ids, source.ID)
 	}
+	for _, held := range built {
+		if held.program != nil {
+			ids = append(ids, held.program.StoredFiles()...)
+		}
+	}
 	return slices.DeleteFunc(ids, func(id api.FileID) bool { return id == "" })
 }
 
-// repairs counts how often the files of a test have been repaired.
-func (p *pins) repairs(test *api.Test) (count int) {
-	for _, id := range storedFiles(test) {
-		count += p.store.Repairs(id)
-	}
-	return count
-}
-
-// verify fails if a file was damaged while a test ran, since the verdict may then
-// come from wrong bytes. repairs is the count from before the test.
-func (p *pins) verify(test *api.Test, repairs int) error {
-	for _, id := range storedFiles(test) {
-		if _, err := p.store.Stat(id); err != nil {
-			return err
+// watch returns a function that fails if one of the pinned files has been damaged
+// since the call, so that a verdict may come from wrong bytes.
+func (p *pins) watch(ids []api.FileID) (verify func() error) {
+	repairs := func() (count int) {
+		for _, id := range ids {
+			count += p.store.Repairs(id)
 		}
+		return count
 	}
-	if p.repairs(test) != repairs {
-		return errors.New("a stored file was damaged while the test ran, and has been repaired; submit again")
+	before := repairs()
+	return func() error {
+		for _, id := range ids {
+			if _, err := p.store.Stat(id); err != nil {
+				return err
+			}
+		}
+		if repairs() != before {
+			return errors.New("a stored file was damaged while the test ran, and has been repaired; submit again")
+		}
+		return nil
 	}
-	return nil
 }
 
 // size sums files that are inline or pinned.

@@ -106,7 +106,7 @@ func (h *hearing) hear(ctx context.Context) (err error) {
 	// More workers than fit on the cores would only lengthen the queue.
 	workers := max(1, h.judge.Runner.Queue.Stats().Total/max(1, tests.Demand().Cores))
 	judge := func(ctx context.Context, i int) api.TestResult {
-		result, err := h.test(ctx, tests, i)
+		result, err := h.test(ctx, tests, &built, i)
 		if err != nil {
 			return api.TestResult{Verdict: api.VerdictInternalError, Message: err.Error()}
 		}
@@ -119,7 +119,7 @@ func (h *hearing) hear(ctx context.Context) (err error) {
 }
 
 // test judges one test on cores of its own.
-func (h *hearing) test(ctx context.Context, tests *trial.Trial, i int) (_ api.TestResult, err error) {
+func (h *hearing) test(ctx context.Context, tests *trial.Trial, built *programs, i int) (_ api.TestResult, err error) {
 	defer h.survive(&err)
 	demand := tests.Demand()
 	demand.Tenant, demand.Priority = h.submission.Tenant, cmp.Or(h.submission.Priority, api.PriorityLive)
@@ -132,9 +132,9 @@ func (h *hearing) test(ctx context.Context, tests *trial.Trial, i int) (_ api.Te
 	defer lease.Release()
 	h.start()
 	h.announce()
-	repairs := h.pins.repairs(&h.plan.tests[i])
+	verify := h.pins.watch(storedFiles(&h.plan.tests[i], built))
 	result := tests.Judge(ctx, &h.plan.tests[i], h.plan.worth(i), lease.CPUs())
-	return result, h.pins.verify(&h.plan.tests[i], repairs)
+	return result, verify()
 }
 
 func (h *hearing) publish(i int, result api.TestResult) {
