@@ -200,11 +200,11 @@ int main(void) {
 
 func TestDamageToARunningProgramGivesNoVerdict(t *testing.T) {
 	d := harness.Start(t, "")
-	script := api.Text("while [ -s $0 ]; do sleep 0.05; done\n")
+	script := api.Text("tail -f /dev/null &\nwhile [ -s $0 ]; do sleep 0.05; done\n")
 	s := submission("0")
 	s.Language, s.Files = "bash", map[string]api.Source{"main.sh": script}
 	id := submit(t, d, s)
-	awaitProcess(t, d, "sleep")
+	awaitProcess(t, d, "tail") // A sleep may be left from the self-test.
 	harness.Must(t, os.Truncate(storedPath(t, d, api.FileID(script.Digest())), 0))
 	wait(t, d, id, api.VerdictInternalError)
 }
