@@ -41,7 +41,7 @@ test-guest: build ## run the kernel-facing tests in a cgroup v2 guest (PKGS, TES
 	.ci/test-guest $(PKGS)
 
 test-fleet: build nats-server ## test workers and clients with real NATS servers, through crashes (PKGS, TESTFLAGS)
-	SANDBOXD_TEST_NATS='$(NATS_SERVER)' GOFLAGS='$(GOFLAGS) -tags=fleet' .ci/test-host $(or $(PKGS),./client/fleet/...)
+	SANDBOXD_TEST_NATS='$(NATS_SERVER)' GOFLAGS='$(GOFLAGS) -tags=fleet' .ci/test-host $(or $(PKGS),./client/fleet/... ./client/internal/worker)
 
 test-install: build ## test the Debian package and its units under systemd, in the guest (TESTFLAGS)
 	.ci/test-guest ./sandboxd/e2e/install ./sandboxd/e2e/service

@@ -55,7 +55,7 @@ func TestAllowancesApplyUnlessExactAndStayUnderTheMaximums(t *testing.T) {
 	if run, _ := p.Run(asked, true, nil, nil); run.Limits.CPU != second || run.Limits.Memory != asked.Memory || run.Limits.Processes != 20 {
 		t.Errorf("exact: %+v", run.Limits)
 	}
-	if run, _ := p.Run(p.policy.Max, false, nil); run.Limits != p.policy.Max {
+	if run, _ := p.Run(p.policy.Max, false, nil, nil); run.Limits != p.policy.Max {
 		t.Errorf("at the maximums: %+v", run.Limits)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/sourcetext"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
 )
 
 // maxScanBytes is how much of a source is searched for its class or main function.
@@ -114,8 +115,10 @@ func (b *Builder) checkFiles(field string, files map[string]api.Source) (api.Siz
 			total += api.Size(len(source.Base64))
 		default:
 			file, err := b.cfg.Runner.Store.Stat(source.ID)
-			if err != nil {
-				return 0, refuse(api.CodeNotFound, fmt.Sprintf("%s[%.80q].id", field, name), "%s is not in the store", source.ID)
+			if place := fmt.Sprintf("%s[%.80q].id", field, name); errors.Is(err, store.ErrNotFound) {
+				return 0, refuse(api.CodeNotFound, place, "%s is not in the store", source.ID)
+			} else if err != nil {
+				return 0, refuse(api.CodeInternal, place, "%v", err)
 			}
 			total += file.Size
 		}

@@ -115,6 +115,9 @@ func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 		}
 	}
 	ended()
+	if err == nil {
+		err = open.verify()
+	}
 	if err != nil {
 		return j.unfinished(ctx, err)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
 )
 
 // inputs holds the descriptors of one execution. They are opened only when it
@@ -19,6 +20,18 @@ func (in *inputs) close() {
 	for _, file := range *in {
 		_ = file.Close() // They were only read.
 	}
+}
+
+// verify fails if a stored file was damaged while the program had it.
+func (in inputs) verify() error {
+	for _, file := range in {
+		if handle, ok := file.(*store.Handle); ok {
+			if err := handle.Verify(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // spec describes the job to a box, and adds what it opens to open.

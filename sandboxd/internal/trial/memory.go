@@ -7,16 +7,6 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
 )
 
-// refereeMemory is the limit of a referee whose problem sets none. On a small
-// host it leaves half of the budget to the solution that runs beside it.
-func refereeMemory(runs *runner.Runner) api.Size {
-	memory := min(2*api.GiB, runs.Limits.Max.Memory)
-	if runs.Queue != nil && runs.Queue.Memory() > 0 {
-		return min(memory, runs.Queue.Memory()/2)
-	}
-	return memory
-}
-
 // Copied is the most that a test's boxes are given as copies, which take host
 // memory that no limit covers.
 func (t *Trial) Copied(test *api.Test) api.Size {
@@ -53,7 +43,7 @@ func CheckMemory(runs *runner.Runner, problem *api.Problem, solutionExtra, inter
 		solutionExtra = 0
 	}
 	solution := min(cmp.Or(problem.Limits.Memory, runs.Limits.Default.Memory)+solutionExtra, most)
-	interactor := min(cmp.Or(problem.Interactor.Limits.Memory, refereeMemory(runs))+interactorExtra, most)
+	interactor := min(problem.Interactor.Limits.Memory+interactorExtra, most)
 	if solution+interactor <= budget {
 		return nil
 	}

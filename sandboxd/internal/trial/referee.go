@@ -48,7 +48,6 @@ func (r *referee) resolve(solution api.Limits, runs *runner.Runner) *api.Error {
 	}
 	r.asked = r.source.Limits
 	r.asked.CPU = cmp.Or(r.asked.CPU, min(max(api.Duration(10*time.Second), 2*solution.CPU), most.CPU))
-	r.asked.Memory = cmp.Or(r.asked.Memory, refereeMemory(runs))
 	r.asked.Disk = cmp.Or(r.asked.Disk, min(max(256*api.MiB, 2*solution.Output), most.Disk))
 	r.asked.Output = cmp.Or(r.asked.Output, min(64*api.MiB, most.Output))
 	run, refusal := r.program.Run(r.asked, false, nil, nil)

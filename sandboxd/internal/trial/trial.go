@@ -27,7 +27,7 @@ type Config struct {
 	Runner *runner.Runner
 	// Scratch is a directory for large outputs. See ClearScratch.
 	Scratch string
-	// Problem has passed Check.
+	// Problem has passed Check, and its checker and interactor have a memory limit.
 	Problem *api.Problem
 	// Applied, if set, are the solution's limits, whatever its language would add.
 	Applied api.Limits
