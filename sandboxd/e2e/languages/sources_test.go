@@ -23,19 +23,23 @@ func inUTF16(t *testing.T, order unicode.Endianness, text string) string {
 	return encoded
 }
 
+func acceptedProgram(t *testing.T, id string) (name, text string) {
+	paths, err := filepath.Glob(filepath.Join("testdata", id, "accepted.*"))
+	if err != nil || len(paths) != 1 {
+		t.Fatalf("found %v, %v", paths, err)
+	}
+	content, err := os.ReadFile(paths[0])
+	harness.Must(t, err)
+	return filepath.Base(paths[0]), string(content)
+}
+
 // Every form decodes to the language's accepted program, so all share one build.
 func TestASourceIsJudgedAlikeHoweverItWasSaved(t *testing.T) {
 	onHost(t)
 	for _, id := range chosen(t) {
 		t.Run(id, func(t *testing.T) {
 			t.Parallel()
-			paths, err := filepath.Glob(filepath.Join("testdata", id, "accepted.*"))
-			if err != nil || len(paths) != 1 {
-				t.Fatalf("found %v, %v", paths, err)
-			}
-			content, err := os.ReadFile(paths[0])
-			harness.Must(t, err)
-			name, text := filepath.Base(paths[0]), string(content)
+			name, text := acceptedProgram(t, id)
 			plain := judge(t, shared, sum(id, one(name, text)), api.VerdictAccepted)
 			for form, saved := range map[string]string{
 				"byte-order mark":  "\ufeff" + text,
