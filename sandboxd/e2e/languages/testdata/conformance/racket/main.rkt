@@ -30,6 +30,6 @@
   ["garbage"
    (define ring (make-vector (* 64 (read))))
    (for ([i (+ (vector-length ring) (* 64 (read)))])
-     (vector-set! ring (modulo i (vector-length ring)) (make-vector 2046 i)))
+     (vector-set! ring (modulo i (vector-length ring)) (make-vector 2040 i)))
    (displayln "ok")]
   ["array" (displayln (vector-ref (make-vector (* (read) (expt 2 17)) "ok") (random 2)))])
