@@ -1,6 +1,7 @@
 package languages_test
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"testing"
@@ -32,10 +33,9 @@ type suite struct {
 
 func readTable[T any](t *testing.T, name string) (table T) {
 	t.Helper()
-	file, err := os.Open(filepath.Join(suiteDir, name))
+	data, err := os.ReadFile(filepath.Join(suiteDir, name))
 	harness.Must(t, err)
-	defer file.Close()
-	if err := toml.NewDecoder(file).DisallowUnknownFields().Decode(&table); err != nil {
+	if err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&table); err != nil {
 		t.Fatalf("%s: %v", name, err)
 	}
 	return table
