@@ -16,15 +16,12 @@ func TestAProblemsFilesDisplaceNoPartOfAProgram(t *testing.T) {
 	for _, id := range chosen(t) {
 		t.Run(id, func(t *testing.T) {
 			t.Parallel()
-			paths, err := filepath.Glob(filepath.Join("testdata", id, "accepted.*"))
-			if err != nil || len(paths) != 1 {
-				t.Fatalf("found %v, %v", paths, err)
-			}
-			s := sum(id, readProgram(t, paths[0]))
+			source, text := acceptedProgram(t, id)
+			s := sum(id, one(source, text))
 			// What any built-in language builds or brings, the source itself, and our way out.
 			names := strings.Fields("a.out a.exe a.fasl .classes .js .python .lisp .lua .prolog .r .main.sql .typescript compiled .program1")
 			s.Problem.Tests[0].Files = map[string]api.Source{}
-			for _, name := range append(names, filepath.Base(paths[0])) {
+			for _, name := range append(names, source) {
 				s.Problem.Tests[0].Files[name] = api.Text("the problem's own")
 			}
 			judge(t, shared, s, api.VerdictAccepted)
