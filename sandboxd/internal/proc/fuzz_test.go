@@ -58,7 +58,7 @@ func FuzzWatchedDescriptorsAreThoseInMemory(f *testing.F) {
 			}
 		}
 		var poll, reading, writing Wait
-		if ok := self.polled(&poll, address, count); ok != (count <= maxWatched) || ok && !(slices.Equal(poll.Read, polled) && slices.Equal(poll.Write, forRoom)) {
+		if ok := self.polled(&poll, address, count); ok != (count <= maxWatched) || ok && (!slices.Equal(poll.Read, polled) || !slices.Equal(poll.Write, forRoom)) {
 			t.Errorf("poll: got %+v, %t, want %v and %v", poll, ok, polled, forRoom)
 		}
 		for fd := range int(min(count, maxSelected)) {
