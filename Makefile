@@ -24,9 +24,9 @@ demo: build ## judge several solutions of an example problem
 
 bench: build nats-server ## measure runs, judging and token comparison (BENCHFLAGS=-h lists options)
 	@.ci/deps demo
-	CGO_ENABLED=0 go build -o bin/bench ./client/internal/bench
+	CGO_ENABLED=0 go build -o bin/bench ./client/cmd/bench
 	.ci/as-root SANDBOXD_TEST_NATS='$(NATS_SERVER)' $(foreach peer,GO_JUDGE ISOLATE NSJAIL BWRAP RUNC,BENCH_$(peer)="$$BENCH_$(peer)") bin/bench $(BENCHFLAGS)
-	go test -run '^$$' -bench Tokens -benchmem ./sandboxd/internal/compare
+	go test -run '^$$' -bench Tokens -benchmem ./sandboxd/internal/judging/compare
 
 lint: toolchain $(GOLANGCI).$(GOLANGCI_VERSION) ## check the Go, C and shell code, and that arm64 compiles
 	.ci/lint
@@ -41,7 +41,7 @@ test-guest: build ## run the kernel-facing tests in a cgroup v2 guest (PKGS, TES
 	.ci/test-guest $(PKGS)
 
 test-fleet: build nats-server ## test workers and clients with real NATS servers, through crashes (PKGS, TESTFLAGS)
-	SANDBOXD_TEST_NATS='$(NATS_SERVER)' GOFLAGS='$(GOFLAGS) -tags=fleet' .ci/test-host $(or $(PKGS),./client/fleet/... ./client/internal/worker)
+	SANDBOXD_TEST_NATS='$(NATS_SERVER)' GOFLAGS='$(GOFLAGS) -tags=fleet' .ci/test-host $(or $(PKGS),./client/fleet/... ./client/internal/fleet/worker)
 
 test-install: build ## test the Debian package and its units under systemd, in the guest (TESTFLAGS)
 	.ci/test-guest ./sandboxd/e2e/install ./sandboxd/e2e/service

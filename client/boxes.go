@@ -18,7 +18,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/contract"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // BoxFiles are the open files of a run in a numbered box. The caller keeps them.

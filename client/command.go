@@ -18,7 +18,7 @@ import (
 	"syscall"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/contract"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 const (

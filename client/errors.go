@@ -13,7 +13,7 @@ import (
 	"syscall"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/contract"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // Failures to reach the daemon, for errors.Is.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/contract"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // Execute builds a program, runs it once and waits for the result. Cancelling ctx

@@ -8,7 +8,7 @@ import (
 	"os"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/contract"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // Upload streams r into the daemon's store. Equal content gets an equal id.

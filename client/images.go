@@ -8,7 +8,7 @@ import (
 	"net/url"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/contract"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // ImportImage streams an uncompressed tar archive of a root file system to the

@@ -3,7 +3,7 @@ package client
 import (
 	"time"
 
-	"github.com/sandboxd/sandboxd/client/internal/contract"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // How long a client keeps trying, unless an Option says otherwise.

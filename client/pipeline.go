@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/contract"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // RunPipeline runs several programs at once, joined by pipes, and waits until all

@@ -9,7 +9,7 @@ import (
 	"net/http"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/contract"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // maxErrorBytes bounds what is read of a refusal, and of a reply's remainder.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/sandboxd/sandboxd/client/internal/contract"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 const (

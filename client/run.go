@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/contract"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // Run runs one program in a new box and waits for its result. Cancelling ctx

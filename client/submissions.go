@@ -8,7 +8,7 @@ import (
 	"net/http"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/contract"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // Submit hands a submission to the daemon and returns its first report, once it

@@ -7,7 +7,7 @@ import (
 	"regexp"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/contract"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 var workspaceIDPattern = regexp.MustCompile(`^[0-9A-Za-z_-]{1,64}$`)

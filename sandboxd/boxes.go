@@ -2,7 +2,7 @@ package main
 
 import (
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/boxes"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/boxes"
 	"github.com/sandboxd/sandboxd/seccomp"
 )
 

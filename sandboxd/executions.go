@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/execution"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/execution"
 )
 
 // currentExecutions hands each request to the newest generation.

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/image"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/server"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/image"
 )
 
 // openImages follows the store, whose lock shuts other daemons out. It comes before

@@ -8,12 +8,12 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/build"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/judge"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/records"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/trial"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/judge"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/trial"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 )
 
 // openJudging builds the parts that stand on the boxes.

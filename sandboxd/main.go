@@ -17,8 +17,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/service"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/workspace/container"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/service"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/container"
 )
 
 // version may be set by the linker.

@@ -4,8 +4,8 @@ import (
 	"net/http"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/metrics"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/server/metrics"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
 func (d *daemon) metricsHandler(status func() api.HostStatus) http.Handler {

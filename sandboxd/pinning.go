@@ -2,7 +2,7 @@ package main
 
 import (
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
 func (d *daemon) acquireImage(ref string) (runner.Image, error) {

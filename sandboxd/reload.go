@@ -8,10 +8,10 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/egress"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/judge"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/language"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/pipeline"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/judge"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/pipeline"
 )
 
 // generation is the configuration in force, with the judge and runner that apply

@@ -3,7 +3,7 @@ package main
 import (
 	"path/filepath"
 
-	"github.com/sandboxd/sandboxd/sandboxd/internal/retention"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/retention"
 )
 
 // openRetention comes after the self-test, which stores a file: a daemon must be

@@ -8,7 +8,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 )
 
 // uidsPerActive leaves every launched submission, of both priorities, three UIDs

@@ -6,7 +6,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 )
 
 func TestWorkspacesGetCoresThatRunsCanSpare(t *testing.T) {

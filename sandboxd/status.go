@@ -10,8 +10,8 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/metrics"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/server/metrics"
 )
 
 // statusSource returns the function that describes the daemon as it is at each call.

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/egress"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/workspace"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/workspace/container"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/container"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 	"github.com/sandboxd/sandboxd/seccomp"
 )
 

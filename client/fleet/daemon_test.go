@@ -14,7 +14,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/worker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/worker"
 )
 
 // shared is the real daemon, without the work of other tests in its status.

@@ -19,9 +19,9 @@ import (
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/fleet"
-	"github.com/sandboxd/sandboxd/client/internal/broker"
-	"github.com/sandboxd/sandboxd/client/internal/contract"
-	"github.com/sandboxd/sandboxd/client/internal/worker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/worker"
 )
 
 func TestAFailureMovesToAnotherHost(t *testing.T) {

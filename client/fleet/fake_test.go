@@ -11,7 +11,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/worker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/worker"
 )
 
 // named is a submission for a fake, which knows it by its Main.

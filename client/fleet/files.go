@@ -8,7 +8,7 @@ import (
 	"os"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/contract"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // Upload stores r in the fleet, from which each host fetches it once. Equal content gets an

@@ -16,9 +16,9 @@ import (
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/fleet"
-	"github.com/sandboxd/sandboxd/client/internal/broker"
-	"github.com/sandboxd/sandboxd/client/internal/natstest"
-	"github.com/sandboxd/sandboxd/client/internal/worker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/natstest"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/worker"
 	"github.com/sandboxd/sandboxd/client/private/privatetest"
 )
 

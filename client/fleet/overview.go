@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/broker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
 )
 
 // MaxSpread is by how much the slowest host's calibration may exceed the fastest one's without a warning.

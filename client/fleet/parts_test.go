@@ -11,7 +11,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/broker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
 )
 
 // judge is what stays the same when a judge moves from one host to many.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/broker"
-	"github.com/sandboxd/sandboxd/client/internal/contract"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // ready returns the workers that take jobs, and fails with ErrNoWorker if there are none.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/fleet"
-	"github.com/sandboxd/sandboxd/client/internal/broker"
-	"github.com/sandboxd/sandboxd/client/internal/worker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/worker"
 )
 
 // quiet outlasts the time after which an idle worker lists the queue and asks its daemon.

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sandboxd/sandboxd/client"
-	"github.com/sandboxd/sandboxd/client/internal/doctor"
-	"github.com/sandboxd/sandboxd/client/internal/term"
+	"github.com/sandboxd/sandboxd/client/internal/cli/doctor"
+	"github.com/sandboxd/sandboxd/client/internal/cli/term"
 )
 
 // doctorPatience leaves time for a daemon that its socket has just started.

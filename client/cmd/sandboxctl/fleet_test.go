@@ -9,8 +9,8 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/fleet"
-	"github.com/sandboxd/sandboxd/client/internal/calibration"
-	"github.com/sandboxd/sandboxd/client/internal/term"
+	"github.com/sandboxd/sandboxd/client/internal/cli/calibration"
+	"github.com/sandboxd/sandboxd/client/internal/cli/term"
 )
 
 func TestNATSURLsAreCheckedWithoutShowingSecrets(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/gateway"
-	"github.com/sandboxd/sandboxd/client/internal/gateway/judge0"
-	"github.com/sandboxd/sandboxd/client/internal/gateway/piston"
+	"github.com/sandboxd/sandboxd/client/internal/compat/gateway"
+	"github.com/sandboxd/sandboxd/client/internal/compat/judge0"
+	"github.com/sandboxd/sandboxd/client/internal/compat/piston"
 )
 
 const maxTokenFileBytes = 4096

@@ -11,9 +11,9 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/imagesource"
-	"github.com/sandboxd/sandboxd/client/internal/term"
-	"github.com/sandboxd/sandboxd/client/internal/view"
+	"github.com/sandboxd/sandboxd/client/internal/cli/imagesource"
+	"github.com/sandboxd/sandboxd/client/internal/cli/term"
+	"github.com/sandboxd/sandboxd/client/internal/cli/view"
 )
 
 func newImageCommand(a *app) *cobra.Command {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/imagesource"
-	"github.com/sandboxd/sandboxd/client/internal/term"
+	"github.com/sandboxd/sandboxd/client/internal/cli/imagesource"
+	"github.com/sandboxd/sandboxd/client/internal/cli/term"
 )
 
 type importOptions struct {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sandboxd/sandboxd/client"
-	"github.com/sandboxd/sandboxd/client/internal/isolatecli"
+	"github.com/sandboxd/sandboxd/client/internal/compat/isolatecli"
 )
 
 // newIsolateCommand gives the command its help and man page. main runs it without

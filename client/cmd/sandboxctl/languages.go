@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/view"
+	"github.com/sandboxd/sandboxd/client/internal/cli/view"
 )
 
 func newLanguagesCommand(a *app) *cobra.Command {

@@ -20,7 +20,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sandboxd/sandboxd/client"
-	"github.com/sandboxd/sandboxd/client/internal/calibration"
+	"github.com/sandboxd/sandboxd/client/internal/cli/calibration"
 )
 
 // version is set by -ldflags "-X main.version=...".

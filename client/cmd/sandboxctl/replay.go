@@ -10,9 +10,9 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/bundle"
-	"github.com/sandboxd/sandboxd/client/internal/term"
-	"github.com/sandboxd/sandboxd/client/internal/view"
+	"github.com/sandboxd/sandboxd/client/internal/cli/bundle"
+	"github.com/sandboxd/sandboxd/client/internal/cli/term"
+	"github.com/sandboxd/sandboxd/client/internal/cli/view"
 )
 
 type replayOptions struct {

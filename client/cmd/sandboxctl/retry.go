@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client"
-	"github.com/sandboxd/sandboxd/client/internal/term"
+	"github.com/sandboxd/sandboxd/client/internal/cli/term"
 )
 
 // retryNoteInterval keeps a long wait from filling the screen.

@@ -11,9 +11,9 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/sandboxd/sandboxd/client/fleet"
-	"github.com/sandboxd/sandboxd/client/internal/broker"
-	"github.com/sandboxd/sandboxd/client/internal/term"
-	"github.com/sandboxd/sandboxd/client/internal/view"
+	"github.com/sandboxd/sandboxd/client/internal/cli/term"
+	"github.com/sandboxd/sandboxd/client/internal/cli/view"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
 )
 
 func (a *app) overview(ctx context.Context) (*fleet.Overview, error) {

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/doctor"
-	"github.com/sandboxd/sandboxd/client/internal/term"
+	"github.com/sandboxd/sandboxd/client/internal/cli/doctor"
+	"github.com/sandboxd/sandboxd/client/internal/cli/term"
 )
 
 func TestAFrameFitsAnyTerminalAndEscapesTenants(t *testing.T) {

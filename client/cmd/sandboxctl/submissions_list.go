@@ -9,7 +9,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/view"
+	"github.com/sandboxd/sandboxd/client/internal/cli/view"
 )
 
 func newSubmissionsListCommand(a *app) *cobra.Command {

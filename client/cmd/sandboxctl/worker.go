@@ -16,9 +16,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sandboxd/sandboxd/client"
-	"github.com/sandboxd/sandboxd/client/internal/broker"
-	"github.com/sandboxd/sandboxd/client/internal/calibration"
-	"github.com/sandboxd/sandboxd/client/internal/worker"
+	"github.com/sandboxd/sandboxd/client/internal/cli/calibration"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/worker"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/api/archive"
-	"github.com/sandboxd/sandboxd/client/internal/term"
+	"github.com/sandboxd/sandboxd/client/internal/cli/term"
 )
 
 func newCopyCommand(a *app) *cobra.Command {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/term"
+	"github.com/sandboxd/sandboxd/client/internal/cli/term"
 )
 
 // session is one command in a workspace, tied to our streams and signals.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/term"
+	"github.com/sandboxd/sandboxd/client/internal/cli/term"
 )
 
 // onTerminal gives the command a terminal like ours, and passes all bytes as they are.

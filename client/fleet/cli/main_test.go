@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sandboxd/sandboxd/client/internal/natstest"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/natstest"
 	"github.com/sandboxd/sandboxd/client/private/privatetest"
 )
 

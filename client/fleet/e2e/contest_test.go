@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/broker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
 )
 
 var seed = flag.Uint64("seed", 1, "chooses the submissions, and when each is sent")

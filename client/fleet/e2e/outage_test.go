@@ -15,7 +15,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/broker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
 )
 
 // longOutage lets every claim and every presence lapse.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/e2e/harness"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 )
 
 // sleeper holds its core for as many milliseconds as its input says.

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/boxes"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/boxes"
 )
 
 func (s *Server) boxRoutes() {

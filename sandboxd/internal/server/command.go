@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/workspace"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
 
 func (s *Server) postCommand(w http.ResponseWriter, r *http.Request, uid uint32) error {

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/workspace"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
 
 // maxSignal is SIGRTMAX.

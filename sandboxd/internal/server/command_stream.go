@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/workspace"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
 
 // lastFrameGrace is how long a client has to take what is left, once its command

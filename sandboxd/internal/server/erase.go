@@ -6,9 +6,9 @@ import (
 	"net/http"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/records"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/runner"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
 // Keeper removes things with regard to what records need, as *retention.Keeper does.

@@ -2,7 +2,7 @@ package server
 
 import (
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
 // recordless keeps files for a server that has no records.

@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/retention"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/retention"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
 // downloadChunk is how much a client must take within each stall time-out.

@@ -5,8 +5,8 @@ import (
 	"net/http"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/replay"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/replay"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
 )
 
 func (s *Server) replayRoutes() {

@@ -20,11 +20,11 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/boxes"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/image"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/workspace"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/boxes"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/image"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
 const (

@@ -18,8 +18,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/store"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
 const testMaxFile = 3 * api.MiB

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/replay"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/replay"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
 )
 
 func (s *Server) submissionRoutes() {

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/judge"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/queue"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/records"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/submissions"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/judge"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 )
 
 // quietCase starts, and then does nothing until it is closed as a channel or cancelled.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/workspace"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
 
 // archiveBuffer is how much of an archive is held back, so that an early fault

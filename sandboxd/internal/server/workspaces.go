@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/workspace"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
 
 func (s *Server) workspaceRoutes() {

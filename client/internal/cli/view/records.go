@@ -1,0 +1,73 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/cli/term"
+)
+
+// Submissions lists submissions, one on each line.
+func (v View) Submissions(list []api.Summary) string {
+	rows := [][]string{v.heading("id", "submitted", "tenant", "language", "result", "passed", "score")}
+	for _, s := range list {
+		row := []string{term.Escape(s.ID), moment(s.SubmittedAt), term.Escape(cmp.Or(s.Tenant, "-")), term.Escape(s.Language)}
+		if s.State == api.StateDone {
+			row = append(row, v.verdict(s.Verdict, s.Score == s.MaxScore), fmt.Sprintf("%d/%d", s.Passed, s.Total), score(s.Score, s.MaxScore))
+		} else {
+			row = append(row, v.Dim(term.Escape(string(s.State))))
+		}
+		rows = append(rows, row)
+	}
+	var p page
+	p.table("lllllrr", rows)
+	return p.String()
+}
+
+// Record shows who sent what and where it was judged, and then the report.
+func (v View) Record(r *api.Record) string {
+	var rows [][]string
+	add := func(label, format string, args ...any) {
+		rows = append(rows, []string{v.Bold(label), term.Escape(fmt.Sprintf(format, args...))})
+	}
+	add("id", "%s", r.ID)
+	add("tenant", "%s (%s)", cmp.Or(r.Tenant, "-"), r.Priority)
+	add("submitted", "%s by uid %d, pid %d", moment(r.Report.SubmittedAt), r.Caller.UID, r.Caller.PID)
+	if !r.Report.FinishedAt.IsZero() {
+		add("finished", "%s", moment(r.Report.FinishedAt))
+	}
+	if r.IdempotencyKey != "" {
+		add("key", "%s", r.IdempotencyKey)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Sources)) {
+		add("source", "%s %s", r.Sources[name], name)
+	}
+	add("problem", "%s", r.ProblemHash)
+	if e := r.Environment; e != nil {
+		add("host", "%s, Linux %s, sandboxd %s", e.Host, e.Kernel, e.DaemonVersion)
+		for _, t := range e.Toolchains {
+			add("toolchain", "%s: %s %s", t.Role, t.Language, t.Version)
+		}
+		if e.Seccomp != "" {
+			add("seccomp", "%s", e.Seccomp)
+		}
+	}
+	done := r.Report.State == api.StateDone
+	if !done {
+		add("state", "%s, %d of %s decided", r.Report.State, len(r.Report.Tests), Count(r.Report.Total, "test"))
+	}
+	var p page
+	p.table("ll", rows)
+	if done {
+		p.gap()
+		p.WriteString(v.Report(&r.Report))
+	}
+	return p.String()
+}
+
+// moment writes a time in the local zone, in a form that can be given back as a flag.
+func moment(t time.Time) string { return t.Local().Format(time.RFC3339) }

@@ -1,0 +1,121 @@
+package broker
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
+)
+
+// Job is a message of the work queue.
+type Job struct {
+	// Record is how the job's record begins. Whoever finds none makes it of this,
+	// so a client that dies after queueing leaves nothing half done.
+	Record Record `json:"record"`
+	// Request is an api.Submission or an api.Execution, as Record.Kind says.
+	Request Body `json:"request"`
+}
+
+// Enqueue returns the job's number in the queue once it is stored there.
+func (b *Broker) Enqueue(ctx context.Context, lane Lane, job Job) (uint64, error) {
+	data, err := json.Marshal(job)
+	if err != nil {
+		return 0, err
+	}
+	full := contract.Patience{Limit: b.cfg.Backoff, MaxPause: 5 * time.Second}
+	for {
+		// This expects the tenant's place at the front to be empty.
+		lane.Backlog = false
+		sequence, err := b.publish(ctx, lane, data, jetstream.WithExpectLastSequencePerSubject(0))
+		if conflicts(err) {
+			lane.Backlog = true
+			sequence, err = b.publish(ctx, lane, data)
+		}
+		if !errors.Is(err, contract.Code(api.CodeQueueFull)) {
+			return sequence, err
+		}
+		pause, ok := full.Next(0)
+		if !ok {
+			return 0, full.GiveUp(err)
+		}
+		if err := Sleep(ctx, pause); err != nil {
+			return 0, err
+		}
+	}
+}
+
+func (b *Broker) publish(ctx context.Context, lane Lane, data []byte, options ...jetstream.PublishOpt) (uint64, error) {
+	// The server drops a repeat, whose first answer was lost.
+	options = append(options, jetstream.WithMsgID(rand.Text()))
+	ack, err := retryFor(ctx, b, func(ctx context.Context) (*jetstream.PubAck, error) {
+		return b.js.Publish(ctx, lane.Subject(), data, options...)
+	})
+	if err != nil {
+		return 0, err
+	}
+	return ack.Sequence, nil
+}
+
+// Dequeue removes a job whose record is done. If that fails, the next worker to get the job does it.
+func (b *Broker) Dequeue(ctx context.Context, r Record) {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	// If the queue has lost the job, its number may now be another's.
+	if queued, _ := b.queued(ctx, r); queued {
+		_ = b.work.DeleteMsg(ctx, r.Sequence)
+	}
+}
+
+// Load counts the jobs of a lane, those that are being judged included.
+type Load struct {
+	Lane
+	Jobs int
+}
+
+// ErrNoQueue says that the broker has lost the layout; see Repair.
+var ErrNoQueue = jetstream.ErrStreamNotFound
+
+// Lanes lists those that hold jobs. It makes one attempt.
+func (b *Broker) Lanes(ctx context.Context) ([]Load, error) {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	// Not through b.work, whose Info is not safe for concurrent use.
+	info, err := b.leader.StreamInfo(workStream, &nats.StreamInfoRequest{SubjectsFilter: workSubjects + ">"}, nats.Context(ctx))
+	if errors.Is(err, nats.ErrStreamNotFound) {
+		return nil, ErrNoQueue
+	} else if err != nil {
+		return nil, fmt.Errorf("list the queue: %w", err)
+	}
+	var loads []Load
+	for subject, jobs := range info.State.Subjects {
+		if lane, ok := parseLane(subject); ok {
+			loads = append(loads, Load{lane, int(jobs)})
+		}
+	}
+	return loads, nil
+}
+
+// Remind tells the other workers that a job has been given back, of which the server says nothing.
+func (b *Broker) Remind(lane Lane) {
+	_ = b.conn.Publish(wakeSubjects+strings.TrimPrefix(lane.Subject(), workSubjects), []byte(b.self)) // They also list the queue.
+}
+
+// OnArrival calls arrived for most jobs as they are queued, or given back by
+// another worker, until stop is called.
+func (b *Broker) OnArrival(arrived func(Lane)) (stop func(), err error) {
+	sub, err := b.conn.Subscribe(wakeSubjects+">", func(m *nats.Msg) {
+		if lane, ok := parseLane(workSubjects + strings.TrimPrefix(m.Subject, wakeSubjects)); ok && string(m.Data) != b.self {
+			arrived(lane)
+		}
+	})
+	return func() { _ = sub.Unsubscribe() }, err
+}

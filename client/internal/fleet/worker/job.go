@@ -1,0 +1,241 @@
+package worker
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
+)
+
+// MaxFailures is how many attempts a job gets.
+const MaxFailures = 3
+
+const (
+	extendPeriod = broker.ClaimTime / 5
+	// A worker at which a job has failed leaves it to others for up to deferTime,
+	// giving it back for deferPause each time that it comes.
+	deferTime  = 10 * time.Minute
+	deferPause = 250 * time.Millisecond
+	// watchDelay spares a quick job the watch for its cancellation.
+	watchDelay     = 50 * time.Millisecond
+	maxReasonBytes = 1024
+	// farewellTime bounds the last change to a record when the worker stops.
+	farewellTime = 3 * time.Second
+)
+
+// errSettled ends an attempt at a job that was cancelled, or that another worker has finished.
+var errSettled = errors.New("the job is done")
+
+// job is one delivery, from its claim to its end.
+type job struct {
+	*worker
+	*broker.Delivery
+	log    *slog.Logger
+	token  string
+	record broker.Record
+}
+
+// serve acknowledges a job only once its record is done, and otherwise gives it back.
+func (w *worker) serve(ctx context.Context, d *broker.Delivery) {
+	j := &job{worker: w, Delivery: d, token: rand.Text(), log: w.Log.With("id", d.Record.ID, "tenant", d.Lane.Tenant)}
+	extending, stop := context.WithCancel(context.WithoutCancel(ctx))
+	extended := make(chan struct{})
+	go func() {
+		defer close(extended)
+		for broker.Sleep(extending, extendPeriod) == nil {
+			d.Extend()
+		}
+	}()
+	delay, err := j.work(ctx)
+	stop()
+	<-extended
+	switch {
+	case err != nil:
+		j.log.Warn("cannot update a job's record", "error", err)
+		j.giveBack(extendPeriod)
+	case j.record.Done() || j.record.Digest != d.Record.Digest:
+		// The second is a request that was refused for reusing a key.
+		d.Acknowledge()
+	default:
+		j.giveBack(delay)
+	}
+}
+
+// giveBack reminds the others, or this worker could be the first to find the job every time.
+func (j *job) giveBack(delay time.Duration) {
+	j.Return(delay)
+	if delay == 0 {
+		j.Broker.Remind(j.Lane) // before a worker that stops has closed its connection
+	} else {
+		time.AfterFunc(delay, func() { j.Broker.Remind(j.Lane) })
+	}
+}
+
+// work returns how long the job should wait if it is not done.
+func (j *job) work(ctx context.Context) (delay time.Duration, err error) {
+	if j.record, err = j.Broker.Record(ctx, j.Record.ID); err != nil {
+		return 0, err
+	}
+	if !j.record.Stored() {
+		j.record = j.Record
+	}
+	if j.record.Digest != j.Record.Digest || j.record.Done() {
+		return 0, nil
+	}
+	if j.record.Claim != nil && j.record.Sequence == j.Sequence {
+		if j.record, err = j.Broker.Doubt(ctx, j.record, j.token); err != nil || j.record.Claim != nil && !j.record.DoubtedBy(j.token) {
+			return broker.ClaimTime, err // Its holder goes on extending it.
+		}
+	}
+	if err := j.change(ctx, func(r *broker.Record) bool { return j.claim(ctx, r) }); err != nil || !j.holds(&j.record) {
+		if !j.record.Done() && failedAt(&j.record, j.ID) {
+			// Or it would be held back whenever a busy host has a moment for it.
+			j.host.rest()
+		}
+		return deferPause, err
+	}
+	outcome, failure := j.attempt(ctx)
+	switch {
+	case failure == nil:
+		return 0, j.finish(ctx, outcome)
+	case errors.Is(failure, errSettled):
+		j.record, err = j.Broker.Record(ctx, j.record.ID)
+		return 0, err
+	case ctx.Err() != nil:
+		return 0, j.release(ctx, nil)
+	case errors.Is(failure, errNotStarted):
+		j.log.Warn("a job was not started", "error", failure)
+		j.host.rest()
+		return 0, j.release(ctx, nil)
+	}
+	j.log.Warn("an attempt failed", "error", failure)
+	if !isRefusal(failure) {
+		j.host.rest()
+	}
+	return 0, j.release(ctx, failure)
+}
+
+func (j *job) change(ctx context.Context, edit func(*broker.Record) bool) error {
+	// A write that was broken off would leave a claim to lapse, which counts against the job.
+	lingering, stop := contract.Outlast(ctx, farewellTime)
+	defer stop()
+	record, err := j.Broker.Change(lingering, j.record, edit)
+	if err == nil {
+		j.record = record
+	}
+	return err
+}
+
+func (j *job) holds(r *broker.Record) bool { return r.Claim != nil && r.Claim.Token == j.token }
+
+// claim edits a record, as do the functions below. Each may see its own earlier write.
+func (j *job) claim(ctx context.Context, r *broker.Record) bool {
+	if r.Digest != j.Record.Digest || j.holds(r) {
+		return false
+	}
+	lapsed := r.Claim != nil
+	if lapsed && !r.DoubtedBy(j.token) {
+		return false // It is in hand, perhaps as another copy of the job.
+	}
+	if lapsed {
+		// This also counts a job that kills its worker or its host.
+		j.fail(ctx, r, r.Claim.Worker, r.Claim.Host, errors.New("it stopped answering while it had the job"))
+	}
+	if r.Done() || j.leftToOthers(ctx, r) {
+		return lapsed
+	}
+	r.Sequence, r.Claim = j.Sequence, &broker.Claim{Token: j.token, Worker: j.ID, Host: j.Host, Since: time.Now().UTC()}
+	return true
+}
+
+func failedAt(r *broker.Record, worker string) bool {
+	return slices.ContainsFunc(r.Failures, func(f broker.Failure) bool { return f.Worker == worker })
+}
+
+func (j *job) leftToOthers(ctx context.Context, r *broker.Record) bool {
+	return failedAt(r, j.ID) && time.Since(r.Failures[len(r.Failures)-1].At).Abs() < deferTime && j.untriedExists(ctx, r)
+}
+
+// untriedExists reports whether some worker could do the job and has not failed at it.
+func (j *job) untriedExists(ctx context.Context, r *broker.Record) bool {
+	roster, err := j.Broker.Roster(ctx, time.Second)
+	return err != nil || slices.ContainsFunc(roster, func(p broker.Presence) bool { return p.Serves(r.Needs) && !failedAt(r, p.ID) })
+}
+
+// fail counts a failure, and ends the job if that was its last chance.
+func (j *job) fail(ctx context.Context, r *broker.Record, worker, host string, cause error) {
+	reason := strings.ToValidUTF8(fmt.Sprintf("%.*s", maxReasonBytes, cause), "?")
+	r.Claim = nil
+	r.Failures = append(slices.Clip(r.Failures), broker.Failure{Worker: worker, Host: host, Reason: reason, At: time.Now().UTC()})
+	// A host would refuse the same request again, but another may have other limits.
+	refused := isRefusal(cause)
+	if len(r.Failures) < MaxFailures && (!refused || j.untriedExists(ctx, r)) {
+		return
+	}
+	var reasons []string
+	for _, f := range r.Failures {
+		reasons = append(reasons, f.Host+": "+f.Reason)
+	}
+	last := &api.Error{Code: api.CodeInternal, Message: "no host could judge it: " + strings.Join(slices.Compact(reasons), "; ")}
+	if refused && r.Kind == broker.KindExecution {
+		last, _ = errors.AsType[*api.Error](cause)
+	}
+	r.Abandon(api.VerdictInternalError, last)
+}
+
+// isRefusal reports whether err is the request's fault, and not the host's.
+func isRefusal(err error) bool {
+	refusal, ok := errors.AsType[*api.Error](err)
+	return ok && slices.Contains([]api.ErrorCode{api.CodeInvalidRequest, api.CodeTooLarge, api.CodeNotFound, api.CodeForbidden}, refusal.Code)
+}
+
+// release gives up the claim, unless another worker has taken it over.
+func (j *job) release(ctx context.Context, failure error) error {
+	return j.change(ctx, func(r *broker.Record) bool {
+		if !j.holds(r) {
+			return false
+		}
+		if r.Claim = nil; failure != nil {
+			j.fail(ctx, r, j.ID, j.Host, failure)
+		}
+		return true
+	})
+}
+
+// finish stores the outcome even if the claim has lapsed: the first to be stored is the result.
+func (j *job) finish(ctx context.Context, outcome broker.Body) error {
+	err := j.change(ctx, func(r *broker.Record) bool {
+		r.Claim, r.Outcome = nil, &outcome
+		return true
+	})
+	if err == nil {
+		j.log.Debug("job done")
+	}
+	return err
+}
+
+// attempt does the job, unless its record is settled first.
+func (j *job) attempt(ctx context.Context) (broker.Body, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	id := j.record.ID
+	defer time.AfterFunc(watchDelay, func() { cancel(j.guardClaim(ctx, id)) }).Stop()
+	defer time.AfterFunc(statusTimeout, func() { cancel(j.guardDaemon(ctx)) }).Stop()
+	outcome, err := j.run(ctx)
+	var body broker.Body
+	if err == nil {
+		body, err = j.Broker.PackValue(ctx, outcome)
+	}
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return body, err
+}

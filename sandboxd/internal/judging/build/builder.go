@@ -1,0 +1,224 @@
+// Package build turns sources into programs, in boxes, and remembers the results.
+//
+//	builder, err := build.New(build.Config{Catalog: catalog, Runner: runs, Dir: dir, Log: log})
+//	program, err := builder.Build(ctx, build.Request{Language: "cpp", Files: files})
+//	defer program.Close()
+//	run, refusal := program.Run(limits, false, nil, nil) // if program.OK
+//
+// Dir holds caches only. Any entry may be removed while no build is using it:
+//
+//	builds/KEY     one build's result and its files' ids; modified when last used, to the hour
+//	tmp/           being written; emptied by New
+//
+// ToolchainDir holds what no submission has had a part in:
+//
+//	versions/TOOL  a toolchain's version
+//	warm/TOOL/     what a language's warm step made, and its checksum
+//	tmp/           being written
+package build
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+	"github.com/sandboxd/sandboxd/seccomp"
+)
+
+// MaxFiles bounds the files of a program, as submitted and as built. Each costs
+// every test a mount.
+const MaxFiles = 512
+
+// Config holds what a Builder works with. Builds get Runner.Limits.Compile.
+type Config struct {
+	Catalog *language.Catalog
+	Runner  *runner.Runner
+	// Dir is the builder's alone, and is made if need be.
+	Dir string
+	// ToolchainDir may be shared with other builders. Empty means Dir.
+	ToolchainDir string
+	Log          *slog.Logger
+	// OnLookup, if set, hears whether each build was found in the cache.
+	OnLookup func(hit bool)
+}
+
+// Request asks for one program.
+type Request struct {
+	// Language is an id or an alias.
+	Language string
+	Files    map[string]api.Source
+	// Main names the file to start from, where the language cannot tell.
+	Main string
+	// Flags take the place of {flags} in the compiler's command.
+	Flags []string
+	// Limits, if set, replace all of the operator's for this build.
+	Limits   api.Limits
+	Tenant   string
+	Priority api.Priority
+	// Image is where the program is built and run, or nil for the host's root. The
+	// caller keeps it pinned until the program is closed.
+	Image runner.Image
+	// ProblemImage says that the problem chose Image. The image's definition of the
+	// language then comes before one of the host's that names an image.
+	ProblemImage bool
+	// Deterministic applies to the program's runs, and not to its build.
+	Deterministic bool
+	// User is who the compiler runs as. When nil, one is leased.
+	User *isolate.User
+	// Started, if set, is called when the compiler gets a core, so not on a cache hit.
+	Started func()
+}
+
+// Builder is safe for concurrent use.
+type Builder struct {
+	cfg    Config
+	limits api.Limits
+	*common
+}
+
+// common is what a Builder shares with those that With makes of it.
+type common struct {
+	locks keyLocks
+	// life ends with Close, and bounds the work that outlives a request.
+	life    context.Context
+	end     context.CancelFunc
+	workers sync.WaitGroup
+	// warmInUse is read-locked by each build that has a warm cache mounted.
+	warmInUse sync.RWMutex
+
+	mu     sync.Mutex
+	probes map[string]probe // by probeKey
+	images map[api.ImageDigest]*imageLanguages
+	// warmStamps has the stamps of each warm cache, by path, as they were when it was last found intact.
+	warmStamps map[string]string
+}
+
+// New returns a builder. It runs no toolchain.
+func New(cfg Config) (*Builder, error) {
+	if cfg.Log == nil {
+		cfg.Log = slog.Default()
+	}
+	if cfg.OnLookup == nil {
+		cfg.OnLookup = func(bool) {}
+	}
+	cfg.ToolchainDir = cmp.Or(cfg.ToolchainDir, cfg.Dir)
+	b := &Builder{cfg: cfg, limits: cfg.Runner.Limits.Compile, common: &common{
+		probes: map[string]probe{}, images: map[api.ImageDigest]*imageLanguages{}, warmStamps: map[string]string{},
+	}}
+	if b.limits == (api.Limits{}) {
+		b.limits = config.Default().Limits.Compile
+	}
+	if cores := cfg.Runner.Queue.Stats().Total; b.limits.CPUs > cores {
+		return nil, fmt.Errorf("limits.compile.cpus is %d, but the daemon has %d", b.limits.CPUs, cores)
+	}
+	if err := CheckPolicies(cfg.Catalog, cfg.Runner.Policies); err != nil {
+		return nil, err
+	}
+	err := os.RemoveAll(b.path("tmp"))
+	for _, dir := range []string{b.path("builds"), b.path("tmp"), b.shared("versions"), b.shared("warm"), b.shared("tmp")} {
+		err = errors.Join(err, os.MkdirAll(dir, 0o700))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the build cache: %w", err)
+	}
+	b.life, b.end = context.WithCancel(context.Background())
+	return b, nil
+}
+
+// CheckPolicies refuses a language that names a seccomp policy which does not exist.
+func CheckPolicies(catalog *language.Catalog, policies *seccomp.Set) error {
+	for _, l := range catalog.All() {
+		for _, step := range []language.Step{l.Version.Step, l.Warm, l.Compile.Step, l.Run.Step} {
+			if _, ok := policies.Get(step.Seccomp); !ok && step.Seccomp != "" {
+				return fmt.Errorf("language %s: there is no seccomp policy %q", l.ID, step.Seccomp)
+			}
+		}
+	}
+	return nil
+}
+
+// With returns a builder that applies the limits of runs. It shares b's caches,
+// and is closed with b.
+func (b *Builder) With(runs *runner.Runner) *Builder {
+	next := *b
+	next.cfg.Runner, next.limits = runs, runs.Limits.Compile
+	return &next
+}
+
+// Close stops background work. Call it after the last Build has returned.
+func (b *Builder) Close() {
+	b.end()
+	b.workers.Wait()
+}
+
+func (b *Builder) path(parts ...string) string {
+	return filepath.Join(b.cfg.Dir, filepath.Join(parts...))
+}
+
+func (b *Builder) shared(parts ...string) string {
+	return filepath.Join(b.cfg.ToolchainDir, filepath.Join(parts...))
+}
+
+// Build returns the program, from the cache or by leasing a core and compiling.
+// A compile error is a Program that is not OK. An error is ours, ctx's, or an
+// *api.Error as from Check. The caller closes the program.
+func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
+	p, refusal := b.plan("", r)
+	if refusal != nil {
+		return nil, refusal
+	}
+	found, err := b.probe(ctx, p.lang)
+	if err != nil {
+		return nil, err
+	}
+	if found.failure != "" {
+		return nil, unavailable("", p.lang, found.failure)
+	}
+	p.toolchain = found
+	if p.described, err = p.lang.Toolchain(found.identity); err != nil {
+		return nil, err
+	}
+	p.described.Version = found.version
+	key := p.key(cmp.Or(r.Limits, b.limits))
+	if program := b.recall(key, p); program != nil {
+		return program, nil
+	}
+	// Equal builds take turns. The first fills the cache for the others, and if it
+	// is cancelled the next takes over, under its own user.
+	unlock, err := b.locks.lock(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if program := b.recall(key, p); program != nil {
+		return program, nil
+	}
+	b.cfg.OnLookup(false)
+	made, repeatable, err := b.compile(ctx, p)
+	if err != nil {
+		return nil, fmt.Errorf("build in %s: %w", p.lang.ID, err)
+	}
+	if p.lang.Identity() != found.identity {
+		// It was upgraded while the build waited or ran, so either one may have built this.
+		return b.Build(ctx, r)
+	}
+	if len(p.lang.Warm.Argv) > 0 && !b.warmIntact(b.shared("warm", found.identity)) {
+		return nil, fmt.Errorf("the warm cache of %s was damaged during the build; submit again", p.lang.ID)
+	}
+	program, err := b.open(key, made, p)
+	if err == nil && repeatable {
+		made.Tenant = r.Tenant
+		b.remember(key, made)
+	}
+	return program, err
+}

@@ -1,0 +1,196 @@
+package build
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
+)
+
+// maxListed bounds the search for artifacts.
+const maxListed = 8 * MaxFiles
+
+// unusable says why what a compiler left is no program. It is a compile error.
+type unusable string
+
+func (u unusable) Error() string { return string(u) }
+
+// compile builds a program. repeatable says that another try would end the same way.
+func (b *Builder) compile(ctx context.Context, p *plan) (made entry, repeatable bool, err error) {
+	made = entry{OK: true, Files: map[string]api.Source{}}
+	if len(p.lang.Compile.Argv) > 0 {
+		out, err := b.runCompiler(ctx, p, &made)
+		if err != nil {
+			return entry{}, false, err
+		}
+		made.Compile = &out.Result
+		if out.Status == api.StatusRuntimeError && !out.DiskFull && ranOutOfDisk(out) {
+			// A linker removes its output when it fails, so the box is no longer full.
+			out.DiskFull = true
+			out.Message += fmt.Sprintf("; it hit the disk limit of %v", cmp.Or(p.request.Limits, b.limits).Disk)
+		}
+		if out.Status != api.StatusOK {
+			// An exit code above 128 is a shell's report of a signal.
+			repeatable = out.Status == api.StatusRuntimeError && out.ExitCode >= 0 && out.ExitCode < 128 && !out.DiskFull && !out.ProcessLimitHit
+			return entry{Compile: made.Compile, cutShort: !repeatable}, repeatable, nil
+		}
+	}
+	return made, true, b.keepSources(p, made.Files)
+}
+
+// ranOutOfDisk looks for the C library's words for ENOSPC, which Go has in lower case.
+func ranOutOfDisk(out runner.Outcome) bool {
+	return strings.Contains(strings.ToLower(out.Stderr.String()+out.Stdout.String()), unix.ENOSPC.Error())
+}
+
+func (b *Builder) runCompiler(ctx context.Context, p *plan, made *entry) (runner.Outcome, error) {
+	values := language.Values{Sources: p.layout.Sources, Main: p.layout.Main, Flags: p.request.Flags}
+	run := toolRun(p.lang, p.lang.Compile.Step, values, cmp.Or(p.request.Limits, b.limits))
+	run.Tenant, run.Priority = p.request.Tenant, p.request.Priority
+	for name, source := range p.files {
+		// A stored source must build just as an inline one does.
+		source.Writable = source.ID != ""
+		run.Files[name] = source
+	}
+	var harvestErr error
+	at := runner.Placement{User: p.request.User, Harvest: func(box *isolate.Box) error {
+		harvestErr = b.harvest(box, p, made)
+		return nil
+	}}
+	if len(p.lang.Warm.Argv) > 0 {
+		b.warmInUse.RLock()
+		defer b.warmInUse.RUnlock()
+		dir, err := b.warm(ctx, p)
+		if err != nil {
+			return runner.Outcome{}, err
+		}
+		defer func() { _ = dir.Close() }()
+		at.Files = []isolate.File{{Name: language.WarmDir, Shared: dir}}
+	}
+	out, err := b.execute(ctx, run, at, p.request.Started)
+	switch {
+	case err != nil:
+		return out, err
+	case out.ExecFailed:
+		return out, errors.New(out.Message)
+	case out.Status != api.StatusOK:
+		return out, nil
+	}
+	if why, ok := errors.AsType[unusable](harvestErr); ok {
+		out.Status, out.Message = api.StatusRuntimeError, string(why)
+		return out, nil
+	}
+	return out, harvestErr
+}
+
+// harvest stores the artifacts, and finds the main class if the language has one.
+func (b *Builder) harvest(box *isolate.Box, p *plan, made *entry) error {
+	names, err := artifacts(box, p.lang.Compile.Artifacts)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if made.Files[name], err = b.storeArtifact(box, name); err != nil {
+			return err
+		}
+	}
+	if refusal := runner.CheckFiles("artifacts", made.Files); refusal != nil {
+		return unusable(refusal.Message)
+	}
+	if p.lang.Uses("class") {
+		made.Class, err = b.mainClass(made.Files, p.layout.Main)
+	}
+	return err
+}
+
+// artifacts lists the files that the patterns name. Each must name at least one.
+func artifacts(box *isolate.Box, patterns []string) ([]string, error) {
+	found := map[string]bool{}
+	for _, pattern := range patterns {
+		dir, isGlob := pattern, strings.ContainsAny(pattern, "*?[")
+		if isGlob {
+			dir = path.Dir(pattern)
+		}
+		names, err := box.List(dir, maxListed)
+		if _, theirs := errors.AsType[*isolate.FileError](err); theirs && !isGlob && pattern != "." {
+			names, err = []string{pattern}, nil // No directory; opening it will tell.
+		} else if theirs {
+			return nil, unusable(fmt.Sprintf("the build left no usable %s: %v", pattern, err))
+		}
+		if err != nil {
+			return nil, err
+		}
+		names = slices.DeleteFunc(names, func(name string) bool {
+			matches, _ := path.Match(pattern, name) // The pattern has been checked.
+			return isGlob && !matches || strings.HasPrefix(name, language.WarmDir+"/")
+		})
+		if len(names) == 0 {
+			return nil, unusable("the build left no " + pattern)
+		}
+		for _, name := range names {
+			found[name] = true
+		}
+	}
+	if len(found) > MaxFiles {
+		return nil, unusable(fmt.Sprintf("the build left %d files; the most is %d", len(found), MaxFiles))
+	}
+	return slices.Sorted(maps.Keys(found)), nil
+}
+
+func (b *Builder) storeArtifact(box *isolate.Box, name string) (api.Source, error) {
+	file, err := box.Open(name)
+	if _, theirs := errors.AsType[*isolate.FileError](err); theirs {
+		return api.Source{}, unusable(fmt.Sprintf("the build left no usable %.80q: %v", name, err))
+	} else if err != nil {
+		return api.Source{}, err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return api.Source{}, err
+	}
+	stored, err := b.cfg.Runner.Store.PutBuilt(file)
+	if errors.Is(err, store.ErrTooLarge) {
+		return api.Source{}, unusable(fmt.Sprintf("%.80q is larger than the store allows", name))
+	}
+	return api.Source{ID: stored.ID, Executable: info.Mode()&0o100 != 0}, err
+}
+
+// keepSources adds the language's own files to a program's, and the submitted
+// ones where they are needed to run it.
+func (b *Builder) keepSources(p *plan, files map[string]api.Source) error {
+	kept := map[string]api.Source{}
+	if len(p.lang.Compile.Artifacts) == 0 || p.lang.Compile.KeepSources {
+		maps.Copy(kept, p.files)
+	}
+	for name, text := range p.lang.Files {
+		kept[name] = api.Text(text)
+	}
+	for name, source := range kept {
+		if _, built := files[name]; built {
+			continue
+		}
+		if source.ID == "" {
+			stored, err := b.cfg.Runner.Store.PutBuilt(bytes.NewReader(source.Inline()))
+			if err != nil {
+				return fmt.Errorf("store %.80q: %w", name, err)
+			}
+			source.ID = stored.ID
+		}
+		files[name] = api.Source{ID: source.ID, Executable: source.Executable}
+	}
+	return nil
+}

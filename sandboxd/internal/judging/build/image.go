@@ -1,0 +1,141 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strings"
+	"sync"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+)
+
+// imageLanguages is what has been read from one image.
+type imageLanguages struct {
+	mu      sync.Mutex
+	catalog *language.Catalog
+	// adopted has the host's definitions that have been located in it, by id.
+	adopted map[string]*language.Language
+}
+
+// DefaultImage returns the tag or digest that the host's definition of a language
+// names, if it names one.
+func (b *Builder) DefaultImage(name string) string {
+	if l, known := b.cfg.Catalog.Find(name); known {
+		return l.Image
+	}
+	return ""
+}
+
+// language finds the definition that a request is built by.
+func (b *Builder) language(field string, r Request) (*language.Language, *api.Error) {
+	own, known := b.cfg.Catalog.Find(r.Language)
+	if r.Image == nil {
+		if !known {
+			return nil, unknown(field, r.Language, "", b.cfg.Catalog)
+		} else if own.Image != "" {
+			return nil, refuse(api.CodeInvalidRequest, below(field, "image"), "is required for %s", own.ID)
+		}
+		return own, nil
+	}
+	adoptable := known && own.Image != ""
+	if adoptable && !r.ProblemImage {
+		return b.adopt(r.Image, own), nil
+	}
+	imageField := below(field, "image")
+	if r.ProblemImage {
+		imageField = "problem.image"
+	}
+	catalog, refusal := b.catalog(imageField, r.Image)
+	if refusal != nil {
+		return nil, refusal
+	}
+	if l, ok := catalog.Find(r.Language); ok {
+		return l, nil
+	} else if adoptable {
+		return b.adopt(r.Image, own), nil
+	}
+	return nil, unknown(field, r.Language, " in the image", catalog)
+}
+
+func unknown(field, name, where string, catalog *language.Catalog) *api.Error {
+	var ids []string
+	for _, l := range catalog.All() {
+		ids = append(ids, l.ID)
+	}
+	return refuse(api.CodeInvalidRequest, below(field, "language"),
+		"there is no language %.40q%s; choose from %s", name, where, strings.Join(ids, ", "))
+}
+
+// lockImage returns the image's entry, locked.
+func (b *Builder) lockImage(image runner.Image) (*imageLanguages, language.Image) {
+	b.mu.Lock()
+	read := b.images[image.Digest()]
+	if read == nil {
+		read = &imageLanguages{adopted: map[string]*language.Language{}}
+		b.images[image.Digest()] = read
+	}
+	b.mu.Unlock()
+	read.mu.Lock()
+	return read, language.Image{Digest: image.Digest(), Dir: image.Dir()}
+}
+
+func (b *Builder) catalog(field string, image runner.Image) (*language.Catalog, *api.Error) {
+	read, files := b.lockImage(image)
+	defer read.mu.Unlock()
+	if read.catalog == nil {
+		catalog, err := files.Load()
+		if err == nil {
+			err = CheckPolicies(catalog, b.cfg.Runner.Policies)
+		}
+		if err != nil {
+			return nil, refuse(api.CodeInvalidRequest, field, "the languages of image %s cannot be used: %.2000s", image.Digest(), err.Error())
+		}
+		read.catalog = catalog
+	}
+	return read.catalog, nil
+}
+
+func (b *Builder) adopt(image runner.Image, l *language.Language) *language.Language {
+	read, files := b.lockImage(image)
+	defer read.mu.Unlock()
+	if read.adopted[l.ID] == nil {
+		read.adopted[l.ID] = files.Adopt(l)
+	}
+	return read.adopted[l.ID]
+}
+
+// ImageLanguages is Languages for an image. An *api.Error says that there is no
+// such image, or that its definitions are broken.
+func (b *Builder) ImageLanguages(ctx context.Context, ref string) ([]api.Language, error) {
+	image, err := b.cfg.Runner.Acquire("image", ref)
+	if err != nil {
+		return nil, err
+	}
+	defer image.Release()
+	catalog, refusal := b.catalog("image", image)
+	if refusal != nil {
+		return nil, refusal
+	}
+	return b.list(ctx, catalog), nil
+}
+
+// ForgetImage drops what is in memory of a removed image. PruneToolchains sees to the disk.
+func (b *Builder) ForgetImage(digest api.ImageDigest) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.images, digest)
+	maps.DeleteFunc(b.probes, func(_ string, p probe) bool { return language.ImageOf(p.identity) == digest })
+}
+
+// hasImage errs on the side of keeping an image's caches.
+func (b *Builder) hasImage(digest api.ImageDigest) bool {
+	image, err := b.cfg.Runner.Acquire("image", string(digest))
+	if err == nil {
+		image.Release()
+	}
+	_, refused := errors.AsType[*api.Error](err)
+	return !refused
+}

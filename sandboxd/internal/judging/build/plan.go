@@ -1,0 +1,183 @@
+package build
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/sourcetext"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
+)
+
+// maxScanBytes is how much of a source is searched for its class or main function.
+const maxScanBytes = 1 << 20
+
+// plan is a valid request.
+type plan struct {
+	request Request
+	lang    *language.Language
+	layout  language.Layout
+	// files has the submitted files, under their names in the box.
+	files map[string]api.Source
+	// size is that of the files as they were sent.
+	size      api.Size
+	toolchain probe
+	described api.Toolchain
+}
+
+// Check refuses what Build would, without a box, and returns the language's id.
+// Errors name places below field, which may be empty.
+func (b *Builder) Check(field string, r Request) (languageID string, _ *api.Error) {
+	p, refusal := b.arrange(field, r)
+	if refusal == nil && p.mayOutgrow() {
+		refusal = b.cleanText(below(field, "files"), p)
+	}
+	if refusal != nil {
+		return "", refusal
+	}
+	if found, ok := b.knownProbe(p.lang, p.lang.Identity()); ok && found.failure != "" {
+		return "", unavailable(field, p.lang, found.failure)
+	}
+	return p.lang.ID, nil
+}
+
+func (b *Builder) plan(field string, r Request) (*plan, *api.Error) {
+	p, refusal := b.arrange(field, r)
+	if refusal != nil {
+		return nil, refusal
+	}
+	return p, b.cleanText(below(field, "files"), p)
+}
+
+// arrange returns a plan whose files still have the bytes as sent.
+func (b *Builder) arrange(field string, r Request) (*plan, *api.Error) {
+	lang, refusal := b.language(field, r)
+	if refusal != nil {
+		return nil, refusal
+	}
+	if lang.Missing != "" {
+		return nil, unavailable(field, lang, lang.Missing)
+	}
+	if len(r.Flags) > 0 && !lang.Uses("flags") {
+		return nil, refuse(api.CodeInvalidRequest, below(field, "compile_args"), "%s takes no compiler arguments", lang.Name)
+	}
+	if refusal := runner.CheckArgs(below(field, "compile_args"), r.Flags); refusal != nil {
+		return nil, refusal
+	}
+	filesField := below(field, "files")
+	size, refusal := b.checkFiles(filesField, r.Files)
+	if refusal != nil {
+		return nil, refusal
+	}
+	layout, err := lang.Arrange(slices.Collect(maps.Keys(r.Files)), r.Main, func(name string) []byte {
+		return sourcetext.Clean(b.head(r.Files[name], maxScanBytes))
+	})
+	if errors.Is(err, language.ErrMain) {
+		return nil, refuse(api.CodeInvalidRequest, below(field, "main"), "%v", err)
+	} else if err != nil {
+		return nil, refuse(api.CodeInvalidRequest, filesField, "%v", err)
+	}
+	p := &plan{request: r, lang: lang, layout: layout, size: size, files: make(map[string]api.Source, len(layout.Files))}
+	var nameBytes api.Size
+	for placed, name := range layout.Files {
+		p.files[placed] = r.Files[name]
+		nameBytes += api.Size(len(placed))
+	}
+	if most := api.MaxArgBytes / 2; nameBytes > most {
+		return nil, refuse(api.CodeTooLarge, filesField, "the names have %d bytes together; the most is %d", nameBytes, most)
+	}
+	// A new name can be too long, or clash with a directory.
+	return p, runner.CheckFiles(filesField, p.files)
+}
+
+// checkFiles returns the size of the files together.
+func (b *Builder) checkFiles(field string, files map[string]api.Source) (api.Size, *api.Error) {
+	if len(files) == 0 || len(files) > MaxFiles {
+		return 0, refuse(api.CodeInvalidRequest, field, "has %d files; a program has 1 to %d", len(files), MaxFiles)
+	}
+	if refusal := runner.CheckFiles(field, files); refusal != nil {
+		return 0, refusal
+	}
+	var total api.Size
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		source := files[name]
+		switch {
+		case source.Text != nil:
+			total += api.Size(len(*source.Text))
+		case source.ID == "":
+			total += api.Size(len(source.Base64))
+		default:
+			file, err := b.cfg.Runner.Store.Stat(source.ID)
+			if place := fmt.Sprintf("%s[%.80q].id", field, name); errors.Is(err, store.ErrNotFound) {
+				return 0, refuse(api.CodeNotFound, place, "%s is not in the store", source.ID)
+			} else if err != nil {
+				return 0, refuse(api.CodeInternal, place, "%v", err)
+			}
+			total += file.Size
+		}
+	}
+	if total > api.MaxSourceBytes {
+		return 0, refuse(api.CodeTooLarge, field, "have %d bytes together; the most is %d", total, api.MaxSourceBytes)
+	}
+	return total, nil
+}
+
+// head returns the start of a file. A stored one that cannot be read seems
+// empty here, and fails the build later.
+func (b *Builder) head(source api.Source, limit int) []byte {
+	content, _ := b.read(source, limit)
+	return content
+}
+
+// read returns a file's first limit bytes.
+func (b *Builder) read(source api.Source, limit int) ([]byte, error) {
+	if source.ID == "" {
+		content := source.Inline()
+		return content[:min(len(content), limit)], nil
+	}
+	handle, err := b.cfg.Runner.Store.Get(source.ID)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = handle.Close() }()
+	return io.ReadAll(io.LimitReader(handle.File(), int64(limit)))
+}
+
+// key covers all that decides a build's result. Inline content counts as the id
+// that it would have in the store.
+func (p *plan) key(limits api.Limits) string {
+	sum := sha256.New()
+	_, _ = fmt.Fprintf(sum, "1 %q %q %q %d\n", p.toolchain.identity, p.toolchain.version, p.layout.Main, limits)
+	if len(p.request.Flags) > 0 {
+		_, _ = fmt.Fprintf(sum, "flags %q\n", p.request.Flags)
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.files)) {
+		source := p.files[name]
+		id := source.ID
+		if id == "" {
+			id = api.FileID(fmt.Sprintf("sha256:%x", sha256.Sum256(source.Inline())))
+		}
+		_, _ = fmt.Fprintf(sum, "%q %s %t\n", name, id, source.Executable)
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+func unavailable(field string, l *language.Language, reason string) *api.Error {
+	if l.Install != "" && l.In == "" {
+		reason += "; to install it: " + l.Install
+	}
+	return refuse(api.CodeInvalidRequest, below(field, "language"), "%s is not available: %s", l.ID, reason)
+}
+
+func below(field, name string) string { return strings.TrimPrefix(field+"."+name, ".") }
+
+func refuse(code api.ErrorCode, field, format string, args ...any) *api.Error {
+	return &api.Error{Code: code, Field: field, Message: field + ": " + fmt.Sprintf(format, args...)}
+}

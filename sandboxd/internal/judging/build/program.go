@@ -1,0 +1,142 @@
+package build
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+)
+
+// Program is the outcome of a build. Run and Explain may be called concurrently.
+type Program struct {
+	// OK is false after a compile error.
+	OK bool
+	// Cached says that Compile is that of an earlier build.
+	Cached bool
+	// Compile is nil only where the language has neither compiler nor syntax check.
+	Compile  *api.Result
+	Language api.Language
+	// Key names the build in the cache, whether or not it was kept there.
+	Key string
+	// Toolchain is what built it. Its Role is empty.
+	Toolchain api.Toolchain
+
+	identity      string
+	deterministic bool
+	// cutShort says that a limit or a crash ended the build.
+	cutShort bool
+
+	lang   *language.Language
+	layout language.Layout
+	values language.Values
+	files  map[string]api.Source
+	policy config.Limits
+	unpin  []func()
+}
+
+// open pins the files of a build.
+func (b *Builder) open(key string, e entry, p *plan) (*Program, error) {
+	program := &Program{
+		Key: key, Toolchain: p.described, OK: e.OK, Compile: e.Compile, Language: p.toolchain.describe(p.lang),
+		lang: p.lang, layout: p.layout, files: e.Files, cutShort: e.cutShort, policy: b.cfg.Runner.Limits, identity: p.toolchain.identity, deterministic: p.request.Deterministic,
+		values: language.Values{Sources: p.layout.Sources, Main: p.layout.Main, Class: e.Class},
+	}
+	for name, source := range e.Files {
+		release, _, err := b.cfg.Runner.Store.Pin(source.ID)
+		if err != nil {
+			program.Close()
+			return nil, fmt.Errorf("keep the built file %.80q: %w", name, err)
+		}
+		program.unpin = append(program.unpin, release)
+	}
+	return program, nil
+}
+
+// Close unpins the program's files. Further calls do nothing, as does one on nil.
+func (p *Program) Close() {
+	if p == nil {
+		return
+	}
+	for _, release := range p.unpin {
+		release()
+	}
+}
+
+// Run describes a run of the program, with every limit filled in. Unless exact
+// is set, the language's allowances are added, up to the daemon's maximums. The
+// names in taken are left free for files of the caller's.
+func (p *Program) Run(limits api.Limits, exact bool, args, taken []string) (api.Run, *api.Error) {
+	if !p.OK {
+		return api.Run{}, &api.Error{Code: api.CodeInternal, Message: "a program that did not compile cannot be run"}
+	}
+	limits, refusal := p.policy.Resolve(limits)
+	if refusal != nil {
+		return api.Run{}, refusal
+	}
+	rules, most := p.lang.Run, p.policy.Max
+	// The heap gets the problem's limit. The allowance is for the runtime around it.
+	values := p.values
+	values.Memory, values.Stack = limits.Memory, limits.Stack
+	if rules.MaxStack.Value > 0 {
+		values.Stack = min(values.Stack, rules.MaxStack.Value)
+	}
+	limits.Processes = min(max(limits.Processes, rules.Processes), most.Processes)
+	if !exact {
+		stretch := func(d api.Duration) api.Duration {
+			return max(api.Duration(float64(d)*rules.TimeFactor)+rules.ExtraTime.Value, min(d, api.Duration(1e6)))
+		}
+		limits.CPU, limits.Wall = min(stretch(limits.CPU), most.CPU), min(stretch(limits.Wall), most.Wall)
+		limits.Memory = min(limits.Memory+rules.ExtraMemory.Value, most.Memory)
+	}
+	values.Total = limits.Memory
+	run := api.Run{Limits: limits, Seccomp: rules.Seccomp}
+	run.Files, values.Dir = p.place(taken)
+	run.Argv, run.Env = p.lang.Command(rules.Step, values)
+	run.Image, run.Deterministic = string(p.lang.In), p.deterministic
+	if p.deterministic {
+		run.Argv = slices.Insert(run.Argv, min(1, len(run.Argv)), p.lang.Deterministic.Args...)
+		maps.Copy(run.Env, p.lang.Deterministic.Env)
+	}
+	run.Argv = slices.Concat(run.Argv, args)
+	return run, nil
+}
+
+// Failure explains a compile error where the compiler's own output does not.
+func (p *Program) Failure() string {
+	if c := p.Compile; !p.cutShort && c.ExitCode > 0 && c.Stdout.Size+c.Stderr.Size > 0 {
+		return ""
+	}
+	return "the build failed: " + p.Compile.Message
+}
+
+// Outdated reports whether the toolchain has changed since the build.
+func (p *Program) Outdated() bool { return p.lang.Identity() != p.identity }
+
+// Seccomp names the policy that the language runs under, or is empty for the default.
+func (p *Program) Seccomp() string { return p.lang.Run.Seccomp }
+
+// Explain turns a runtime's own out-of-memory exit into memory_limit.
+func (p *Program) Explain(result *api.Result) {
+	if result.Status == api.StatusRuntimeError && matches(p.lang.Run.OutOfMemory, result.Stderr) {
+		result.Status, result.Message = api.StatusMemoryLimit, "the "+p.lang.Name+" runtime ran out of memory"
+	}
+}
+
+// Uncaught returns the status that a run which ended ok deserves if its output is
+// wrong, because its runtime reported an uncaught error. It is empty if there was none.
+func (p *Program) Uncaught(result api.Result) (_ api.Status, message string) {
+	if result.Status != api.StatusOK || !matches(p.lang.Run.UncaughtError, result.Stderr) {
+		return "", ""
+	}
+	result.Status, result.Message = api.StatusRuntimeError, "the "+p.lang.Name+" runtime reported an uncaught error, and exited with code 0"
+	p.Explain(&result)
+	return result.Status, result.Message
+}
+
+func matches(patterns []language.Pattern, stream api.Output) bool {
+	text := stream.Bytes()
+	return slices.ContainsFunc(patterns, func(pattern language.Pattern) bool { return pattern.Match(text) })
+}

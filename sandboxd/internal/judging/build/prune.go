@@ -1,0 +1,134 @@
+package build
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+)
+
+// Cached describes one build in the cache. A damaged entry has no tenant or files.
+type Cached struct {
+	Key string
+	// Tenant asked for it first.
+	Tenant string
+	// Used is right to the hour.
+	Used time.Time
+	// Size is that of the entry, with the diagnostics but without the files.
+	Size  api.Size
+	Files []api.FileID
+}
+
+// Walk calls fn for each cached build, in constant memory and with no lock held.
+func (b *Builder) Walk(fn func(Cached) error) error {
+	dir, err := os.Open(b.path("builds"))
+	if err != nil {
+		return fmt.Errorf("list the build cache: %w", err)
+	}
+	defer func() { _ = dir.Close() }()
+	for {
+		keys, err := dir.Readdirnames(256)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("list the build cache: %w", err)
+		}
+		for _, key := range keys {
+			cached, err := b.describe(key)
+			if errors.Is(err, fs.ErrNotExist) {
+				continue
+			} else if err != nil {
+				return fmt.Errorf("read the build cache: %w", err)
+			}
+			if err := fn(cached); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (b *Builder) describe(key string) (Cached, error) {
+	path := b.path("builds", key)
+	info, err := os.Stat(path)
+	if err != nil {
+		return Cached{}, err
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return Cached{}, err
+	}
+	cached := Cached{Key: key, Used: info.ModTime(), Size: api.Size(len(data))}
+	var e entry
+	if json.Unmarshal(data, &e) == nil {
+		cached.Tenant = e.Tenant
+		for _, source := range e.Files {
+			cached.Files = append(cached.Files, source.ID)
+		}
+	}
+	return cached, nil
+}
+
+// Forget drops a build that Walk gave, and leaves its files in the store. An open
+// Program is not affected.
+func (b *Builder) Forget(key string) error {
+	if err := os.Remove(b.path("builds", filepath.Base(key))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("forget a build: %w", err)
+	}
+	return nil
+}
+
+// SyncForgotten returns once no power cut can bring a forgotten build back.
+func (b *Builder) SyncForgotten() error {
+	dir, err := os.Open(b.path("builds"))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// PruneToolchains removes the versions and warm caches of toolchains that have
+// been removed or upgraded. It leaves a shared ToolchainDir alone, since other
+// builders may have other toolchains.
+func (b *Builder) PruneToolchains() error {
+	if b.cfg.ToolchainDir != b.cfg.Dir {
+		return nil
+	}
+	present := map[string]bool{}
+	for _, l := range b.cfg.Catalog.All() {
+		present[l.Identity()] = true
+	}
+	var errs []error
+	for _, kind := range []string{"versions", "warm"} {
+		entries, err := os.ReadDir(b.shared(kind))
+		errs = append(errs, err)
+		for _, e := range entries {
+			if image := language.ImageOf(e.Name()); image == "" && !present[e.Name()] || image != "" && !b.hasImage(image) {
+				errs = append(errs, b.discard(b.shared(kind, e.Name())))
+			}
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return fmt.Errorf("prune the toolchain cache: %w", err)
+	}
+	return nil
+}
+
+// discard removes a tree at one stroke, so that no build ever finds half of it.
+// While a build may have it mounted, it stays for the next call.
+func (b *Builder) discard(path string) error {
+	if !b.warmInUse.TryLock() {
+		return nil
+	}
+	doomed := b.shared("tmp", rand.Text())
+	err := os.Rename(path, doomed)
+	b.warmInUse.Unlock()
+	return errors.Join(err, os.RemoveAll(doomed))
+}

@@ -1,0 +1,92 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+	"github.com/sandboxd/sandboxd/seccomp"
+)
+
+// toolRun describes a step of a toolchain as a run, with the language's own files.
+func toolRun(l *language.Language, step language.Step, values language.Values, limits api.Limits) api.Run {
+	values.Memory, values.Total, values.Stack = limits.Memory, limits.Memory, limits.Stack
+	run := api.Run{Limits: limits, Seccomp: cmp.Or(step.Seccomp, seccomp.Compile), Files: map[string]api.Source{}, Image: string(l.In)}
+	run.Argv, run.Env = l.Command(step, values)
+	for name, text := range l.Files {
+		run.Files[name] = api.Text(text)
+	}
+	return run
+}
+
+// execute leases cores for a run of a toolchain. A run that was cancelled, or
+// that we failed, is an error.
+func (b *Builder) execute(ctx context.Context, run api.Run, at runner.Placement, started func()) (runner.Outcome, error) {
+	// The maximums are for limits that clients choose.
+	runs := *b.cfg.Runner
+	runs.Limits = config.Limits{Max: run.Limits}
+	job, err := runs.Prepare(&run)
+	if err != nil {
+		return runner.Outcome{}, err
+	}
+	defer job.Close()
+	// Builds belong to accepted submissions, and probes are as few as the languages.
+	demand := job.Demand()
+	demand.Admitted, demand.MinCores = true, 1
+	lease, err := runs.Queue.Acquire(ctx, demand)
+	if err != nil {
+		return runner.Outcome{}, err
+	}
+	defer lease.Release()
+	if started != nil {
+		started()
+	}
+	var stdout, stderr diagnostics
+	at.CPUs, at.Ended, at.Stdout, at.Stderr = lease.CPUs(), lease.Release, &stdout, &stderr
+	watched, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	at.Watch = func(box *isolate.Box) { go stopIfBlocked(watched, box, stop) }
+	out := job.Execute(watched, at)
+	switch out.Status {
+	case api.StatusCancelled:
+		return out, cmp.Or(ctx.Err(), context.Canceled)
+	case api.StatusInternalError:
+		return out, errors.New(out.Message)
+	}
+	out.Stdout, out.Stderr = stdout.output(), stderr.output()
+	return out, nil
+}
+
+// diagnostics keeps the start of a stream and drops the rest, so that warnings
+// neither fail a build nor fill the store.
+type diagnostics struct {
+	head []byte
+	size api.Size
+}
+
+func (d *diagnostics) Write(p []byte) (int, error) {
+	d.head = append(d.head, p[:min(len(p), int(api.InlineOutputBytes)-len(d.head))]...)
+	d.size += api.Size(len(p))
+	return len(p), nil
+}
+
+// output is always text: a compiler quotes source lines in whatever encoding they have.
+func (d *diagnostics) output() api.Output {
+	return api.Output{Text: new(strings.ToValidUTF8(string(d.head), "?")), Size: d.size, Truncated: d.size > api.Size(len(d.head))}
+}
+
+// summary says in one line how a step of our own failed.
+func summary(out runner.Outcome) string {
+	said := strings.TrimSpace(out.Stderr.String() + out.Stdout.String())
+	if said == "" {
+		return out.Message
+	}
+	return fmt.Sprintf("%s: %.300q", out.Message, said)
+}

@@ -1,0 +1,89 @@
+// Package execution builds a program and runs it once, with no record.
+//
+//	result, err := execution.Service{Runner: runs, Builder: builder}.Execute(ctx, &request)
+package execution
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+)
+
+// Service is safe for concurrent use. A build waits however full the queue is,
+// so the caller bounds the executions under way.
+type Service struct {
+	Runner  *runner.Runner
+	Builder *build.Builder
+}
+
+// Execute refuses a request with an *api.Error. Any other error is ours.
+func (s Service) Execute(ctx context.Context, e *api.Execution) (api.ExecutionResult, error) {
+	compileLimits, refusal := lower(s.Runner.Limits.Compile, e.CompileLimits)
+	if refusal != nil {
+		return api.ExecutionResult{}, refusal
+	}
+	if refusal := runner.CheckArgs("args", e.Args); refusal != nil {
+		return api.ExecutionResult{}, refusal
+	}
+	// A stand-in for the run finds its faults before a compiler is spent on it, and pins its files.
+	pinned, err := s.Runner.Prepare(&api.Run{
+		Argv: []string{"program"}, Stdin: e.Stdin, Files: e.Files, Limits: e.Limits, Tenant: e.Tenant, Priority: e.Priority,
+	})
+	if err != nil {
+		return api.ExecutionResult{}, err
+	}
+	defer pinned.Close()
+
+	program, err := s.Builder.Build(ctx, build.Request{
+		Language: e.Language, Files: e.Files, Main: e.Main, Flags: e.CompileArgs, Limits: compileLimits, Tenant: e.Tenant, Priority: e.Priority,
+	})
+	if err != nil {
+		if refusal, ok := errors.AsType[*api.Error](err); ok {
+			err = refusal
+		} else if ctx.Err() != nil {
+			err = &api.Error{Code: api.CodeUnavailable, Message: fmt.Sprintf("the build was cancelled: %v", context.Cause(ctx))}
+		}
+		return api.ExecutionResult{}, err
+	}
+	defer program.Close()
+	if !program.OK {
+		return api.ExecutionResult{Compile: program.Compile}, nil
+	}
+	run, refusal := program.RunAmong(e.Files, e.Limits, e.ExactLimits, e.Args)
+	if refusal != nil {
+		return api.ExecutionResult{}, refusal
+	}
+	run.Stdin, run.Tenant, run.Priority = e.Stdin, e.Tenant, e.Priority
+	result, err := s.Runner.RunAt(ctx, &run, runner.Placement{MergeStderr: e.MergeStderr})
+	if err != nil {
+		return api.ExecutionResult{}, err
+	}
+	said := result
+	if e.MergeStderr {
+		said.Stderr = said.Stdout
+	}
+	// With merged streams, the runtime's report is in standard output.
+	program.Explain(&said)
+	result.Status, result.Message = said.Status, said.Message
+	uncaught, _ := program.Uncaught(said)
+	return api.ExecutionResult{Compile: program.Compile, Run: &result, Uncaught: uncaught}, nil
+}
+
+// lower returns the operator's limits, with each that is asked to be lower in its place.
+func lower(most, asked api.Limits) (api.Limits, *api.Error) {
+	limits, refusal := config.Limits{Default: most, Max: most}.Resolve(api.Limits{
+		CPU: min(asked.CPU, most.CPU), Wall: min(asked.Wall, most.Wall), Memory: min(asked.Memory, most.Memory),
+		Processes: min(asked.Processes, most.Processes), Output: min(asked.Output, most.Output),
+		Disk: min(asked.Disk, most.Disk), Stack: min(asked.Stack, most.Stack), CPUs: min(asked.CPUs, most.CPUs),
+	})
+	if refusal != nil && strings.HasPrefix(refusal.Field, "limits.") {
+		refusal.Field, refusal.Message = "compile_"+refusal.Field, "compile_"+refusal.Message
+	}
+	return limits, refusal
+}

@@ -1,0 +1,94 @@
+package judge
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+)
+
+// programs holds, by role, what a running submission has built and leased.
+type programs [roles]struct {
+	user    *isolate.User
+	program *build.Program
+}
+
+func (p *programs) close() {
+	for _, held := range p {
+		if held.program != nil {
+			held.program.Close()
+		}
+		if held.user != nil {
+			held.user.Release()
+		}
+	}
+}
+
+// build builds the programs side by side, each under a UID of its own. It fails
+// with a *ruling if one does not compile.
+func (h *hearing) build(ctx context.Context, built *programs) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	parts := h.parts()
+	var (
+		errs [roles]error
+		all  sync.WaitGroup
+	)
+	for role, part := range parts {
+		if part == nil {
+			continue
+		}
+		all.Go(func() {
+			own := &built[role]
+			own.user, own.program, errs[role] = h.buildOne(ctx, part.request)
+			if role == solution && (errs[role] != nil || !own.program.OK) {
+				cancel() // Nothing else can change the verdict now.
+			}
+		})
+	}
+	all.Wait()
+
+	if own := built[solution].program; own != nil {
+		h.report.Compile, h.report.CompileCached = own.Compile, own.Cached
+		// With a build from the cache, the wait for a first core is still ahead.
+		if !own.Cached || !own.OK {
+			h.announce()
+		}
+	}
+	for role, name := range [roles]string{"submission", "checker", "interactor"} {
+		switch program := built[role].program; {
+		case errs[role] != nil:
+			return fmt.Errorf("build the %s: %w", name, errs[role])
+		case program == nil || program.OK:
+		case role == solution:
+			return &ruling{api.VerdictCompileError, program.Failure()}
+		default:
+			return &ruling{api.VerdictJudgeError, "the " + name + " does not compile: " + diagnostics(program.Compile)}
+		}
+	}
+	return nil
+}
+
+// buildOne returns the user even when the build fails.
+func (h *hearing) buildOne(ctx context.Context, request build.Request) (user *isolate.User, _ *build.Program, err error) {
+	defer h.survive(&err)
+	if user, err = h.judge.UIDs.Lease(); err != nil {
+		return nil, nil, err
+	}
+	request.User, request.Started = user, h.start
+	program, err := h.judge.Builder.Build(ctx, request)
+	return user, program, err
+}
+
+func diagnostics(result *api.Result) string {
+	const most = 8 << 10
+	text := strings.TrimSpace(result.Message + "\n" + result.Stderr.String() + result.Stdout.String())
+	if len(text) > most {
+		text = text[:most] + "…"
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}

@@ -1,0 +1,66 @@
+package judge
+
+import (
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/trial"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+)
+
+// pinImages decides where each program is built and run, and writes the digests
+// into the submission, so that accepting it again gives the same images.
+func (c *Case) pinImages() error {
+	s, problem := c.submission, &c.submission.Problem
+	if problem.Interactor != nil {
+		problem.Interactor = new(*problem.Interactor) // Other submissions may share it.
+	}
+	// A tag that is named twice is resolved once, even if it moves meanwhile.
+	byRef := map[string]runner.Image{}
+	pin := func(field, ref string) (image runner.Image, err error) {
+		if image = byRef[ref]; image == nil && ref != "" {
+			if image, err = c.judge.Runner.Acquire(field, ref); err == nil {
+				byRef[ref], c.pinned = image, append(c.pinned, image)
+			}
+		}
+		return image, err
+	}
+	shared, err := pin("problem.image", problem.Image)
+	if err != nil {
+		return err
+	}
+	problem.Image = string(digestOf(shared))
+
+	refs := [roles]*string{solution: &s.Image}
+	if checks, _ := trial.Programs(problem); checks != nil {
+		refs[checker] = &problem.Checker.Image
+	}
+	if problem.Interactor != nil {
+		refs[interactor] = &problem.Interactor.Image
+	}
+	for role, part := range c.parts() {
+		if part == nil {
+			continue
+		}
+		if shared != nil {
+			c.images[role], *refs[role] = shared, ""
+			continue
+		}
+		field, ref := "image", *refs[role]
+		if ref == "" {
+			field, ref = "language", c.judge.Builder.DefaultImage(part.request.Language)
+		}
+		if c.images[role], err = pin(strings.TrimPrefix(part.field+"."+field, "."), ref); err != nil {
+			return err
+		}
+		*refs[role] = string(digestOf(c.images[role]))
+	}
+	return nil
+}
+
+func digestOf(image runner.Image) api.ImageDigest {
+	if image == nil {
+		return ""
+	}
+	return image.Digest()
+}

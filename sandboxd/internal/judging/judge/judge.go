@@ -1,0 +1,134 @@
+// Package judge takes one submission from its request to its final report.
+//
+//	c, err := j.Accept(&submission) // validates, and pins stored files
+//	...
+//	defer c.Close()
+//	report := c.Run(ctx, progress)
+//
+// Tests run on as many cores as are free, and the report is the one that running
+// them in order would give. A Case follows from its api.Submission and its
+// Limits, so a submission that has waited or was interrupted can be resumed.
+package judge
+
+import (
+	"cmp"
+	"maps"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/trial"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
+)
+
+// Judge is safe for concurrent use. Every field is required.
+type Judge struct {
+	Runner  *runner.Runner
+	Builder *build.Builder
+	UIDs    *isolate.UIDs
+	// Scratch is a directory for outputs that wait for their checker.
+	Scratch string
+}
+
+// Case is a valid submission whose stored files cannot be deleted until Close.
+type Case struct {
+	judge      *Judge
+	submission *api.Submission
+	limits     records.Limits
+	language   string
+	plan       *plan
+	pins       pins
+	provenance Provenance
+	// images has each program's, or nil for the host's root. pinned has each once.
+	images [roles]runner.Image
+	pinned []runner.Image
+}
+
+// Accept checks all of a submission, and refuses it with an *api.Error; any other
+// error is ours. It names the tests that have no name, and replaces the tags of
+// images with digests. The caller closes the case,
+// and leaves submission alone until then.
+func (j *Judge) Accept(submission *api.Submission) (*Case, error) {
+	return j.accept(submission, j.limits())
+}
+
+func (j *Judge) accept(submission *api.Submission, limits records.Limits) (*Case, error) {
+	c := &Case{judge: j, submission: submission, limits: limits, pins: pins{store: j.Runner.Store}}
+	if refusal := c.validate(); refusal != nil {
+		return nil, refusal
+	}
+	if err := c.pinFiles(); err != nil {
+		c.Close()
+		return nil, err
+	}
+	if err := c.pinImages(); err != nil {
+		c.Close()
+		return nil, err
+	}
+	// The builder reads stored sources, so it comes after the pins.
+	if refusal := c.checkPrograms(); refusal != nil {
+		c.Close()
+		return nil, refusal
+	}
+	return c, nil
+}
+
+// Outline returns the part of the report that is known before anything runs.
+func (c *Case) Outline() api.Report {
+	return api.Report{
+		Language: c.language,
+		Image:    digestOf(c.images[solution]),
+		Total:    len(c.plan.tests),
+		MaxScore: c.plan.maxScore(),
+		Tests:    []api.TestResult{},
+	}
+}
+
+// Close unpins the submission's stored files and images.
+func (c *Case) Close() {
+	c.pins.release()
+	for _, image := range c.pinned {
+		image.Release()
+	}
+	c.pinned = nil
+}
+
+// The programs of a submission, in the order in which their faults are reported.
+const (
+	solution = iota
+	checker
+	interactor
+	roles
+)
+
+// part is one program to build.
+type part struct {
+	// field is the program's place in the request; the solution's is empty.
+	field   string
+	request build.Request
+}
+
+// parts returns the programs by role, with nil for those that the problem lacks.
+func (c *Case) parts() [roles]*part {
+	s := c.submission
+	of := func(role int, field string, p *api.Program) *part {
+		if p == nil {
+			return nil
+		}
+		return &part{field, build.Request{
+			Language: p.Language, Files: p.Files, Main: p.Main,
+			Image: c.images[role], ProblemImage: s.Problem.Image != "", Deterministic: s.Problem.Deterministic,
+			Tenant: s.Tenant, Priority: cmp.Or(s.Priority, api.PriorityLive),
+		}}
+	}
+	files := make(map[string]api.Source, len(s.Files)+len(s.Problem.Grader.Files))
+	maps.Copy(files, s.Files)
+	maps.Copy(files, s.Problem.Grader.Files)
+	checks, interacts := trial.Programs(&s.Problem)
+	return [roles]*part{
+		solution:   of(solution, "", &api.Program{Language: s.Language, Files: files, Main: cmp.Or(s.Problem.Grader.Main, s.Main)}),
+		checker:    of(checker, "problem.checker", checks),
+		interactor: of(interactor, "problem.interactor", interacts),
+	}
+}

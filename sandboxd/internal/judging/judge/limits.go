@@ -1,0 +1,70 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/trial"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
+)
+
+// With returns a judge that builds and runs with runs, and so applies its limits.
+func (j *Judge) With(runs *runner.Runner) *Judge {
+	next := *j
+	next.Runner, next.Builder = runs, j.Builder.With(runs)
+	return &next
+}
+
+// Resume is Accept for a submission that was acknowledged under limits, which
+// apply in place of the judge's own. It fails if the host has become too small.
+func (j *Judge) Resume(submission *api.Submission, limits records.Limits) (*Case, error) {
+	runs := *j.Runner
+	runs.Limits = config.Limits{Default: limits.Default, Max: limits.Max, Compile: limits.Compile}
+	c, err := j.With(&runs).accept(submission, limits)
+	if err != nil {
+		return nil, err
+	}
+	cores, memory := c.Need()
+	if have := runs.Queue.Stats().Total; cores > have {
+		err = fmt.Errorf("its tests were promised %d cores, and the daemon now has %d", cores, have)
+	} else if have := runs.Queue.Memory(); have > 0 && memory > have {
+		err = fmt.Errorf("its tests were promised %v of memory, and the daemon's budget is now %v", memory, have)
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Limits returns what Resume needs to judge the case as it would be judged now.
+func (c *Case) Limits() records.Limits { return c.limits }
+
+func (j *Judge) limits() records.Limits {
+	l := j.Runner.Limits
+	fixed := records.Limits{Default: l.Default, Max: l.Max, Compile: l.Compile, RefereeMemory: min(2*api.GiB, l.Max.Memory)}
+	if budget := j.Runner.Queue.Memory(); budget > 0 {
+		// On a small host, half is left to the solution that runs beside an interactor.
+		fixed.RefereeMemory = min(fixed.RefereeMemory, budget/2)
+	}
+	return fixed
+}
+
+// withRefereeMemory returns a copy of problem in which the checker and the
+// interactor have a memory limit. The default would follow today's memory budget.
+func (c *Case) withRefereeMemory(problem *api.Problem) *api.Problem {
+	problem = new(*problem)
+	if problem.Interactor != nil {
+		problem.Interactor = new(*problem.Interactor)
+	}
+	checks, interacts := trial.Programs(problem)
+	for _, referee := range []*api.Program{checks, interacts} {
+		if referee != nil {
+			referee.Limits.Memory = cmp.Or(referee.Limits.Memory, c.limits.RefereeMemory)
+		}
+	}
+	return problem
+}

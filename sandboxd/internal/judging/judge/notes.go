@@ -1,0 +1,107 @@
+package judge
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/notes"
+)
+
+// notes returns the advice on a report whose tests have run. Advice that cannot
+// be worked out is left out, since it must never change a verdict.
+func (c *Case) notes(report *api.Report) []api.Note {
+	var found []api.Note
+	for _, look := range []func(*api.Report) (*api.Note, error){c.complexity, c.hardcoded} {
+		if note, err := look(report); err != nil {
+			c.judge.Runner.Log.Warn("note left out", "error", err)
+		} else if note != nil {
+			found = append(found, *note)
+		}
+	}
+	return found
+}
+
+// complexity uses accepted tests only: the others may have stopped at any point.
+func (c *Case) complexity(report *api.Report) (_ *api.Note, err error) {
+	defer c.survive(&err)
+	reference := c.submission.Problem.ReferenceComplexity
+	if reference == "" {
+		return nil, nil
+	}
+	var samples []notes.Sample
+	hidden := false
+	for i, result := range report.Tests {
+		if size := c.plan.tests[i].InputSize; size > 0 && result.Verdict == api.VerdictAccepted {
+			samples = append(samples, notes.Sample{Size: size, CPU: result.Usage.CPU.Std()})
+			hidden = hidden || c.plan.tests[i].Hidden
+		}
+	}
+	note := notes.Complexity(reference, samples)
+	if note != nil && hidden {
+		// The full message gives the sizes of tests.
+		note.Message = "CPU time grows faster than the reference " + strings.Join(strings.Fields(reference), " ")
+	}
+	return note, nil
+}
+
+func (c *Case) hardcoded(report *api.Report) (_ *api.Note, err error) {
+	defer c.survive(&err)
+	problem := &c.submission.Problem
+	// An interactor's answer file is no expected output.
+	if problem.Interactor != nil ||
+		slices.ContainsFunc(report.Tests, func(r api.TestResult) bool { return r.Credit < 1 }) ||
+		slices.ContainsFunc(problem.Tests, func(t api.Test) bool { return t.Answer.IsZero() }) {
+		return nil, nil
+	}
+	sources, err := c.ownSources()
+	if err != nil {
+		return nil, err
+	}
+	note := notes.Hardcoded(sources, func(yield func(io.Reader) bool) {
+		for i, more := 0, true; i < len(problem.Tests) && more && err == nil; i++ {
+			err = c.read(problem.Tests[i].Answer, func(answer io.Reader) error {
+				more = yield(answer)
+				return nil
+			})
+		}
+	})
+	return note, err
+}
+
+// ownSources reads the contestant's files that the grader did not replace.
+func (c *Case) ownSources() ([][]byte, error) {
+	var sources [][]byte
+	for _, name := range slices.Sorted(maps.Keys(c.submission.Files)) {
+		if _, replaced := c.submission.Problem.Grader.Files[name]; replaced {
+			continue
+		}
+		err := c.read(c.submission.Files[name], func(source io.Reader) error {
+			text, err := io.ReadAll(source)
+			sources = append(sources, text)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return sources, nil
+}
+
+func (c *Case) read(source api.Source, use func(io.Reader) error) error {
+	switch {
+	case source.Text != nil:
+		return use(strings.NewReader(*source.Text))
+	case source.ID == "":
+		return use(bytes.NewReader(source.Base64))
+	}
+	handle, err := c.judge.Runner.Store.Get(source.ID)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(handle.File()), handle.Close())
+}

@@ -1,0 +1,175 @@
+package submissions
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
+)
+
+// Origin is what came with a request.
+type Origin struct {
+	Caller api.Caller
+	// Key is the idempotency key, or empty.
+	Key string
+}
+
+// Submit returns once the submission and its files are on disk, or refuses it
+// with an *api.Error. A repeat under the same key returns the first submission,
+// whatever would become of a new one.
+func (set *Set) Submit(request *api.Submission, from Origin) (*Submission, error) {
+	// Before Accept, which fills in defaults.
+	encoded, err := records.Encode(request)
+	if err != nil {
+		return nil, err
+	}
+	if from.Key != "" {
+		// Without this, a duplicate could be refused for the place that its twin took.
+		defer set.keys.lock(tenantKey{request.Tenant, from.Key})()
+		if s, err := set.repeated(request.Tenant, from.Key, encoded); s != nil || err != nil {
+			return s, err
+		}
+	}
+	accepted, err := set.cfg.Accept(request)
+	if err != nil {
+		return nil, err
+	}
+	defer accepted.Close()
+	if encoded, err = encoded.Resolved(request); err != nil {
+		return nil, err
+	}
+	outline := accepted.Outline()
+	cores, memory := accepted.Need()
+	s, err := set.admit(records.Head{Limits: accepted.Limits(), Caller: from.Caller, Key: from.Key, Image: outline.Image, Cores: cores, Memory: memory, Summary: api.Summary{
+		ID: strings.ToLower(rand.Text()), Tenant: request.Tenant, Priority: cmp.Or(request.Priority, api.PriorityLive),
+		Language: outline.Language, MaxScore: outline.MaxScore, Total: outline.Total, ReplayOf: replayOf(request),
+	}}, encoded)
+	if errors.Is(err, records.ErrDiskFull) || errors.Is(err, store.ErrDiskFull) {
+		set.cfg.Log.Warn("submission refused", "error", err)
+		return nil, &api.Error{Code: api.CodeDiskFull, Message: "the daemon's disk is full, so the submission was not accepted"}
+	}
+	return s, err
+}
+
+// repeated returns the submission that has the key, or nil.
+func (set *Set) repeated(tenant, key string, request *records.Request) (*Submission, error) {
+	head, err := set.cfg.Records.ByKey(tenant, key)
+	switch {
+	case errors.Is(err, records.ErrNotFound):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case head.RequestHash != request.Hash:
+		return nil, &api.Error{Code: api.CodeKeyReused, Field: api.HeaderIdempotencyKey, Message: fmt.Sprintf(
+			"%s: %q was used for a different request, submission %s; repeat that request or choose a new key",
+			api.HeaderIdempotencyKey, key, head.ID)}
+	}
+	return set.Find(head.ID)
+}
+
+// admit takes a place first, so that a refusal costs no sync.
+func (set *Set) admit(head records.Head, request *records.Request) (*Submission, error) {
+	s, err := set.enter(&head, false)
+	if err != nil {
+		return nil, err
+	}
+	head, err = set.persist(s, head, request)
+	set.mu.Lock()
+	if s.report.SubmittedAt, s.refused = head.SubmittedAt, err != nil; s.refused {
+		delete(set.live, s.id)
+	}
+	set.mu.Unlock()
+	close(s.stored)
+	if err != nil {
+		s.ticket.Leave()
+		s.unpin()
+		return nil, err
+	}
+	s.ticket.Ready(s.begin)
+	return s, nil
+}
+
+func (set *Set) persist(s *Submission, head records.Head, request *records.Request) (_ records.Head, err error) {
+	space, err := set.cfg.Store.Space()
+	if err != nil {
+		return head, err
+	}
+	// The reserve is for the results of what has been acknowledged.
+	if space.Reserve > 0 && space.Free-request.Size() < space.Reserve {
+		return head, store.ErrDiskFull
+	}
+	if err := s.pinImages(request.Images()); err != nil {
+		return head, err
+	}
+	files := request.Files()
+	if s.pins, err = set.pins.take(files); err != nil {
+		return head, err
+	}
+	if err := set.cfg.Store.Sync(files...); err != nil {
+		return head, err
+	}
+	return set.cfg.Records.Add(head, request)
+}
+
+// enter makes a submission live, with a place in the queue.
+func (set *Set) enter(head *records.Head, recovered bool) (*Submission, error) {
+	ticket, err := set.cfg.Queue.Enter(queue.Entry{
+		Tenant: head.Tenant, Priority: head.Priority, Steps: head.Total + 1, Cores: head.Cores, Memory: head.Memory, Admitted: recovered,
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := &Submission{
+		set: set, id: head.ID, tenant: head.Tenant, ticket: ticket, recovered: recovered, attempts: head.Attempts,
+		report: head.Outline(), stored: make(chan struct{}), done: make(chan struct{}),
+	}
+	set.mu.Lock()
+	draining := set.draining
+	if !draining {
+		set.live[s.id] = s
+	}
+	set.mu.Unlock()
+	if draining {
+		ticket.Leave()
+		return nil, &api.Error{Code: api.CodeUnavailable, Message: errShuttingDown.Error()}
+	}
+	return s, nil
+}
+
+// Recover queues, in their old order, the submissions that have no result. Call
+// it once, before Submit and before anything deletes stored files.
+func (set *Set) Recover() error {
+	var found []*Submission
+	err := set.cfg.Records.Unfinished(func(head records.Head, files []api.FileID) error {
+		s, err := set.enter(&head, true)
+		if err != nil {
+			return err
+		}
+		// No file is read here. One that is damaged or gone fails that submission alone, when it begins.
+		if s.pins, err = set.pins.take(files); err != nil {
+			set.cfg.Log.Warn("a recovered submission names an invalid file", "id", s.id, "error", err)
+		}
+		if err := s.pinImages(head.Images); err != nil {
+			set.cfg.Log.Warn("a recovered submission lacks an image", "id", s.id, "error", err)
+		}
+		close(s.stored)
+		found = append(found, s)
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("recover submissions: %w", err)
+	}
+	if len(found) > 0 {
+		set.cfg.Log.Info("recovered unfinished submissions", "count", len(found))
+	}
+	for _, s := range found {
+		s.ticket.Ready(s.begin)
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+package trial
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/compare"
+)
+
+// check decides whether a finished output is right.
+func (a *attempt) check(ctx context.Context, output *spool) (ruling, error) {
+	if a.checker != nil {
+		return a.runChecker(ctx, output)
+	}
+	answer, _, release, err := data{source: a.test.Answer}.open(a.cfg.Runner)
+	if err != nil {
+		return ruling{}, fmt.Errorf("open the answer: %w", err)
+	}
+	defer release()
+	mismatch, err := a.compare(cancellable{ctx, output.reader()}, answer)
+	switch {
+	case err != nil:
+		return ruling{}, fmt.Errorf("compare the output with the answer: %w", err)
+	case mismatch == nil:
+		return accepted(1, ""), nil
+	}
+	return ruling{verdict: api.VerdictWrongAnswer, message: mismatch.Message, difference: &mismatch.Difference}, nil
+}
+
+func (a *attempt) compare(output, answer io.Reader) (*compare.Mismatch, error) {
+	checker := &a.cfg.Problem.Checker
+	if checker.Kind == api.CheckerExact {
+		return compare.Exact(output, answer)
+	}
+	options, err := compare.ParseFlags(checker.TokenOptions, a.test.CheckerArgs)
+	if err != nil {
+		return nil, err
+	}
+	return compare.Tokens(output, answer, options)
+}
+
+// cancellable lets a context end the comparison of gigabytes.
+type cancellable struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (c cancellable) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.r.Read(p)
+}

@@ -1,0 +1,176 @@
+package trial
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/pipeline"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+)
+
+// The members of an interaction's pipeline.
+const (
+	solutionSide = iota
+	interactorSide
+)
+
+// The ways in which the two sides can block each other.
+const (
+	readDeadlock  = "the program and the interactor each waited to read from the other: is a flush of the output missing?"
+	writeDeadlock = "the program and the interactor each waited for the other to read what it had written: does one never read its input?"
+)
+
+// interact is a pass in which the solution talks with the interactor.
+//
+// Which of the two ends first is a race, so it does not decide. What decides is
+// whether the interactor reached its ruling from what the solution had written.
+// It is never shown the end of a failed solution's output: if it asks for more,
+// it is stopped, and the solution's status stands.
+func (a *attempt) interact(ctx context.Context) (ruling, error) {
+	l, h := a.launchSolution(), a.hear(a.interactor)
+	defer l.close()
+	defer h.close()
+	output := outputFile{name: outputName, limit: h.limits.Disk, content: a.newSpool()}
+	if hasChecker(a.cfg.Problem) {
+		h.at.Harvest = output.harvest
+	}
+	// The turns enforce each side's wall limit. That of the boxes is a backstop.
+	both := min(a.extended.Wall+h.limits.Wall+api.Duration(time.Second), a.cfg.Runner.Limits.Max.Wall)
+	l.run.Limits.Wall, h.run.Limits.Wall = both, both
+	pair := newTurns(a.extended.Wall.Std(), h.limits.Wall.Std())
+	pair.solution.follow(&l.at)
+	pair.interactor.follow(&h.at)
+	for _, member := range [...]*launch{l, &h.launch} {
+		if err := member.prepare(); err != nil {
+			return ruling{}, err
+		}
+	}
+
+	running, stop := context.WithCancel(ctx)
+	var overran *side
+	var deadlock string
+	var clock sync.WaitGroup
+	clock.Go(func() {
+		overran = pair.keepTime(running)
+		if overran == pair.solution {
+			deadlock = pair.deadlock()
+		}
+		stop()
+	})
+	var said ruling
+	// decided says that the interactor ruled without seeing the end of the solution's output.
+	decided := true
+	links := a.links()
+	result := pipeline.Execute(running, pipeline.Plan{
+		Members: []pipeline.Member{solutionSide: {Job: l.job, At: l.at}, interactorSide: {Job: h.job, At: h.at}},
+		Links:   links,
+		OnEnd: func(member int, o runner.Outcome) bool {
+			if member == interactorSide {
+				said = h.rule(o.Result)
+				return said.verdict != api.VerdictAccepted
+			}
+			a.record(o.Result)
+			if a.last.Status == api.StatusOK {
+				if uncaught, _ := a.cfg.Solution.Uncaught(a.last); uncaught != "" {
+					// The output may be right all the same, so the interactor is shown its end.
+					pair.interactor.catchUp(running, a.transcript != nil)
+					decided = closed(pair.interactor.ended)
+				}
+				return false
+			}
+			if !interrupted(a.last) {
+				pair.interactor.catchUp(running, a.transcript != nil)
+			}
+			return true
+		},
+	})
+	stop()
+	clock.Wait()
+
+	if ctx.Err() != nil {
+		return ruling{}, ctx.Err()
+	}
+	if result.Deadlock {
+		deadlock = readDeadlock
+	}
+	end := ending{
+		solution: a.last, interactor: result.Outcomes[interactorSide].Result,
+		solutionFirst: result.Order[0] == solutionSide, deadlock: deadlock,
+	}
+	switch {
+	case overran == pair.solution && end.solution.Status == api.StatusCancelled:
+		end.solution, end.solutionFirst = outOfTime(a.limits.Wall), true
+	case overran == pair.interactor && end.interactor.Status == api.StatusCancelled:
+		end.interactor = outOfTime(h.limits.Wall)
+		end.solutionFirst = end.solution.Status != api.StatusCancelled
+		said = h.rule(end.interactor)
+	case a.cfg.Problem.Rerun != nil && endedByItself(end.solution) && pair.solution.left < (a.extended.Wall-a.limits.Wall).Std():
+		end.solution = outOfTime(a.limits.Wall)
+	}
+	r := end.rule(said)
+	if !decided {
+		r = a.blameUncaught(r)
+	}
+	if cpu := a.last.Usage.CPU; cpu > a.limits.CPU && cpu <= a.extended.CPU &&
+		(r.verdict == api.VerdictWrongAnswer || r.verdict == api.VerdictWallLimit) {
+		// Only the margin let it get this far. It has failed twice over, and gets no other try.
+		r, a.nearMiss = ruling{verdict: api.VerdictTimeLimit, message: overTime(a.limits.CPU)}, false
+	}
+	switch {
+	case r.verdict != api.VerdictAccepted || !hasChecker(a.cfg.Problem):
+		return r, nil
+	case output.missing != "" || output.tooLarge:
+		return judgeError("the interactor left no output file that the checker could be given"), nil
+	}
+	checked, err := a.check(ctx, output.content)
+	checked.credit = min(checked.credit, r.credit)
+	return a.blameUncaught(checked), err
+}
+
+func outOfTime(wall api.Duration) api.Result {
+	return api.Result{Status: api.StatusWallLimit, Message: fmt.Sprintf("was still running after %v of its own time", wall)}
+}
+
+// ending is how an interaction ended. A side that was stopped has the status cancelled.
+type ending struct {
+	solution, interactor api.Result
+	solutionFirst        bool
+	// deadlock describes how the two blocked each other, if they did.
+	deadlock string
+}
+
+// rule weighs what the interactor said against how the solution ended.
+func (e ending) rule(said ruling) ruling {
+	solutionFailed := e.solution.Status != api.StatusOK && e.solution.Status != api.StatusCancelled
+	byItself := e.interactor.Status == api.StatusOK || e.interactor.Status == api.StatusRuntimeError
+	switch {
+	case e.solution.Status == api.StatusInternalError:
+		return failed(e.solution)
+	case e.interactor.Status == api.StatusInternalError, byItself && said.verdict != api.VerdictAccepted:
+		return said
+	case e.deadlock != "":
+		return ruling{verdict: api.VerdictWallLimit, message: e.deadlock}
+	case solutionFailed && (byItself || interrupted(e.interactor) || e.solutionFirst):
+		return failed(e.solution)
+	}
+	return said
+}
+
+// links joins each side's standard output to the other's standard input.
+func (a *attempt) links() []pipeline.Link {
+	links := []pipeline.Link{
+		{Pipe: api.Pipe{From: api.Endpoint{Run: solutionSide, FD: 1}, To: api.Endpoint{Run: interactorSide, FD: 0}}},
+		{Pipe: api.Pipe{From: api.Endpoint{Run: interactorSide, FD: 1}, To: api.Endpoint{Run: solutionSide, FD: 0}}},
+	}
+	if size := a.cfg.Problem.Interactor.Transcript; size > 0 && !a.test.Hidden {
+		if a.transcript == nil {
+			a.transcript = &transcript{room: int(size)}
+		}
+		links[0].Tap = speaker{a.transcript, api.SpeakerSolution}
+		links[1].Tap = speaker{a.transcript, api.SpeakerInteractor}
+	}
+	return links
+}

@@ -1,0 +1,79 @@
+package trial
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+)
+
+func (t *Trial) solutionRun(test *api.Test) (api.Run, *api.Error) {
+	problem := t.cfg.Problem
+	taken := slices.AppendSeq([]string{problem.InputFile, problem.OutputFile}, maps.Keys(test.Files))
+	run, refusal := t.cfg.Solution.Run(problem.Limits, problem.ExactLimits, test.Args, taken)
+	if refusal != nil {
+		return api.Run{}, refusal
+	}
+	run.Seccomp = cmp.Or(problem.Seccomp, run.Seccomp)
+	run.CountInstructions = problem.CountInstructions
+	if problem.OutputFile != "" && problem.Limits.Disk == 0 {
+		// The file must be able to pass the output limit, or it would be cut off unnoticed.
+		run.Limits.Disk = min(run.Limits.Disk+run.Limits.Output, t.cfg.Runner.Limits.Max.Disk)
+	}
+	run.Limits = cmp.Or(t.cfg.Applied, run.Limits)
+	return run, nil
+}
+
+// launchSolution describes the solution's box, but for its input and output.
+func (a *attempt) launchSolution() *launch {
+	run, refusal := a.solutionRun(a.test)
+	run.Limits.CPU, run.Limits.Wall = a.extended.CPU, a.extended.Wall
+	a.last, a.stdout, a.stderr = api.Result{}, nil, &excerpt{}
+	l := &launch{runs: a.cfg.Runner, run: run, at: runner.Placement{CPUs: a.cpus, User: a.cfg.SolutionUser, Stderr: a.stderr}}
+	if refusal != nil {
+		l.err = refusal
+	}
+	for name, source := range a.test.Files {
+		l.addFile(name, data{source: source})
+	}
+	return l
+}
+
+// record notes how the solution's run went.
+func (a *attempt) record(result api.Result) {
+	result.Stderr = a.stderr.output()
+	a.cfg.Solution.Explain(&result)
+	if a.cfg.Problem.Rerun != nil {
+		// In an interaction, real time is not all the solution's own.
+		result, a.nearMiss = holdTo(a.limits, result, a.interactor == nil)
+	}
+	a.last, a.usage = result, mostOf(a.usage, result.Usage)
+}
+
+// blameUncaught explains a rejected output by an error that the runtime reported
+// before it exited with 0, as the JVM and Python do when a thread dies.
+func (a *attempt) blameUncaught(r ruling) ruling {
+	if r.verdict != api.VerdictWrongAnswer {
+		return r
+	}
+	if status, message := a.cfg.Solution.Uncaught(a.last); status != "" {
+		return ruling{verdict: api.Verdict(status), message: message}
+	}
+	return r
+}
+
+// mostOf takes the larger of each figure, since limits apply to each pass.
+func mostOf(a, b api.Usage) api.Usage {
+	return api.Usage{
+		CPU:                 max(a.CPU, b.CPU),
+		Wall:                max(a.Wall, b.Wall),
+		Memory:              max(a.Memory, b.Memory),
+		CPUWait:             api.OptionalDuration{Value: max(a.CPUWait.Value, b.CPUWait.Value), Known: a.CPUWait.Known || b.CPUWait.Known},
+		Throttled:           max(a.Throttled, b.Throttled),
+		VoluntarySwitches:   max(a.VoluntarySwitches, b.VoluntarySwitches),
+		InvoluntarySwitches: max(a.InvoluntarySwitches, b.InvoluntarySwitches),
+		Instructions:        max(a.Instructions, b.Instructions),
+	}
+}

@@ -1,0 +1,127 @@
+// Package trial runs one test of a submission in fresh boxes and decides it.
+//
+//	if refusal := trial.Check(problem); refusal != nil { ... }
+//	t, refusal := trial.New(trial.Config{Runner: runs, Scratch: dir, Problem: problem, Solution: program})
+//	result := t.Judge(ctx, &problem.Tests[0], 1, lease.CPUs())
+//
+// A test is one or more passes. In each, the solution either runs to its end and
+// is then checked, or talks with an interactor. Checkers and interactors that are
+// programs are called referees here.
+package trial
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+)
+
+// Config is what all tests of a submission share. The caller keeps the programs,
+// the users and the problem's stored files alive while it uses the Trial.
+type Config struct {
+	Runner *runner.Runner
+	// Scratch is a directory for large outputs. See ClearScratch.
+	Scratch string
+	// Problem has passed Check, and its checker and interactor have a memory limit.
+	Problem *api.Problem
+	// Applied, if set, are the solution's limits, whatever its language would add.
+	Applied api.Limits
+	// Checker and Interactor are built from what Programs returns.
+	Solution, Checker, Interactor             *build.Program
+	SolutionUser, CheckerUser, InteractorUser *isolate.User
+}
+
+// Trial judges the tests of one submission. It is safe for concurrent use.
+type Trial struct {
+	cfg Config
+	// limits decide the verdict. The solution is stopped at extended, which adds the rerun margin.
+	limits, extended api.Limits
+	// Each is nil unless the problem has such a program.
+	checker, interactor *referee
+}
+
+// New resolves the limits of every program, and refuses those that the daemon cannot give.
+func New(cfg Config) (*Trial, *api.Error) {
+	t, problem := &Trial{cfg: cfg}, cfg.Problem
+	run, refusal := t.solutionRun(&api.Test{})
+	if refusal != nil {
+		return nil, below("problem", refusal)
+	}
+	if _, ok := cfg.Runner.Policies.Get(problem.Seccomp); !ok && problem.Seccomp != "" {
+		return nil, invalid("problem.seccomp", "there is no policy %.80q; choose from %s",
+			problem.Seccomp, strings.Join(cfg.Runner.Policies.Names(), ", "))
+	}
+	t.limits, t.extended = run.Limits, extend(run.Limits, problem.Rerun, cfg.Runner.Limits.Max)
+	checker, interactor := Programs(problem)
+	if checker != nil {
+		t.checker = &referee{role: "checker", kind: problem.Checker.Kind, source: checker, program: cfg.Checker, user: cfg.CheckerUser}
+		if refusal := t.checker.resolve(t.limits, cfg.Runner); refusal != nil {
+			return nil, refusal
+		}
+	}
+	if interactor != nil {
+		t.interactor = &referee{role: "interactor", kind: problem.Interactor.Kind, source: interactor, program: cfg.Interactor, user: cfg.InteractorUser}
+		if refusal := t.interactor.resolve(t.limits, cfg.Runner); refusal != nil {
+			return nil, refusal
+		}
+	}
+	return t, nil
+}
+
+// Programs returns the sources that must be built, with nil where there is none.
+func Programs(problem *api.Problem) (checker, interactor *api.Program) {
+	if isProgram(problem.Checker.Kind) {
+		checker = &problem.Checker.Program
+	}
+	if problem.Interactor != nil {
+		interactor = &problem.Interactor.Program
+	}
+	return checker, interactor
+}
+
+func isProgram(kind api.CheckerKind) bool {
+	return kind == api.CheckerKattis || kind == api.CheckerTestlib || kind == api.CheckerCMS
+}
+
+// Limits returns what the solution runs under, with its language's allowances.
+func (t *Trial) Limits() api.Limits { return t.limits }
+
+// Demand is the cores and the memory that one test needs, apart from the copies of its files.
+// An interactor runs beside the solution, on its cores, and a checker after it.
+func (t *Trial) Demand() queue.Demand {
+	memory, output := t.limits.Memory, t.limits.Output
+	if t.interactor != nil {
+		memory += t.interactor.limits.Memory
+	}
+	if t.checker != nil {
+		memory = max(memory, t.checker.limits.Memory)
+		output += t.checker.limits.Output
+	}
+	return queue.Demand{Cores: t.limits.CPUs, Memory: memory, Output: output}
+}
+
+// Judge runs and decides a test on cores that the caller has leased. worth is the
+// most points that the test can earn. The result is in full even if the test is hidden.
+func (t *Trial) Judge(ctx context.Context, test *api.Test, worth float64, cpus []int) api.TestResult {
+	return bestOf(mostAttempts(t.cfg.Problem.Rerun), func() (api.TestResult, bool) {
+		a := &attempt{Trial: t, test: test, worth: worth, cpus: cpus, input: data{source: test.Input}}
+		defer a.close()
+		return a.result(a.passes(ctx)), a.nearMiss
+	})
+}
+
+// below puts a refusal's field under prefix, unless it is there already.
+func below(prefix string, refusal *api.Error) *api.Error {
+	if strings.HasPrefix(refusal.Field, prefix) {
+		return refusal
+	}
+	field := strings.TrimPrefix(cmp.Or(refusal.Field, "limits"), "problem.")
+	reason := strings.TrimPrefix(refusal.Message, refusal.Field+": ")
+	field = prefix + "." + field
+	return &api.Error{Code: refusal.Code, Field: field, Message: field + ": " + reason}
+}

@@ -1,0 +1,155 @@
+package trial
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+)
+
+const (
+	// turnSample is how often the clock looks whose turn it is.
+	turnSample = 10 * time.Millisecond
+	// catchUpLimit bounds the wait for an interactor to read what a failed solution left.
+	catchUpLimit = 3 * time.Second
+	// quietPeriod is how long an interactor must go on waiting, where one look cannot
+	// tell that it will never have more to read.
+	quietPeriod = 50 * time.Millisecond
+)
+
+// side is one program of an interaction, as seen from outside.
+type side struct {
+	// box and pid, its first process, are set once boxed is closed.
+	box          *isolate.Box
+	pid          int
+	boxed, ended chan struct{}
+	// left is what remains of its wall limit. It belongs to keepTime.
+	left time.Duration
+}
+
+func newSide(wall time.Duration) *side {
+	return &side{left: wall, boxed: make(chan struct{}), ended: make(chan struct{})}
+}
+
+// follow makes a run report to s.
+func (s *side) follow(at *runner.Placement) {
+	at.Watch = func(box *isolate.Box) {
+		s.box = box
+		if threads, err := box.Threads(); err == nil && len(threads) > 0 {
+			s.pid = threads[0]
+		}
+		close(s.boxed)
+	}
+	at.Ended = sync.OnceFunc(func() { close(s.ended) })
+}
+
+func closed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+func (s *side) observe() (_ activity, writing bool) {
+	if !closed(s.boxed) || closed(s.ended) {
+		return busy, false
+	}
+	threads, err := s.box.Threads()
+	if err != nil {
+		return busy, false
+	}
+	return observe(s.pid, threads)
+}
+
+func (s *side) activity() activity {
+	now, _ := s.observe()
+	return now
+}
+
+// catchUp returns once the interactor has ended, or needs more from a solution
+// that is gone. relayed says that bytes may still be on their way through the daemon.
+func (s *side) catchUp(ctx context.Context, relayed bool) {
+	start := time.Now()
+	lastBusy := start
+	for pause := 100 * time.Microsecond; time.Since(start) < catchUpLimit; pause = min(2*pause, turnSample) {
+		switch now := s.activity(); {
+		case now == busy:
+			lastBusy = time.Now()
+		case now == waiting && !relayed, time.Since(lastBusy) >= quietPeriod:
+			// A second look: the first may have caught one thread handing over to another.
+			if s.activity() != busy {
+				return
+			}
+		}
+		select {
+		case <-s.ended:
+			return
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}
+
+// turns is a chess clock: each moment comes off one side's wall limit only.
+type turns struct{ solution, interactor *side }
+
+func newTurns(solutionWall, interactorWall time.Duration) turns {
+	return turns{newSide(solutionWall), newSide(interactorWall)}
+}
+
+// keepTime returns the side that has run out of time, or nil when ctx ends.
+func (t turns) keepTime(ctx context.Context) *side {
+	ticker := time.NewTicker(turnSample)
+	defer ticker.Stop()
+	for last := time.Now(); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+		}
+		now := time.Now()
+		if s := t.whose(); s != nil {
+			// One look cannot speak for a long stall of the daemon.
+			if s.left -= min(now.Sub(last), 5*turnSample); s.left < 0 {
+				return s
+			}
+		}
+		last = now
+	}
+}
+
+// deadlock describes how both sides seem to wait for each other, if they do. The
+// timers of a runtime such as the JVM keep the pipeline from proving that.
+func (t turns) deadlock() string {
+	solution, solutionWrites := t.solution.observe()
+	interactor, interactorWrites := t.interactor.observe()
+	switch {
+	case solution == busy || interactor == busy:
+		return ""
+	case solutionWrites || interactorWrites:
+		return writeDeadlock
+	}
+	return readDeadlock
+}
+
+// whose returns the side that the other is waiting for, if the pair is running.
+func (t turns) whose() *side {
+	solutionEnded, interactorEnded := closed(t.solution.ended), closed(t.interactor.ended)
+	switch {
+	case !closed(t.solution.boxed) || !closed(t.interactor.boxed) || solutionEnded && interactorEnded:
+		return nil
+	case interactorEnded:
+		return t.solution
+	case solutionEnded:
+		return t.interactor
+	}
+	if now := t.interactor.activity(); now == waiting || now == perhapsWaiting && t.solution.activity() == busy {
+		return t.solution
+	}
+	return t.interactor
+}

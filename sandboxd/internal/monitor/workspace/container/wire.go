@@ -1,0 +1,106 @@
+package container
+
+// #include "init.h"
+import "C"
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/message"
+)
+
+// This compiles only while the two agree.
+var _ [C.SBW_MAX_COMMANDS]struct{} = [api.MaxWorkspaceCommands]struct{}{}
+
+const initReady = C.SBW_READY
+
+// event is a struct sbw_event.
+type event struct{ Kind, Value int32 }
+
+const (
+	eventStarted     = C.SBW_STARTED
+	eventRefused     = C.SBW_REFUSED
+	eventEnded       = C.SBW_ENDED
+	eventNoDirectory = C.SBW_NO_DIRECTORY
+	eventNoExec      = C.SBW_NO_EXEC
+)
+
+func receiveEvent(events *message.Conn) (event, error) {
+	var e event
+	data, files, err := events.Receive(make([]byte, C.sizeof_struct_sbw_event))
+	message.CloseAll(files...)
+	if err == nil {
+		_, err = binary.Decode(data, binary.NativeEndian, &e)
+	}
+	return e, err
+}
+
+// order is what init needs to start a command.
+type order struct {
+	id                uint64
+	uid, capabilities uint32
+	terminal          bool
+	filter            []byte
+	dir               string
+	argv, env         []string
+	stdio             [3]*os.File
+	events            *os.File
+}
+
+func (o order) send(control *message.Conn) error {
+	text := bytes.NewBuffer(slices.Clone(o.filter))
+	for _, s := range slices.Concat([]string{o.dir}, o.argv, o.env) {
+		// Init counts the strings by their ends.
+		if strings.ContainsRune(s, 0) {
+			return refuse(api.CodeInvalidRequest, "an argument, variable or directory holds a NUL byte")
+		}
+		text.WriteString(s + "\x00")
+	}
+	request := C.struct_sbw_request{
+		id: C.uint64_t(o.id), uid: C.uint32_t(o.uid), capabilities: C.uint32_t(o.capabilities),
+		filter_bytes: C.uint32_t(len(o.filter)), text_bytes: C.uint32_t(text.Len()),
+		arguments: C.uint32_t(len(o.argv)), variables: C.uint32_t(len(o.env)),
+	}
+	if o.terminal {
+		request.terminal = 1
+	}
+	file, err := sealedFile(text.Bytes())
+	if err != nil {
+		return err
+	}
+	defer message.CloseAll(file)
+	return control.Send(requestBytes(&request), o.stdio[0], o.stdio[1], o.stdio[2], file, o.events)
+}
+
+func sendSignal(control *message.Conn, id uint64, signal unix.Signal) error {
+	return control.Send(requestBytes(&C.struct_sbw_request{id: C.uint64_t(id), signal: C.uint32_t(signal)}))
+}
+
+func requestBytes(r *C.struct_sbw_request) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(r)), C.sizeof_struct_sbw_request)
+}
+
+// sealedFile holds the text of an order, which can be larger than a socket's message.
+func sealedFile(data []byte) (*os.File, error) {
+	fd, err := unix.MemfdCreate("command", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
+	if err != nil {
+		return nil, os.NewSyscallError("memfd_create", err)
+	}
+	file := os.NewFile(uintptr(fd), "command")
+	if _, err = file.Write(data); err == nil {
+		_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, unix.F_SEAL_WRITE|unix.F_SEAL_GROW|unix.F_SEAL_SHRINK)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}

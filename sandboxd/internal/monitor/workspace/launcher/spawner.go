@@ -1,0 +1,137 @@
+package launcher
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/message"
+)
+
+const (
+	// socketFD is where the spawner and a launcher find their socket.
+	socketFD = 3
+	// oneThread keeps the runtime from starting threads that count as processes.
+	oneThread = "GOMAXPROCS=1"
+	// tasksEnv counts the v1 cgroups whose tasks files follow socketFD; see enter.c.
+	tasksEnv = "SANDBOXD_WORKSPACE_TASKS"
+)
+
+type request struct {
+	spawn
+	files []*os.File
+}
+
+// spawnerMain ends when the daemon has closed its socket and no descendant is left.
+func spawnerMain() error {
+	// Children inherit the affinity and the scheduling policy of the thread that forks.
+	runtime.LockOSThread()
+	nameSelf()
+	conn, err := message.Open(os.NewFile(socketFD, "daemon"))
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(
+		unix.CloseRange(socketFD, ^uint(0), unix.CLOSE_RANGE_CLOEXEC),
+		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
+		// Waking up to make a workspace must not push a timed run off its core.
+		unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_BATCH}, 0),
+	); err != nil {
+		return err
+	}
+	deaths := make(chan os.Signal, 1)
+	signal.Notify(deaths, unix.SIGCHLD)
+	requests := make(chan request)
+	go receiveRequests(conn, requests)
+
+	sockets := map[int]*os.File{} // by the launcher's PID
+	for {
+		select {
+		case r, open := <-requests:
+			if !open {
+				requests = nil
+			} else if pid, err := forkLauncher(r); err == nil {
+				sockets[pid] = r.files[0]
+			} else {
+				refuse(r.files[0], err)
+			}
+		case <-deaths:
+		}
+		if childless := reap(sockets); childless && requests == nil {
+			return nil
+		}
+	}
+}
+
+// nameSelf replaces the descriptor's number by which the process was executed.
+func nameSelf() { _ = os.WriteFile("/proc/self/comm", []byte(os.Args[0]), 0) }
+
+func receiveRequests(conn *message.Conn, requests chan<- request) {
+	defer close(requests)
+	for {
+		var r request
+		var err error
+		// A message that cannot be received loses its socket, so that its sender hears of it.
+		if r.files, err = conn.ReceiveJSON(&r.spawn); err == io.EOF {
+			return
+		} else if len(r.files) > 1 {
+			requests <- r
+		}
+	}
+}
+
+func forkLauncher(r request) (pid int, err error) {
+	cgroup := r.files[1:]
+	defer message.CloseAll(cgroup...)
+	attr := syscall.ProcAttr{
+		Env:   []string{oneThread},
+		Files: []uintptr{0, 1, 2, r.files[0].Fd()},
+		// Go also makes every mount of the new namespace private.
+		Sys: &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS},
+	}
+	if r.CgroupIsDir {
+		attr.Sys.UseCgroupFD, attr.Sys.CgroupFD = true, int(cgroup[0].Fd())
+	} else {
+		attr.Env = append(attr.Env, tasksEnv+"="+strconv.Itoa(len(cgroup)))
+		for _, tasks := range cgroup {
+			attr.Files = append(attr.Files, tasks.Fd())
+		}
+	}
+	if err := pin(0, r.CPUs); err != nil {
+		return 0, err
+	}
+	return syscall.ForkExec("/proc/self/exe", []string{launcherName}, &attr)
+}
+
+func pin(pid int, cpus []int) error {
+	var set unix.CPUSet
+	for _, cpu := range cpus {
+		set.Set(cpu)
+	}
+	return os.NewSyscallError("sched_setaffinity", unix.SchedSetaffinity(pid, &set))
+}
+
+func refuse(socket *os.File, cause error) {
+	if conn, err := message.Open(socket); err == nil {
+		_ = conn.SendJSON(reply{Failure: "start a launcher: " + cause.Error()}) // or the daemon is gone
+		conn.Close()
+	}
+}
+
+// reap collects the children that have ended, and reports whether none is left.
+func reap(sockets map[int]*os.File) bool {
+	for {
+		pid, err := unix.Wait4(-1, nil, unix.WNOHANG, nil)
+		if pid <= 0 && err != unix.EINTR {
+			return err == unix.ECHILD
+		}
+		message.CloseAll(sockets[pid])
+		delete(sockets, pid)
+	}
+}

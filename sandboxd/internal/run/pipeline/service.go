@@ -1,0 +1,100 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+)
+
+// Service runs the pipelines that clients ask for. It is safe for concurrent use.
+type Service struct {
+	Runner *runner.Runner
+}
+
+// Run validates request, waits for the cores of all its runs and runs them, each
+// under a UID of its own. An *api.Error says that it was refused. When ctx ends
+// first, the runs that are left have the status cancelled.
+func (s Service) Run(ctx context.Context, request *api.Pipeline) (api.PipelineResult, error) {
+	if refusal := validate(request); refusal != nil {
+		return api.PipelineResult{}, refusal
+	}
+	var plan Plan
+	demand := queue.Demand{Tenant: request.Tenant, Priority: cmp.Or(request.Priority, api.PriorityLive)}
+	hostCores := s.Runner.Queue.Stats().Total
+	for i, run := range request.Runs {
+		run.Tenant, run.Priority = request.Tenant, request.Priority
+		job, err := s.Runner.Prepare(&run)
+		if err != nil {
+			return api.PipelineResult{}, within(runField(i), err)
+		}
+		defer job.Close()
+		own := job.Demand()
+		if own.Cores > hostCores {
+			return api.PipelineResult{}, invalid(runField(i)+".limits.cpus", "%v", queue.ErrTooLarge)
+		}
+		demand.Cores = min(demand.Cores+own.Cores, hostCores)
+		demand.MinCores = max(demand.MinCores, own.Cores)
+		demand.Memory += own.Memory
+		plan.Members = append(plan.Members, Member{Job: job})
+	}
+	for _, p := range request.Pipes {
+		plan.Links = append(plan.Links, Link{Pipe: p})
+	}
+
+	// One lease for all: pipelines that each held a part could wait for ever.
+	lease, err := s.Runner.Queue.Acquire(ctx, demand)
+	switch {
+	case err == nil:
+	case errors.Is(err, queue.ErrFull):
+		return api.PipelineResult{}, queue.Refusal(err)
+	case errors.Is(err, queue.ErrTooLarge), errors.Is(err, queue.ErrMemory):
+		return api.PipelineResult{}, invalid("runs", "%v", err)
+	case ctx.Err() != nil:
+		var result api.PipelineResult
+		for i, m := range plan.Members {
+			result.Results = append(result.Results, m.Job.Unfinished(ctx, err).Result)
+			result.Order = append(result.Order, i)
+		}
+		return result, nil
+	default:
+		return api.PipelineResult{}, fmt.Errorf("lease cores: %w", err)
+	}
+	defer lease.Release()
+	place(plan.Members, lease)
+
+	ran := Execute(ctx, plan)
+	result := api.PipelineResult{Order: ran.Order, Deadlock: ran.Deadlock}
+	for _, outcome := range ran.Outcomes {
+		result.Results = append(result.Results, outcome.Result)
+	}
+	return result, nil
+}
+
+// place gives each member cores of its own if the lease has enough, and otherwise
+// lets all share them. The last member to end releases the lease.
+func place(members []Member, lease *queue.Lease) {
+	cpus, wanted := lease.CPUs(), 0
+	for _, m := range members {
+		wanted += m.Job.Limits().CPUs
+	}
+	shared := wanted > len(cpus)
+	var ended atomic.Int64
+	for i := range members {
+		at := &members[i].At
+		if at.CPUs = cpus; !shared {
+			own := members[i].Job.Limits().CPUs
+			at.CPUs, cpus = cpus[:own], cpus[own:]
+		}
+		at.Ended = func() {
+			if ended.Add(1) == int64(len(members)) {
+				lease.Release()
+			}
+		}
+	}
+}

@@ -1,0 +1,141 @@
+package pipeline
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/proc"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+)
+
+const (
+	// lookInterval is the time between looks at the members. It takes two to prove anything.
+	lookInterval = 20 * time.Millisecond
+	// busyInterval takes its place while some thread is awake.
+	busyInterval = 60 * time.Millisecond
+	// restFactor keeps a program with many threads and descriptors from holding
+	// more than a fifth of a core in the daemon.
+	restFactor = 4
+
+	deadlockMessage = "deadlock: every program was waiting to read from another; is a flush missing after a write?"
+)
+
+// look acts on closed pipes and on a deadlock, and says when to look again.
+func (e *execution) look() time.Duration {
+	began := time.Now()
+	for i, l := range e.links {
+		if !l.eofPassed && !l.reader.ended && l.writeEnd.gone(l.writer) {
+			e.result.EarlyEOF[i] = true
+			l.passEOF()
+		}
+		if l.drained == nil && !l.writer.ended && l.readEnd.gone(l.reader) {
+			e.drain(l)
+		}
+	}
+	if !e.stopping && e.deadlocked() {
+		e.result.Deadlock = true
+		e.stop(&runner.Verdict{Status: api.StatusWallLimit, Message: deadlockMessage})
+	}
+	interval := busyInterval
+	if e.allLive(func(m *member) bool { return m.asleep != nil }) {
+		interval = lookInterval
+	}
+	return max(interval, restFactor*time.Since(began))
+}
+
+// watchedEnd remembers whether an end has been seen released.
+type watchedEnd struct {
+	end
+	seenReleased bool
+}
+
+// gone reports whether the member has closed the end and lives on. One look is
+// not enough: a program's sleeping children outlive it by a moment.
+func (w *watchedEnd) gone(m *member) bool {
+	if m.grip(w.end) != released {
+		return false
+	}
+	again := w.seenReleased
+	w.seenReleased = true
+	return again
+}
+
+// deadlocked proves that no live member can ever go on. No thread has run since
+// the last look, each sleeps until another acts, and no bytes are on their way.
+func (e *execution) deadlocked() bool {
+	still := true
+	for _, m := range e.members {
+		if m.ended {
+			continue
+		}
+		before := m.asleep
+		if m.asleep = m.sleepers(); m.asleep == nil {
+			return false
+		}
+		still = still && slices.Equal(before, m.asleep)
+	}
+	return still && e.allLive(e.starved) && e.allLive(func(m *member) bool { return m.unmoved(m.asleep) })
+}
+
+func (e *execution) allLive(holds func(*member) bool) bool {
+	return !slices.ContainsFunc(e.members, func(m *member) bool { return !m.ended && !holds(m) })
+}
+
+// starved reports whether all of a member's threads are blocked for good, and at
+// least one of them on a link. One that hangs all by itself is no deadlock.
+func (e *execution) starved(m *member) bool {
+	reading := false
+	for _, t := range m.asleep {
+		w := t.Wait()
+		onlyReads := w.Kind == proc.Descriptors && len(w.Read) > 0 && len(w.Write) == 0
+		if !onlyReads && w.Kind != proc.Sibling || w.Timed || t.MayBeSignalled() {
+			return false
+		}
+		for _, fd := range w.Read {
+			name := t.Target(fd)
+			if i := slices.IndexFunc(e.links, func(l *link) bool { return l.sink.name == name || l.source.name == name }); i >= 0 {
+				if !e.links[i].dry() {
+					return false
+				}
+				reading = true
+			} else if !m.fedByItself(name) {
+				return false
+			}
+		}
+	}
+	return reading
+}
+
+// fedByItself reports whether only the member can make a descriptor readable.
+// Runtimes wake their own threads through such pipes and event descriptors.
+func (m *member) fedByItself(name string) bool {
+	if !strings.HasPrefix(name, "pipe:[") {
+		return name == "anon_inode:[eventfd]"
+	}
+	given := []*os.File{m.At.Stdin}
+	for _, d := range m.At.Direct {
+		given = append(given, d.File)
+	}
+	return !slices.ContainsFunc(given, func(f *os.File) bool {
+		if f == nil {
+			return false
+		}
+		own, _ := os.Readlink(ownPath(f)) // A write end is closed once its EOF is passed.
+		return own == name
+	})
+}
+
+// dry reports whether the reader will get neither bytes nor an EOF while the
+// members sleep. It looks in the direction of flow, so that nothing slips past.
+func (l *link) dry() bool {
+	if !l.eofPassed && l.writer.grip(l.writeEnd.end) != held {
+		return false
+	}
+	if l.relay != nil && (!l.source.empty() || l.relay.busy.Load() || l.eofPassed && !l.relay.finished()) {
+		return false
+	}
+	return l.sink.empty()
+}

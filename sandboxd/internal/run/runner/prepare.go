@@ -1,0 +1,171 @@
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
+	"github.com/sandboxd/sandboxd/seccomp"
+)
+
+// maxCopiedBytes bounds the inline and writable files of one run. The copies
+// take host memory that no limit of the run covers.
+const maxCopiedBytes = 256 * api.MiB
+
+// Job is a valid request whose stored files and image cannot be deleted until Close.
+type Job struct {
+	runner  *Runner
+	request *api.Run
+	limits  api.Limits
+	filter  *seccomp.Filter
+	network *egress.Network
+	// image is nil for the host's root.
+	image  Image
+	digest api.ImageDigest
+	// names lists request.Files in order.
+	names             []string
+	copied, stdinSize api.Size
+	unpin             []func()
+}
+
+// Prepare checks all of request, and refuses it with an *api.Error; any other
+// error is ours. The caller closes the job, and leaves request alone until then.
+func (r *Runner) Prepare(request *api.Run) (*Job, error) {
+	if refusal := validate(request); refusal != nil {
+		return nil, refusal
+	}
+	if refusal := r.CheckCounting("count_instructions", request.CountInstructions); refusal != nil {
+		return nil, refusal
+	}
+	limits, refusal := r.Limits.Resolve(request.Limits)
+	if refusal != nil {
+		return nil, refusal
+	}
+	filter, ok := r.Policies.Get(cmp.Or(request.Seccomp, seccomp.Default))
+	if !ok {
+		return nil, invalid("seccomp", "there is no policy %.80q; choose from %s",
+			request.Seccomp, strings.Join(r.Policies.Names(), ", "))
+	}
+	network, err := r.Networks.Lookup(request.Network)
+	if err != nil {
+		return nil, err
+	}
+	if network.Loopback() {
+		filter = filter.WithLoopback()
+	}
+	job := &Job{runner: r, request: request, limits: limits, filter: filter, network: network, names: sortedKeys(request.Files)}
+	if err := job.pinImage(); err != nil {
+		return nil, err
+	}
+	if err := job.pinInputs(); err != nil {
+		job.Close()
+		return nil, err
+	}
+	return job, nil
+}
+
+// CheckCounting refuses a field that asks for instructions which the host cannot count.
+func (r *Runner) CheckCounting(field string, asked bool) *api.Error {
+	if asked && r.NoCounter != nil {
+		return invalid(field, "this host cannot count instructions: %v", r.NoCounter)
+	}
+	return nil
+}
+
+func (j *Job) pinInputs() (err error) {
+	j.stdinSize = InlineSize(j.request.Stdin)
+	if id := j.request.Stdin.ID; id != "" {
+		if j.stdinSize, err = j.pin(id); err != nil {
+			return pinFailure("stdin", id, err)
+		}
+	}
+	for _, name := range j.names {
+		source := j.request.Files[name]
+		size := InlineSize(source)
+		if source.ID != "" {
+			if size, err = j.pin(source.ID); err != nil {
+				return pinFailure(keyed("files", name), source.ID, err)
+			}
+		}
+		if source.ID == "" || source.Writable {
+			j.copied += size
+		}
+	}
+	if j.copied > maxCopiedBytes {
+		return tooLarge("files", "inline and writable files have %d bytes together; the most is %d. Stored files that are not writable do not count",
+			j.copied, maxCopiedBytes)
+	}
+	return nil
+}
+
+// InlineSize is the length of what a source carries, which is zero for a stored file.
+func InlineSize(source api.Source) api.Size {
+	if source.Text != nil {
+		return api.Size(len(*source.Text))
+	}
+	return api.Size(len(source.Base64))
+}
+
+func (j *Job) pin(id api.FileID) (api.Size, error) {
+	release, size, err := j.runner.Store.Pin(id)
+	if err == nil {
+		j.unpin = append(j.unpin, release)
+	}
+	return size, err
+}
+
+func pinFailure(field string, id api.FileID, err error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return refusal(api.CodeNotFound, field+".id", "%s is not in the store", id)
+	}
+	return fmt.Errorf("%s: %w", field, err)
+}
+
+// Limits returns the limits that apply, with the defaults filled in.
+func (j *Job) Limits() api.Limits { return j.limits }
+
+// Demand is what the job needs from the queue.
+func (j *Job) Demand() queue.Demand {
+	return queue.Demand{
+		Tenant:   j.request.Tenant,
+		Priority: cmp.Or(j.request.Priority, api.PriorityLive),
+		Cores:    j.limits.CPUs,
+		Memory:   j.limits.Memory + j.copied,
+	}
+}
+
+// Close unpins the job's stored files and its image.
+func (j *Job) Close() {
+	for _, release := range j.unpin {
+		release()
+	}
+	j.unpin = nil
+}
+
+// environment returns the default environment and extra, with env added or put in its place.
+func environment(env map[string]string, deterministic bool, extra ...string) []string {
+	all := append(isolate.DefaultEnv(), extra...)
+	if deterministic {
+		// The seeds are here because a plain run has no language to bring them.
+		all = append(all, "TZ=UTC", "LC_ALL=C.UTF-8", "PYTHONHASHSEED=0", "PERL_HASH_SEED=0", "PERL_PERTURB_KEYS=0")
+	}
+	if len(env) == 0 {
+		return all
+	}
+	all = slices.DeleteFunc(slices.Clone(all), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		_, replaced := env[name]
+		return replaced
+	})
+	for _, name := range sortedKeys(env) {
+		all = append(all, name+"="+env[name])
+	}
+	return all
+}

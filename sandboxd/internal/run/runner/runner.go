@@ -1,0 +1,83 @@
+// Package runner turns an api.Run into an api.Result.
+//
+//	result, err := runs.Run(ctx, &request) // err is a refusal; the result may be internal_error
+//
+// A caller that leases its own cores, as a judge does, takes the steps itself:
+//
+//	job, err := runs.Prepare(&request) // validates, and pins stored files
+//	...
+//	defer job.Close()
+//	outcome := job.Execute(ctx, runner.Placement{CPUs: lease.CPUs(), User: user})
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/rootfs"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
+	"github.com/sandboxd/sandboxd/seccomp"
+)
+
+// Runner runs programs, and is safe for concurrent use. Every field up to Log is required.
+type Runner struct {
+	Pool     *isolate.Pool
+	Root     *rootfs.Root
+	Store    *store.Store
+	Queue    *queue.Queue
+	Policies *seccomp.Set
+	Limits   config.Limits
+	Log      *slog.Logger
+	// Images pins an image by tag or digest, or refuses with an *api.Error. Nil means that there are none.
+	Images func(ref string) (Image, error)
+	// Networks holds the allowlists. Nil means that there are none.
+	Networks *egress.Set
+	// Stocks, if set, has boxes built ahead for images, deterministic runs and networks.
+	Stocks *Stocks
+	// NoCounter is why the host cannot count instructions, or nil if it can.
+	NoCounter error
+	// OnRun, if set, hears of each run, and how much longer it took than its program.
+	OnRun func(status api.Status, overhead time.Duration)
+}
+
+// Run validates request, waits for its cores and runs it. An *api.Error says that
+// it was refused. When ctx ends first, the result's status is cancelled.
+func (r *Runner) Run(ctx context.Context, request *api.Run) (api.Result, error) {
+	return r.RunAt(ctx, request, Placement{})
+}
+
+// RunAt is Run with a placement, whose CPUs, Ended and ExpectedOutput it fills in.
+func (r *Runner) RunAt(ctx context.Context, request *api.Run, at Placement) (api.Result, error) {
+	job, err := r.Prepare(request)
+	if err != nil {
+		return api.Result{}, err
+	}
+	defer job.Close()
+
+	demand := job.Demand()
+	demand.Output = job.limits.Output
+	lease, err := r.Queue.Acquire(ctx, demand)
+	switch {
+	case err == nil:
+	case errors.Is(err, queue.ErrFull):
+		return api.Result{}, queue.Refusal(err)
+	case errors.Is(err, queue.ErrTooLarge):
+		return api.Result{}, invalid("limits.cpus", "%v", err)
+	case errors.Is(err, queue.ErrMemory):
+		return api.Result{}, invalid("limits.memory_bytes", "with the copies of inline and writable files, %v", err)
+	case ctx.Err() != nil:
+		return job.unfinished(ctx, err).Result, nil
+	default:
+		return api.Result{}, fmt.Errorf("lease cores: %w", err)
+	}
+	at.CPUs, at.Ended, at.ExpectedOutput = lease.CPUs(), lease.Release, job.expectedOutput()
+	return job.Execute(ctx, at).Result, nil
+}

@@ -1,0 +1,205 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/rootfs"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/container"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+	"github.com/sandboxd/sandboxd/seccomp"
+)
+
+const (
+	alice, bob = 1000, 1001
+	budget     = 64 * api.GiB
+)
+
+// fixture is a registry on a fake clock, with sandboxes that hold nothing.
+type fixture struct {
+	*testing.T
+	*Registry
+	settings config.Workspaces
+	queue    *queue.Queue
+	log      strings.Builder
+	// building, if set, is called for each new sandbox.
+	building func(context.Context) error
+	// sandboxes and pins count what has not been given back.
+	sandboxes, pins atomic.Int32
+}
+
+func inFixture(t *testing.T, test func(*fixture)) {
+	synctest.Test(t, func(t *testing.T) {
+		f := &fixture{T: t, settings: config.Default().Workspaces}
+		f.settings.Memory = budget / 2
+		f.queue = queue.New(queue.Config{Cores: []int{0}, Memory: budget, MaxWaiting: 8, Workspaces: queue.Share{Cores: []int{1}, Memory: budget / 2}})
+		f.Registry = New(Config{
+			Host: fakeHost{f}, Queue: f.queue, Networks: egress.NewSet(nil).Lookup, Log: slog.New(slog.NewTextHandler(&f.log, nil)),
+			Settings: func() config.Workspaces { return f.settings },
+			Filter:   func(string) (*seccomp.Filter, error) { return nil, nil },
+			Images: func(string, string) (runner.Image, error) {
+				f.pins.Add(1)
+				return fakeImage{f}, nil
+			},
+		})
+		defer func() {
+			f.Close()
+			if f.sandboxes.Load() != 0 || f.pins.Load() != 0 || f.quota.total != (share{}) || len(f.quota.tenants) != 0 {
+				t.Errorf("left: %d sandboxes, %d pins, quota %+v", f.sandboxes.Load(), f.pins.Load(), f.quota)
+			}
+			all, err := f.queue.Reserve(t.Context(), budget/2)
+			f.must(err)
+			all.Release()
+		}()
+		test(f)
+	})
+}
+
+func (f *fixture) must(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f *fixture) refused(err error, code api.ErrorCode, says string) {
+	f.Helper()
+	if refusal, ok := errors.AsType[*api.Error](err); !ok || refusal.Code != code || !strings.Contains(refusal.Message, says) {
+		f.Errorf("got %#v, want %s that says %q", err, code, says)
+	}
+}
+
+func (f *fixture) try(owner uint32, spec api.WorkspaceSpec) error {
+	_, err := f.Create(f.Context(), owner, &spec)
+	return err
+}
+
+// make returns the id and the sandbox of a new workspace of alice's.
+func (f *fixture) make(spec api.WorkspaceSpec) (string, *fakeSandbox) {
+	f.Helper()
+	w, err := f.Create(f.Context(), alice, &spec)
+	f.must(err)
+	return w.ID, f.sandbox(w.ID)
+}
+
+func (f *fixture) sandbox(id string) *fakeSandbox {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.byID[id].sandbox.(*fakeSandbox)
+}
+
+func (f *fixture) attach(id string) *Session {
+	f.Helper()
+	session, err := f.Attach(alice, id)
+	f.must(err)
+	return session
+}
+
+func (f *fixture) exists(id string) bool {
+	synctest.Wait()
+	_, err := f.Get(0, id)
+	return err == nil
+}
+
+type fakeImage struct{ f *fixture }
+
+func (fakeImage) Digest() api.ImageDigest     { return "sha256:1" }
+func (fakeImage) Dir() string                 { return "" }
+func (fakeImage) Root() (*rootfs.Root, error) { return nil, nil }
+func (i fakeImage) Release()                  { i.f.pins.Add(-1) }
+
+type fakeHost struct{ f *fixture }
+
+func (h fakeHost) Create(ctx context.Context, spec container.Spec, from Sandbox) (Sandbox, error) {
+	if h.f.building != nil {
+		if err := h.f.building(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if from != nil && from.(*fakeSandbox).destroyed.Load() {
+		return nil, errors.New("the parent was destroyed in mid-copy")
+	}
+	h.f.sandboxes.Add(1)
+	s := &fakeSandbox{f: h.f, spec: spec, from: from}
+	s.alive, s.stop = context.WithCancel(context.Background())
+	return s, nil
+}
+
+type fakeSandbox struct {
+	f         *fixture
+	spec      container.Spec
+	from      Sandbox
+	alive     context.Context
+	stop      context.CancelFunc
+	destroyed atomic.Bool
+}
+
+func (s *fakeSandbox) Network() *os.File        { return nil }
+func (s *fakeSandbox) Stopped() <-chan struct{} { return s.alive.Done() }
+func (s *fakeSandbox) Usage() (api.WorkspaceUsage, error) {
+	return api.WorkspaceUsage{Processes: 1}, nil
+}
+func (s *fakeSandbox) DefaultEnv() map[string]string {
+	return map[string]string{"A": "default", "B": "default", "C": "default"}
+}
+
+func (s *fakeSandbox) Pack(ctx context.Context, _ string, _ io.Writer) error {
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+func (s *fakeSandbox) Unpack(context.Context, string, io.Reader) error { return nil }
+
+func (s *fakeSandbox) Destroy() error {
+	s.destroyed.Store(true)
+	s.stop()
+	s.f.sandboxes.Add(-1)
+	return nil
+}
+
+func (s *fakeSandbox) Start(command container.Command) (Program, error) {
+	return &fakeProgram{command: command, sandbox: s, end: make(chan api.CommandResult, 1)}, nil
+}
+
+// fakeProgram ignores every signal but SIGKILL.
+type fakeProgram struct {
+	Program
+	command container.Command
+	sandbox *fakeSandbox
+	end     chan api.CommandResult
+
+	mu      sync.Mutex
+	signals []unix.Signal
+}
+
+func (p *fakeProgram) Signal(signal unix.Signal) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.signals = append(p.signals, signal); signal == unix.SIGKILL {
+		p.end <- api.CommandResult{Status: api.StatusRuntimeError, ExitCode: -1, Signal: int(signal)}
+	}
+	return nil
+}
+
+func (p *fakeProgram) Wait() api.CommandResult {
+	select {
+	case result := <-p.end:
+		return result
+	case <-p.sandbox.Stopped():
+		return api.CommandResult{Status: api.StatusCancelled, ExitCode: -1}
+	}
+}

@@ -1,0 +1,70 @@
+package workspace
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/container"
+)
+
+// Host makes sandboxes. With from, which is one of its own, the new one has the same files.
+type Host interface {
+	Create(ctx context.Context, spec container.Spec, from Sandbox) (Sandbox, error)
+}
+
+// Sandbox is what the registry needs of a *container.Container.
+type Sandbox interface {
+	Network() *os.File
+	Stopped() <-chan struct{}
+	Usage() (api.WorkspaceUsage, error)
+	DefaultEnv() map[string]string
+	Start(container.Command) (Program, error)
+	Pack(ctx context.Context, path string, w io.Writer) error
+	Unpack(ctx context.Context, path string, r io.Reader) error
+	Destroy() error
+}
+
+// Program is what the registry needs of a *container.Process.
+type Program interface {
+	Stdin() io.WriteCloser
+	Signal(unix.Signal) error
+	Resize(api.TerminalSize) error
+	Wait() api.CommandResult
+}
+
+// Containers is the real Host.
+type Containers struct{ *container.Host }
+
+// Create implements Host.
+func (h Containers) Create(ctx context.Context, spec container.Spec, from Sandbox) (Sandbox, error) {
+	if from != nil {
+		spec.From = from.(realSandbox).Container
+	}
+	c, err := h.Host.Create(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	return realSandbox{c}, nil
+}
+
+type realSandbox struct{ *container.Container }
+
+func (s realSandbox) Start(command container.Command) (Program, error) {
+	process, err := s.Container.Start(command)
+	if err != nil {
+		return nil, err
+	}
+	return process, nil
+}
+
+// Unsupported is the Host of a machine that cannot have workspaces.
+type Unsupported struct{ Reason error }
+
+// Create refuses, and not as unavailable, for which clients would wait.
+func (h Unsupported) Create(context.Context, container.Spec, Sandbox) (Sandbox, error) {
+	return nil, refuse(api.CodeInvalidRequest, "this host cannot have workspaces: %v", h.Reason)
+}

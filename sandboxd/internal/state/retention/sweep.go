@@ -1,0 +1,250 @@
+package retention
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
+)
+
+const (
+	// blockSize is the least that a file counts for, so that tiny ones are bounded too.
+	blockSize = 4 * api.KiB
+	// Files over their budget cost the records one part in expirySteps at a time,
+	// for at most that many steps in a sweep.
+	expirySteps = 100
+)
+
+func weight(size api.Size) api.Size { return max(size, blockSize) }
+
+// sweep is one pass over everything.
+type sweep struct {
+	*Keeper
+	ctx    context.Context
+	limits config.Retention
+	now    time.Time
+	// grace allows for the lag of last-use times.
+	grace time.Duration
+	files *store.Collection
+
+	// The sets hold hashes of ids, to stay small. A clash is as good as impossible,
+	// and could not cost a record or a recent use its file.
+	seed     maphash.Seed
+	recorded map[uint64]api.Size
+	built    map[uint64]bool
+	// released files lost a record or a build to this sweep, and need not wait out their age.
+	released map[uint64]bool
+
+	kept    Kept
+	removed Removed
+}
+
+// Sweep removes all that the settings no longer keep.
+func (k *Keeper) Sweep(ctx context.Context) error {
+	k.work.Lock()
+	defer k.work.Unlock()
+	limits := *k.settings.Load()
+	s := &sweep{
+		Keeper: k, ctx: ctx, limits: limits, now: time.Now(), grace: limits.Grace + useLag(limits),
+		files: k.cfg.Store.Collect(), seed: maphash.MakeSeed(), released: map[uint64]bool{},
+	}
+	defer s.files.Close()
+	var err error
+	if len(k.owed) > 0 {
+		_, err = k.settle(s.now.Add(-s.grace))
+	}
+	err = errors.Join(err, s.run(), k.cfg.Builds.PruneToolchains())
+	k.count(s, err)
+	return err
+}
+
+func (s *sweep) run() error {
+	size, err := s.markRecords()
+	if err != nil {
+		return err
+	}
+	// Expiry writes, so it can fail on a full disk, which is when the rest matters
+	// most. s.recorded is then still a whole list, from before.
+	expireErr := s.expireRecords(size)
+	// A low disk costs loose files first, then builds, and never records.
+	err = s.sweepCaches(0)
+	if short := s.shortfall(); err == nil && short > 0 {
+		err = s.sweepCaches(short)
+	}
+	return errors.Join(expireErr, err)
+}
+
+func (s *sweep) sweepCaches(buildShortfall api.Size) error {
+	if err := s.sweepBuilds(buildShortfall); err != nil {
+		return err
+	}
+	return s.sweepFiles()
+}
+
+func (s *sweep) hash(id api.FileID) uint64 { return maphash.String(s.seed, string(id)) }
+
+func (s *sweep) expire(maxBytes api.Size) error {
+	n, err := s.cfg.Records.Expire(s.now.Add(-s.limits.Records.Age), maxBytes)
+	s.removed.Records += n
+	return err
+}
+
+// markRecords lists the files that records need, and returns their size. Pinned
+// ones do not count, or a burst of queued work could cost every finished record.
+func (s *sweep) markRecords() (total api.Size, err error) {
+	marked := make(map[uint64]api.Size, len(s.recorded))
+	err = s.cfg.Records.Files(func(id api.FileID) bool {
+		key := s.hash(id)
+		if _, seen := marked[key]; seen {
+			return true
+		}
+		size, known := s.recorded[key]
+		if !known {
+			if info, err := s.cfg.Store.Peek(id); err == nil && !info.Pinned {
+				size = info.Size
+			}
+		}
+		marked[key] = size
+		total += size
+		return s.ctx.Err() == nil
+	})
+	if err = errors.Join(err, s.ctx.Err()); err != nil {
+		return 0, fmt.Errorf("list the files that records need: %w", err)
+	}
+	for key := range s.recorded {
+		if _, still := marked[key]; !still {
+			s.released[key] = true
+		}
+	}
+	s.recorded = marked
+	return total, nil
+}
+
+// expireRecords applies the bounds on records, whose files have the given size.
+func (s *sweep) expireRecords(size api.Size) error {
+	err := s.expire(s.limits.Records.Size)
+	if err == nil && s.removed.Records > 0 {
+		size, err = s.markRecords()
+	}
+	if err != nil || size <= s.limits.RecordFiles {
+		return err
+	}
+	s.cfg.Log.Warn("dropping the oldest records early, because their files exceed retention.record_files_size", "bytes", int64(size))
+	for step := 0; step < expirySteps && size > s.limits.RecordFiles; step++ {
+		before, held := s.removed.Records, s.cfg.Records.Size()
+		err = s.expire(max(held-held/expirySteps-1, 1))
+		if err != nil || s.removed.Records == before {
+			return err
+		}
+		if size, err = s.markRecords(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sweep) buildWeight(b build.Cached) api.Size {
+	size := weight(b.Size)
+	for _, id := range b.Files {
+		if _, recorded := s.recorded[s.hash(id)]; recorded {
+			continue
+		}
+		if info, err := s.cfg.Store.Peek(id); err == nil {
+			size += info.Size
+		}
+	}
+	return size
+}
+
+func (s *sweep) sweepBuilds(shortfall api.Size) error {
+	var choice oldest
+	var total api.Size
+	maxAge := max(s.limits.Builds.Age, s.grace)
+	err := s.cfg.Builds.Walk(func(b build.Cached) error {
+		if age := s.now.Sub(b.Used); age <= maxAge {
+			size := s.buildWeight(b)
+			total += size
+			if age > s.grace {
+				choice.add(age, size)
+			}
+		}
+		return s.ctx.Err()
+	})
+	if err != nil {
+		return err
+	}
+	choice.plan(max(total-s.limits.Builds.Size, shortfall))
+	s.built, s.kept.Builds = map[uint64]bool{}, Amount{}
+	return s.cfg.Builds.Walk(func(b build.Cached) error {
+		owner := s.built
+		if age := s.now.Sub(b.Used); age > maxAge || age > s.grace && choice.takes(age, s.buildWeight(b)) {
+			if err := s.cfg.Builds.Forget(b.Key); err != nil {
+				return err
+			}
+			s.removed.Builds++
+			owner = s.released
+		} else {
+			s.kept.Builds.add(b.Size)
+		}
+		for _, id := range b.Files {
+			owner[s.hash(id)] = true
+		}
+		return s.ctx.Err()
+	})
+}
+
+// sweepFiles removes loose files by age, and then by size.
+func (s *sweep) sweepFiles() error {
+	var choice oldest
+	var total api.Size
+	err := s.removeLoose(func(f store.Info, age time.Duration) bool {
+		idle := !f.Pinned && age > s.grace
+		if idle && (age > s.limits.Files.Age || s.released[s.hash(f.ID)]) {
+			return true
+		}
+		total += weight(f.Size)
+		if idle {
+			choice.add(age, weight(f.Size))
+		}
+		return false
+	})
+	excess := max(total-s.limits.Files.Size, s.shortfall())
+	if err != nil || excess <= 0 {
+		return err
+	}
+	choice.plan(excess)
+	return s.removeLoose(func(f store.Info, age time.Duration) bool {
+		return !f.Pinned && age > s.grace && choice.takes(age, weight(f.Size))
+	})
+}
+
+// removeLoose deletes the loose files that goes picks, and counts the rest.
+func (s *sweep) removeLoose(goes func(store.Info, time.Duration) bool) error {
+	s.kept = Kept{Builds: s.kept.Builds}
+	var failed error
+	err := s.cfg.Store.Walk(func(f store.Info) error {
+		key := s.hash(f.ID)
+		if _, recorded := s.recorded[key]; recorded {
+			s.kept.RecordFiles.add(f.Size)
+		} else if s.built[key] {
+			s.kept.BuildFiles.add(f.Size)
+		} else if !goes(f, s.now.Sub(f.Used)) {
+			s.kept.LooseFiles.add(f.Size)
+		} else if _, err := s.files.Delete(f.ID, s.now.Add(-s.grace)); err == nil {
+			s.removed.Files.add(f.Size)
+		} else if !errors.Is(err, store.ErrNotFound) {
+			s.kept.LooseFiles.add(f.Size)
+			if !errors.Is(err, store.ErrInUse) {
+				failed = err // One bad file must not shelter the others.
+			}
+		}
+		return s.ctx.Err()
+	})
+	return errors.Join(err, failed)
+}
