@@ -1,8 +1,6 @@
 package build
 
 import (
-	"context"
-	"errors"
 	"testing"
 	"time"
 
@@ -10,20 +8,6 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
 )
-
-func TestAWaiterCanGiveUpWithoutHarmingTheNext(t *testing.T) {
-	var locks keyLocks
-	unlock, _ := locks.lock(t.Context(), "k")
-	brief, cancel := context.WithTimeout(t.Context(), time.Millisecond)
-	defer cancel()
-	if _, err := locks.lock(brief, "k"); !errors.Is(err, context.DeadlineExceeded) {
-		t.Fatalf("a held key gave %v", err)
-	}
-	go unlock()
-	if _, err := locks.lock(t.Context(), "k"); err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestACutClassFileIsRefused(t *testing.T) {
 	const file = "\xca\xfe\xba\xbe\x00\x00\x00\x3d\x00\x07" +

@@ -30,6 +30,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/keylock"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 	"github.com/sandboxd/sandboxd/seccomp"
@@ -88,7 +89,7 @@ type Builder struct {
 
 // common is what a Builder shares with those that With makes of it.
 type common struct {
-	locks keyLocks
+	locks keylock.Locks[string]
 	// life ends with Close, and bounds the work that outlives a request.
 	life    context.Context
 	end     context.CancelFunc
@@ -195,7 +196,7 @@ func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
 	}
 	// Equal builds take turns. The first fills the cache for the others, and if it
 	// is cancelled the next takes over, under its own user.
-	unlock, err := b.locks.lock(ctx, key)
+	unlock, err := b.locks.Lock(ctx, key)
 	if err != nil {
 		return nil, err
 	}

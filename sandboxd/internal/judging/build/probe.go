@@ -101,7 +101,7 @@ func (b *Builder) probe(ctx context.Context, l *language.Language) (probe, error
 		return p, nil
 	}
 	path := b.shared("versions", identity)
-	unlock, err := b.locks.lock(ctx, path)
+	unlock, err := b.locks.Lock(ctx, path)
 	if err != nil {
 		return probe{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
 // Program is the outcome of a build. Run and Explain may be called concurrently.
@@ -34,7 +35,7 @@ type Program struct {
 	values language.Values
 	files  map[string]api.Source
 	policy config.Limits
-	unpin  []func()
+	pins   store.Pins
 }
 
 // open pins the files of a build.
@@ -45,23 +46,18 @@ func (b *Builder) open(key string, e entry, p *plan) (*Program, error) {
 		values: language.Values{Sources: p.layout.Sources, Main: p.layout.Main, Class: e.Class},
 	}
 	for name, source := range e.Files {
-		release, _, err := b.cfg.Runner.Store.Pin(source.ID)
-		if err != nil {
+		if _, err := b.cfg.Runner.Store.Pin(&program.pins, source.ID); err != nil {
 			program.Close()
 			return nil, fmt.Errorf("keep the built file %.80q: %w", name, err)
 		}
-		program.unpin = append(program.unpin, release)
 	}
 	return program, nil
 }
 
 // Close unpins the program's files. Further calls do nothing, as does one on nil.
 func (p *Program) Close() {
-	if p == nil {
-		return
-	}
-	for _, release := range p.unpin {
-		release()
+	if p != nil {
+		p.pins.Release()
 	}
 }
 

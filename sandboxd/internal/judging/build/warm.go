@@ -32,7 +32,7 @@ func (b *Builder) warm(ctx context.Context, p *plan) (*os.File, error) {
 	if b.warmIntact(path) {
 		return os.Open(path)
 	}
-	unlock, err := b.locks.lock(ctx, path)
+	unlock, err := b.locks.Lock(ctx, path)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,8 @@ func (c *Case) pinImages() error {
 	pin := func(field, ref string) (image runner.Image, err error) {
 		if image = byRef[ref]; image == nil && ref != "" {
 			if image, err = c.judge.Runner.Acquire(field, ref); err == nil {
-				byRef[ref], c.pinned = image, append(c.pinned, image)
+				byRef[ref] = image
+				c.pins.Add(image.Release)
 			}
 		}
 		return image, err

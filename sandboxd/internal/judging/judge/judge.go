@@ -20,6 +20,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/trial"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
 // Judge is safe for concurrent use. Every field is required.
@@ -38,11 +39,10 @@ type Case struct {
 	limits     records.Limits
 	language   string
 	plan       *plan
-	pins       pins
+	pins       store.Pins
 	provenance Provenance
-	// images has each program's, or nil for the host's root. pinned has each once.
+	// images has each program's, or nil for the host's root.
 	images [roles]runner.Image
-	pinned []runner.Image
 }
 
 // Accept checks all of a submission, and refuses it with an *api.Error; any other
@@ -54,7 +54,7 @@ func (j *Judge) Accept(submission *api.Submission) (*Case, error) {
 }
 
 func (j *Judge) accept(submission *api.Submission, limits records.Limits) (*Case, error) {
-	c := &Case{judge: j, submission: submission, limits: limits, pins: pins{store: j.Runner.Store}}
+	c := &Case{judge: j, submission: submission, limits: limits}
 	if refusal := c.validate(); refusal != nil {
 		return nil, refusal
 	}
@@ -86,13 +86,7 @@ func (c *Case) Outline() api.Report {
 }
 
 // Close unpins the submission's stored files and images.
-func (c *Case) Close() {
-	c.pins.release()
-	for _, image := range c.pinned {
-		image.Release()
-	}
-	c.pinned = nil
-}
+func (c *Case) Close() { c.pins.Release() }
 
 // The programs of a submission, in the order in which their faults are reported.
 const (

@@ -132,7 +132,7 @@ func (h *hearing) test(ctx context.Context, tests *trial.Trial, built *programs,
 	defer lease.Release()
 	h.start()
 	h.announce()
-	verify := h.pins.watch(storedFiles(&h.plan.tests[i], built))
+	verify := watch(h.judge.Runner.Store, storedFiles(&h.plan.tests[i], built))
 	result := tests.Judge(ctx, &h.plan.tests[i], h.plan.worth(i), lease.CPUs())
 	return result, verify()
 }

@@ -70,7 +70,7 @@ func (s *Submission) conclude(ctx context.Context) {
 		return
 	}
 	// Whoever sees it done may delete its files at once.
-	s.unpin()
+	s.pins.Release()
 	s.set.cfg.Log.Debug("submission done", "id", s.id, "language", report.Language, "verdict", report.Verdict)
 	if s.set.cfg.OnDone != nil {
 		s.set.cfg.OnDone(report)

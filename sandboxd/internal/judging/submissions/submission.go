@@ -1,6 +1,7 @@
 package submissions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
 // Submission is a handle that stays valid even once its record is gone.
@@ -24,9 +26,7 @@ type Submission struct {
 	// stored is closed when the first commit has ended; refused and pins are set by then.
 	stored  chan struct{}
 	refused bool
-	pins    []*pin
-	// images release the pins on its images.
-	images []func()
+	pins    store.Pins
 
 	// The set's lock guards the rest. cancel is nil until the submission is launched.
 	cancel context.CancelCauseFunc
@@ -34,6 +34,21 @@ type Submission struct {
 	report api.Report
 	// changed is closed at the next change. It is nil while nobody watches.
 	changed chan struct{}
+}
+
+// pin holds all of the files and images that it can, and returns the first failure.
+func (s *Submission) pin(files []api.FileID, images []api.ImageDigest) (failure error) {
+	for _, digest := range images {
+		release, err := s.set.cfg.PinImage(digest)
+		if err == nil {
+			s.pins.Add(release)
+		}
+		failure = cmp.Or(failure, err)
+	}
+	for _, id := range files {
+		failure = cmp.Or(failure, s.set.cfg.Store.Hold(&s.pins, id))
+	}
+	return failure
 }
 
 // isStored waits for the first commit, and reports whether it succeeded.

@@ -20,6 +20,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/judge"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/keylock"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
@@ -44,7 +45,7 @@ type Case interface {
 	Close()
 }
 
-// Config configures a Set. PinImage, Host and OnDone are optional.
+// Config configures a Set. Host and OnDone are optional.
 type Config struct {
 	// Accept refuses a submission with an *api.Error. It is called when the submission arrives.
 	Accept func(*api.Submission) (Case, error)
@@ -62,11 +63,12 @@ type Config struct {
 	Log    *slog.Logger
 }
 
+type tenantKey struct{ tenant, key string }
+
 // Set is safe for concurrent use.
 type Set struct {
 	cfg       Config
-	pins      pins
-	keys      keyLocks
+	keys      keylock.Locks[tenantKey]
 	outOfTurn chan struct{}
 	// life ends with Close, and stopped is closed once nothing is judged any more.
 	life    context.Context
@@ -86,7 +88,7 @@ type Set struct {
 // New returns an empty set, which the caller closes.
 func New(cfg Config) *Set {
 	set := &Set{
-		cfg: cfg, live: map[string]*Submission{}, pins: pins{store: cfg.Store, held: map[api.FileID]*pin{}},
+		cfg: cfg, live: map[string]*Submission{},
 		outOfTurn: make(chan struct{}, maxOutOfTurn), stopped: make(chan struct{}),
 	}
 	set.idle.L = &set.mu

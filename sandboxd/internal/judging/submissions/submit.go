@@ -2,6 +2,7 @@ package submissions
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -31,7 +32,8 @@ func (set *Set) Submit(request *api.Submission, from Origin) (*Submission, error
 	}
 	if from.Key != "" {
 		// Without this, a duplicate could be refused for the place that its twin took.
-		defer set.keys.lock(tenantKey{request.Tenant, from.Key})()
+		unlock, _ := set.keys.Lock(context.Background(), tenantKey{request.Tenant, from.Key}) // Only a context can fail it.
+		defer unlock()
 		if s, err := set.repeated(request.Tenant, from.Key, encoded); s != nil || err != nil {
 			return s, err
 		}
@@ -88,14 +90,14 @@ func (set *Set) admit(head records.Head, request *records.Request) (*Submission,
 	close(s.stored)
 	if err != nil {
 		s.ticket.Leave()
-		s.unpin()
+		s.pins.Release()
 		return nil, err
 	}
 	s.ticket.Ready(s.begin)
 	return s, nil
 }
 
-func (set *Set) persist(s *Submission, head records.Head, request *records.Request) (_ records.Head, err error) {
+func (set *Set) persist(s *Submission, head records.Head, request *records.Request) (records.Head, error) {
 	space, err := set.cfg.Store.Space()
 	if err != nil {
 		return head, err
@@ -104,11 +106,8 @@ func (set *Set) persist(s *Submission, head records.Head, request *records.Reque
 	if space.Reserve > 0 && space.Free-request.Size() < space.Reserve {
 		return head, store.ErrDiskFull
 	}
-	if err := s.pinImages(request.Images()); err != nil {
-		return head, err
-	}
 	files := request.Files()
-	if s.pins, err = set.pins.take(files); err != nil {
+	if err := s.pin(files, request.Images()); err != nil {
 		return head, err
 	}
 	if err := set.cfg.Store.Sync(files...); err != nil {
@@ -152,11 +151,8 @@ func (set *Set) Recover() error {
 			return err
 		}
 		// No file is read here. One that is damaged or gone fails that submission alone, when it begins.
-		if s.pins, err = set.pins.take(files); err != nil {
-			set.cfg.Log.Warn("a recovered submission names an invalid file", "id", s.id, "error", err)
-		}
-		if err := s.pinImages(head.Images); err != nil {
-			set.cfg.Log.Warn("a recovered submission lacks an image", "id", s.id, "error", err)
+		if err := s.pin(files, head.Images); err != nil {
+			set.cfg.Log.Warn("a recovered submission lacks a file or an image", "id", s.id, "error", err)
 		}
 		close(s.stored)
 		found = append(found, s)

@@ -39,7 +39,8 @@ func (j *Job) pinImage() (err error) {
 	if j.image, err = j.runner.Acquire("image", j.request.Image); err != nil {
 		return err
 	}
-	j.digest, j.unpin = j.image.Digest(), append(j.unpin, j.image.Release)
+	j.digest = j.image.Digest()
+	j.pins.Add(j.image.Release)
 	return nil
 }
 

@@ -2,8 +2,6 @@ package runner
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -32,7 +30,7 @@ type Job struct {
 	// names lists request.Files in order.
 	names             []string
 	copied, stdinSize api.Size
-	unpin             []func()
+	pins              store.Pins
 }
 
 // Prepare checks all of request, and refuses it with an *api.Error; any other
@@ -82,16 +80,16 @@ func (r *Runner) CheckCounting(field string, asked bool) *api.Error {
 func (j *Job) pinInputs() (err error) {
 	j.stdinSize = InlineSize(j.request.Stdin)
 	if id := j.request.Stdin.ID; id != "" {
-		if j.stdinSize, err = j.pin(id); err != nil {
-			return pinFailure("stdin", id, err)
+		if j.stdinSize, err = j.runner.Store.Pin(&j.pins, id); err != nil {
+			return store.FieldError("stdin", id, err)
 		}
 	}
 	for _, name := range j.names {
 		source := j.request.Files[name]
 		size := InlineSize(source)
 		if source.ID != "" {
-			if size, err = j.pin(source.ID); err != nil {
-				return pinFailure(keyed("files", name), source.ID, err)
+			if size, err = j.runner.Store.Pin(&j.pins, source.ID); err != nil {
+				return store.FieldError(keyed("files", name), source.ID, err)
 			}
 		}
 		if source.ID == "" || source.Writable {
@@ -113,21 +111,6 @@ func InlineSize(source api.Source) api.Size {
 	return api.Size(len(source.Base64))
 }
 
-func (j *Job) pin(id api.FileID) (api.Size, error) {
-	release, size, err := j.runner.Store.Pin(id)
-	if err == nil {
-		j.unpin = append(j.unpin, release)
-	}
-	return size, err
-}
-
-func pinFailure(field string, id api.FileID, err error) error {
-	if errors.Is(err, store.ErrNotFound) {
-		return refusal(api.CodeNotFound, field+".id", "%s is not in the store", id)
-	}
-	return fmt.Errorf("%s: %w", field, err)
-}
-
 // Limits returns the limits that apply, with the defaults filled in.
 func (j *Job) Limits() api.Limits { return j.limits }
 
@@ -142,12 +125,7 @@ func (j *Job) Demand() queue.Demand {
 }
 
 // Close unpins the job's stored files and its image.
-func (j *Job) Close() {
-	for _, release := range j.unpin {
-		release()
-	}
-	j.unpin = nil
-}
+func (j *Job) Close() { j.pins.Release() }
 
 // environment returns the default environment and extra, with env added or put in its place.
 func environment(env map[string]string, deterministic bool, extra ...string) []string {

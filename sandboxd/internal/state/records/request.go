@@ -36,7 +36,7 @@ func Encode(submission *api.Submission) (*Request, error) {
 	}
 	r := &Request{
 		own: own, problem: problem, problemHash: hash(problem), images: namedImages(submission),
-		ownFiles: distinct(appendIDs(nil, submission.Files)), problemFiles: storedFiles(&submission.Problem),
+		ownFiles: rest.StoredFiles().IDs(), problemFiles: (&api.Submission{Problem: submission.Problem}).StoredFiles().IDs(),
 	}
 	r.Hash = hash([]byte(hash(own) + r.problemHash))
 	return r, nil
@@ -50,18 +50,6 @@ func (r *Request) Size() api.Size { return api.Size(len(r.own) + len(r.problem))
 
 func hash(data []byte) api.Digest { return api.Digest(fmt.Sprintf("sha256:%x", sha256.Sum256(data))) }
 
-func storedFiles(problem *api.Problem) []api.FileID {
-	ids := appendIDs(appendIDs(nil, problem.Grader.Files), problem.Checker.Files)
-	if problem.Interactor != nil {
-		ids = appendIDs(ids, problem.Interactor.Files)
-	}
-	for i := range problem.Tests {
-		test := &problem.Tests[i]
-		ids = appendIDs(append(ids, test.Input.ID, test.Answer.ID), test.Files)
-	}
-	return distinct(ids)
-}
-
 // outputFiles lists the stored files that a report points at.
 func outputFiles(report *api.Report) []api.FileID {
 	var ids []api.FileID
@@ -74,13 +62,6 @@ func outputFiles(report *api.Report) []api.FileID {
 				ids = append(ids, output.ID)
 			}
 		}
-	}
-	return ids
-}
-
-func appendIDs(ids []api.FileID, files map[string]api.Source) []api.FileID {
-	for _, source := range files {
-		ids = append(ids, source.ID)
 	}
 	return ids
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
 func TestAnOldFileGoesUnlessSomethingNeedsIt(t *testing.T) {
@@ -18,9 +19,10 @@ func TestAnOldFileGoesUnlessSomethingNeedsIt(t *testing.T) {
 	recorded, built, pinned := f.file("recorded", 150*day), f.file("built", 150*day), f.file("pinned", 0)
 	f.records.add("a", recorded)
 	f.build("b", "a", day, built)
-	release, _, err := f.files.Pin(pinned)
+	var pins store.Pins
+	_, err := f.files.Pin(&pins, pinned)
 	f.must(err)
-	defer release()
+	defer pins.Release()
 	f.file("pinned", 150*day)
 	f.sweep()
 	f.want("-kkkk", old, young, recorded, built, pinned)
@@ -82,10 +84,11 @@ func TestAFileClaimedAfterTheRecordsWereListedStays(t *testing.T) {
 	f.records.afterList = func() {
 		_, err := f.files.Stat(checked)
 		f.must(err)
-		release, _, err := f.files.Pin(recorded)
+		var pins store.Pins
+		_, err = f.files.Pin(&pins, recorded)
 		f.must(err)
 		f.records.add("a", recorded)
-		release()
+		pins.Release()
 		f.file("recorded", 8*day)
 	}
 	f.sweep()
@@ -134,12 +137,13 @@ func TestAnErasedFileThatWasInUseGoesLaterEvenAfterARestart(t *testing.T) {
 	f := setUp(t, nil)
 	id := f.file("own", 0)
 	f.records.add("a", id)
-	release, _, err := f.files.Pin(id)
+	var pins store.Pins
+	_, err := f.files.Pin(&pins, id)
 	f.must(err)
 	_, err = f.Erase(t.Context(), "a")
 	f.must(err)
 	f.want("k", id)
-	release()
+	pins.Release()
 	f.file("own", time.Hour)
 	f.must(New(f.cfg).Sweep(t.Context()))
 	f.want("-", id)

@@ -9,11 +9,12 @@ import (
 func TestACollectionSparesWhatWasPinnedDuringIt(t *testing.T) {
 	s := newStore(t, Options{})
 	before, during, idle := put(t, s, "before"), put(t, s, "during"), put(t, s, "idle")
-	release, _, err := s.Pin(before)
+	var pins Pins
+	_, err := s.Pin(&pins, before)
 	check(t, err)
 	c := s.Collect()
 	defer c.Close()
-	release()
+	pins.Release()
 	check(t, get(t, s, during).Close())
 
 	_, err = c.Delete(before, time.Time{})

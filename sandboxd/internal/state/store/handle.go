@@ -12,12 +12,12 @@ import (
 
 // Handle is a pinned file, open for reading with an offset of its own.
 type Handle struct {
-	store   *Store
-	id      api.FileID
-	inode   uint64
-	file    *os.File
-	size    api.Size
-	release func()
+	store *Store
+	id    api.FileID
+	inode uint64
+	file  *os.File
+	size  api.Size
+	pins  Pins
 }
 
 // Get pins a file and opens it. The caller must close the handle.
@@ -32,7 +32,8 @@ func (s *Store) Get(id api.FileID) (*Handle, error) {
 		if err != nil {
 			return err
 		}
-		h = &Handle{store: s, id: id, inode: loc.stamp.Inode, file: f, size: loc.size, release: s.pin(id, e)}
+		h = &Handle{store: s, id: id, inode: loc.stamp.Inode, file: f, size: loc.size}
+		s.pin(&h.pins, e)
 		return nil
 	})
 	return h, err
@@ -57,11 +58,11 @@ func (h *Handle) Verify() error {
 }
 
 // Unpin lets the file be deleted. The handle stays readable.
-func (h *Handle) Unpin() { h.release() }
+func (h *Handle) Unpin() { h.pins.Release() }
 
 // Close closes the file and unpins it.
 func (h *Handle) Close() error {
-	defer h.release()
+	defer h.pins.Release()
 	return h.file.Close()
 }
 

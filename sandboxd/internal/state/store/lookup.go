@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"sync"
 	"syscall"
 	"time"
 
@@ -122,48 +121,4 @@ func (s *Store) LastUsed(id api.FileID) (time.Time, error) {
 		return err
 	})
 	return used, err
-}
-
-// Pin keeps a file from being deleted until release is called, at no cost in
-// descriptors. Further calls of release do nothing.
-func (s *Store) Pin(id api.FileID) (release func(), size api.Size, err error) {
-	err = s.locked("pin", id, func(e *entry) error {
-		loc, err := s.use(id, e)
-		if err == nil {
-			release, size = s.pin(id, e), loc.size
-		}
-		return err
-	})
-	return release, size, err
-}
-
-// Hold is Pin for a file that is needed later. It does not look at the disk, so it
-// also protects a file that is damaged or missing now and is uploaded again.
-func (s *Store) Hold(id api.FileID) (release func(), err error) {
-	err = s.locked("pin", id, func(e *entry) error {
-		release = s.pin(id, e)
-		return nil
-	})
-	return release, err
-}
-
-// Repairs counts the uploads that have repaired a file since it was pinned.
-func (s *Store) Repairs(id api.FileID) int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if e := s.busy[id]; e != nil {
-		return e.repairs
-	}
-	return 0
-}
-
-func (s *Store) isPinned(e *entry) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return e.pins > 0
-}
-
-func (s *Store) pin(id api.FileID, e *entry) (release func()) {
-	s.adjust(id, e, 0, 1)
-	return sync.OnceFunc(func() { s.adjust(id, e, 0, -1) })
 }

@@ -80,6 +80,7 @@ type Store struct {
 // entry serialises the work on one file. Hashing or syncing a large file must
 // not hold up the others.
 type entry struct {
+	id   api.FileID
 	mu   sync.Mutex
 	refs int // guarded by Store.mu
 	pins int // guarded by Store.mu; raised only with mu held too
@@ -101,7 +102,7 @@ func (s *Store) locked(op string, id api.FileID, fn func(*entry) error) error {
 	s.mu.Lock()
 	e := s.busy[id]
 	if e == nil {
-		e = new(entry)
+		e = &entry{id: id}
 		s.busy[id] = e
 	}
 	e.refs++
@@ -110,7 +111,7 @@ func (s *Store) locked(op string, id api.FileID, fn func(*entry) error) error {
 	e.mu.Lock()
 	defer func() {
 		e.mu.Unlock()
-		s.adjust(id, e, -1, 0)
+		s.adjust(e, -1, 0)
 	}()
 	if err := fn(e); err != nil {
 		return failure(op+" "+string(id), err)
@@ -119,18 +120,18 @@ func (s *Store) locked(op string, id api.FileID, fn func(*entry) error) error {
 }
 
 // adjust changes the counts of e, and forgets it once nobody needs it.
-func (s *Store) adjust(id api.FileID, e *entry, refs, pins int) {
+func (s *Store) adjust(e *entry, refs, pins int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	e.refs += refs
 	e.pins += pins
 	if pins < 0 {
 		for c := range s.collections {
-			c.unpinned[id] = struct{}{}
+			c.unpinned[e.id] = struct{}{}
 		}
 	}
 	if e.refs == 0 && e.pins == 0 {
-		delete(s.busy, id)
+		delete(s.busy, e.id)
 	}
 }
 

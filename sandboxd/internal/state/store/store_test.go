@@ -101,12 +101,13 @@ func TestStoringAgainKeepsTheInode(t *testing.T) {
 func TestPinnedFileCannotBeDeleted(t *testing.T) {
 	s := newStore(t, Options{})
 	h := get(t, s, put(t, s, "abc"))
-	release, size, err := s.Pin(abcID)
+	var pins Pins
+	size, err := s.Pin(&pins, abcID)
 	if err != nil || size != 3 {
 		t.Fatal(size, err)
 	}
-	release()
-	release()
+	pins.Release()
+	pins.Release()
 	wantErr(t, s.Delete(abcID), ErrInUse)
 	check(t, h.Close())
 	check(t, s.Delete(abcID))
@@ -122,7 +123,7 @@ func TestMalformedAndUnknownIDsAreToldApart(t *testing.T) {
 	} {
 		_, getErr := s.Get(id)
 		_, statErr := s.Stat(id)
-		_, _, pinErr := s.Pin(id)
+		_, pinErr := s.Pin(new(Pins), id)
 		_, usedErr := s.LastUsed(id)
 		for _, err := range []error{getErr, statErr, pinErr, usedErr, s.Delete(id), s.Sync(id)} {
 			wantErr(t, err, want)
@@ -176,12 +177,13 @@ func TestPinHoldsAgainstConcurrentDeletes(t *testing.T) {
 				if _, err := s.Put(strings.NewReader("abc")); err != nil {
 					t.Error(err)
 				}
-				if release, _, err := s.Pin(abcID); err != nil {
+				var pins Pins
+				if _, err := s.Pin(&pins, abcID); err != nil {
 					wantErr(t, err, ErrNotFound)
 				} else {
 					_, err := s.Stat(abcID)
 					wantErr(t, err, nil)
-					release()
+					pins.Release()
 				}
 				if err := s.Delete(abcID); err != nil && !errors.Is(err, ErrInUse) {
 					wantErr(t, err, ErrNotFound)

@@ -55,7 +55,7 @@ func TestDamageIsReportedAndAnUploadRepairsIt(t *testing.T) {
 			wantErr(t, err, ErrDamaged)
 			_, err = s.Stat(id)
 			wantErr(t, err, ErrDamaged)
-			_, _, err = s.Pin(id)
+			_, err = s.Pin(new(Pins), id)
 			wantErr(t, err, ErrDamaged)
 			wantErr(t, s.Sync(id), ErrDamaged)
 			wantErr(t, pinned.Verify(), ErrDamaged)
@@ -83,11 +83,12 @@ func TestDamageFromBeforeTheStartIsFoundOnFirstUse(t *testing.T) {
 	check(t, s.Close())
 	s = boot(t, dir, "first")
 	for _, id := range []api.FileID{synced, plain} {
-		release, err := s.Hold(id)
+		var pins Pins
+		err := s.Hold(&pins, id)
 		check(t, err)
 		_, err = s.Get(id)
 		wantErr(t, err, ErrDamaged)
-		release()
+		pins.Release()
 		check(t, s.Delete(id))
 	}
 }

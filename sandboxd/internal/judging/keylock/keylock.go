@@ -1,23 +1,25 @@
-package build
+// Package keylock has a mutex for each key, so that equal work is done one at a time.
+package keylock
 
 import (
 	"context"
 	"sync"
 )
 
-// keyLocks is a mutex for each key, for which waiting can be cancelled.
-type keyLocks struct {
+// Locks holds memory only for the keys that are locked. The zero value is ready to use.
+type Locks[K comparable] struct {
 	mu   sync.Mutex
-	held map[string]chan struct{}
+	held map[K]chan struct{}
 }
 
-func (k *keyLocks) lock(ctx context.Context, key string) (unlock func(), err error) {
+// Lock waits until key is free or ctx ends.
+func (k *Locks[K]) Lock(ctx context.Context, key K) (unlock func(), err error) {
 	for ctx.Err() == nil {
 		k.mu.Lock()
 		freed, busy := k.held[key]
 		if !busy {
 			if k.held == nil {
-				k.held = map[string]chan struct{}{}
+				k.held = map[K]chan struct{}{}
 			}
 			freed = make(chan struct{})
 			k.held[key] = freed
