@@ -10,12 +10,13 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/server/metrics"
 )
 
 // statusSource returns the function that describes the daemon as it is at each call.
-func (d *daemon) statusSource(ready func() bool) (func() api.HostStatus, error) {
+func (d *daemon) statusSource(ready func() bool) (func(viewer owner.ID) api.HostStatus, error) {
 	var host unix.Utsname
 	if err := unix.Uname(&host); err != nil {
 		return nil, fmt.Errorf("uname: %w", err)
@@ -45,13 +46,13 @@ func (d *daemon) statusSource(ready func() bool) (func() api.HostStatus, error) 
 		}
 		return n, err
 	})
-	return func() api.HostStatus {
+	return func(viewer owner.ID) api.HostStatus {
 		status := fixed
 		status.Boxes.DyingCgroups, _ = dying() // A failure is logged above, and must not hide the rest.
 		limits := d.current.Load().judge.Runner.Limits
 		status.Ready, status.Defaults, status.Maximums = ready(), limits.Default, limits.Max
 		status.Networks = d.currentNetworks().Names()
-		work, boxes := d.queue.Snapshot(), d.pool.Stats()
+		work, boxes := d.queue.Snapshot(viewer), d.pool.Stats()
 		status.Cores = coreStatus(work.Cores)
 		status.Queue = api.QueueStatus{Waiting: work.Live + work.Batch, Live: work.Live, Batch: work.Batch}
 		status.Queue.Tenants, status.Queue.MoreTenants = busiest(work.Tenants)

@@ -22,6 +22,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/boxes"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/image"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
@@ -58,7 +59,7 @@ type Config struct {
 	Keeper      Keeper
 	// MaxFile is the store's bound on one file.
 	MaxFile   api.Size
-	Status    func() api.HostStatus
+	Status    func(viewer owner.ID) api.HostStatus
 	Languages func(context.Context) []api.Language
 	// ImageLanguages is Languages for the image with this tag or digest.
 	ImageLanguages func(ctx context.Context, ref string) ([]api.Language, error)

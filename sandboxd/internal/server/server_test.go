@@ -19,6 +19,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
@@ -56,7 +57,7 @@ func start(t *testing.T, run runnerFunc, adjust func(*Server)) fixture {
 		Keeper: recordless{files: files},
 		Runner: run, Store: files, MaxFile: testMaxFile, Log: slog.New(slog.DiscardHandler),
 		Submissions: submissions.New(submissions.Config{}),
-		Status:      func() api.HostStatus { return api.HostStatus{Ready: true} },
+		Status:      func(owner.ID) api.HostStatus { return api.HostStatus{Ready: true} },
 		Access:      Access{Group: &Group{ID: uint32(os.Getegid())}, IsBox: func(uint32) bool { return false }},
 	})
 	if adjust != nil {

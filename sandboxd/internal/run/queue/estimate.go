@@ -15,7 +15,7 @@ const (
 	firstGuess = 0.25
 	// window is about how many observations an average remembers.
 	window = 16
-	// staleness is how many flows an outlook may have for each change that it has missed.
+	// staleness is how many flows an etaIndex must have for each change that it may miss.
 	staleness = 16
 )
 
@@ -81,10 +81,10 @@ func (q *Queue) load(f *flow) load {
 	return load{float64(f.steps)*q.stepCost(f) + float64(f.runs)*q.pace.leaseCost(), float64(f.unstarted)}
 }
 
-// outlook is a summary of a class, from which a place is found by binary search.
+// etaIndex is a summary of a group, from which a place is found by binary search.
 // It is rebuilt after changes in proportion to its size, so one of a few tenants
 // is always exact, and one of thousands costs little for each change.
-type outlook struct {
+type etaIndex struct {
 	changes int
 	// rows is in the order in which the flows would run out of work.
 	rows  []row
@@ -94,58 +94,62 @@ type outlook struct {
 }
 
 type row struct {
-	// end is the service that the flow needs to finish.
+	// end is the virtual time that the flow needs to finish.
 	end float64
 	own load
-	// before is the load of earlier rows, and rate that of this and later rows for a unit of service.
+	// before is the load of earlier rows, and rate that of this and later rows for a unit of virtual time.
 	before, rate load
 }
 
-func (q *Queue) outlook(c *class) *outlook {
-	o := &c.outlook
-	if len(o.rows) > 0 && o.changes*staleness < len(o.rows) {
-		return o
+func (q *Queue) etaIndex(g *group) *etaIndex {
+	x := &g.eta
+	if len(x.rows) > 0 && x.changes*staleness < len(x.rows) {
+		return x
 	}
-	*o = outlook{rows: o.rows[:0], heads: o.heads[:0]}
-	for _, f := range c.flows {
+	*x = etaIndex{rows: x.rows[:0], heads: x.heads[:0]}
+	for _, f := range g.flows {
 		if own := q.load(f); own.work > 0 {
-			o.rows = append(o.rows, row{end: own.work / f.weight, own: own})
+			x.rows = append(x.rows, row{end: own.work / f.weight, own: own})
 		}
-		if f.unstarted > 0 && f.unstarted == f.tickets {
-			o.heads = append(o.heads, f.line[0].arrival)
+		if len(f.line) > 0 && f.unstarted == f.tickets {
+			x.heads = append(x.heads, f.line[0].arrival)
 		}
 	}
-	slices.Sort(o.heads)
-	slices.SortFunc(o.rows, func(a, b row) int { return cmp.Compare(a.end, b.end) })
-	for i := range o.rows {
-		o.rows[i].before, o.total = o.total, o.total.plus(o.rows[i].own)
+	slices.Sort(x.heads)
+	slices.SortFunc(x.rows, func(a, b row) int { return cmp.Compare(a.end, b.end) })
+	for i := range x.rows {
+		x.rows[i].before, x.total = x.total, x.total.plus(x.rows[i].own)
 	}
 	var rate load
-	for i, r := range slices.Backward(o.rows) {
+	for i, r := range slices.Backward(x.rows) {
 		rate = rate.plus(r.own.times(1 / r.end))
-		o.rows[i].rate = rate
+		x.rows[i].rate = rate
 	}
-	return o
+	return x
 }
 
-// served returns what the class gets through while every flow receives some service.
-func (o *outlook) served(service float64) load {
-	i := sort.Search(len(o.rows), func(i int) bool { return o.rows[i].end > service })
-	if i == len(o.rows) {
-		return o.total
+// doneBy returns what the group gets through while its virtual time advances by elapsed.
+func (x *etaIndex) doneBy(elapsed float64) load {
+	i := sort.Search(len(x.rows), func(i int) bool { return x.rows[i].end > elapsed })
+	if i == len(x.rows) {
+		return x.total
 	}
-	return o.rows[i].before.plus(o.rows[i].rate.times(service))
+	return x.rows[i].before.plus(x.rows[i].rate.times(elapsed))
 }
 
 // meanwhile returns what all other flows get through while f does some work.
 func (q *Queue) meanwhile(f *flow, work float64) load {
-	all, own := q.outlook(f.class).served(work/f.weight), q.load(f).upTo(work)
-	others := load{max(0, all.work-own.work), max(0, all.count-own.count)}
+	var others load
+	for f := range f.path {
+		part := work + others.work
+		all, own := q.etaIndex(f.peers).doneBy(part/f.weight), q.load(f).upTo(part)
+		others = others.plus(load{max(0, all.work-own.work), max(0, all.count-own.count)})
+	}
 	ratio := q.cfg.BatchShare / (1 - q.cfg.BatchShare)
 	if f.class == &q.live {
-		return others.plus(q.outlook(&q.batch).total.upTo((work + others.work) * ratio))
+		return others.plus(q.etaIndex(&q.batch.group).total.upTo((work + others.work) * ratio))
 	}
-	return others.plus(q.outlook(&q.live).total.upTo((work + others.work + q.pace.leaseCost()) / ratio))
+	return others.plus(q.etaIndex(&q.live.group).total.upTo((work + others.work + q.pace.leaseCost()) / ratio))
 }
 
 // Place estimates where the submission stands in the fair order, if nothing more arrives.
@@ -164,7 +168,7 @@ func (t *Ticket) Place() api.QueuePlace {
 	}
 	work := steps * q.stepCost(f)
 	others := q.meanwhile(f, work)
-	heads, _ := slices.BinarySearch(q.outlook(f.class).heads, head.arrival)
+	heads, _ := slices.BinarySearch(q.etaIndex(f.peers).heads, head.arrival)
 	work += others.work + float64(heads)*q.pace.leaseCost()
 	if steps == 0 && len(q.free) == 0 {
 		work += q.pace.leaseCost() / 2 // Some lease must end first.

@@ -46,7 +46,7 @@ func (q *Queue) leak() error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, c := range q.classes() {
-		if c.tally != (tally{}) || len(c.flows)+c.active+c.firsts.Len()+c.extras.Len()+c.debtors.Len() != 0 || c.backlogged() {
+		if c.tally != (tally{}) || len(c.flows)+c.active+c.firsts.Len()+c.extras.Len()+c.idleAhead.Len() != 0 || c.backlogged() {
 			return fmt.Errorf("an idle queue still has %+v", c)
 		}
 	}

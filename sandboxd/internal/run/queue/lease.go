@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 )
 
 // Demand describes the work that wants a lease.
@@ -33,7 +34,7 @@ type need struct {
 	memory api.Size
 }
 
-// least is what d can do with, when it measures n.
+// least is the smallest part of its full need n with which d can run.
 func (d Demand) least(n need) need {
 	if d.MinCores > 0 {
 		n.cores = min(n.cores, d.MinCores)
@@ -47,7 +48,7 @@ func (d Demand) least(n need) need {
 type waiter struct {
 	slot
 	need
-	// least is promised to it. It is zero for a kept turn.
+	// least is what workspaces must leave for it. It is zero for a kept turn.
 	least  need
 	flow   *flow
 	ticket *Ticket
@@ -90,7 +91,7 @@ type Lease struct {
 }
 
 // Acquire waits until the demand can be met or ctx ends, in which case it
-// returns ctx.Err(). The caller must release the lease.
+// returns ctx.Err(). The work belongs to ctx's owner. The caller must release the lease.
 func (q *Queue) Acquire(ctx context.Context, d Demand) (*Lease, error) {
 	n, err := q.measure(d)
 	if err != nil {
@@ -99,15 +100,15 @@ func (q *Queue) Acquire(ctx context.Context, d Demand) (*Lease, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	t := ticketOf(ctx)
+	t, key := ticketOf(ctx), flowKey{owner.From(ctx), d.Tenant}
 
 	q.lock()
 	onWait, began := q.cfg.OnWait, q.now
 	c := q.class(d.Priority)
-	if t != nil && (t.left || t.flow.class != c || t.flow.tenant != d.Tenant) {
+	if t != nil && (t.left || t.flow.class != c || t.flow.flowKey != key) {
 		t = nil
 	}
-	lease, w, err := q.request(q.flow(c, d.Tenant), t, n, d)
+	lease, w, err := q.request(q.flow(c, key), t, n, d)
 	q.unlock()
 	if w != nil {
 		lease, err = q.await(ctx, w)
@@ -145,10 +146,12 @@ func (q *Queue) request(f *flow, t *Ticket, n need, d Demand) (*Lease, *waiter, 
 		return nil, nil, err
 	}
 	if itsTurn && q.fits(q.trim(n)) {
-		if !f.class.backlogged() {
-			f.credit = 0
+		for f := range f.path {
+			if !f.peers.backlogged() {
+				f.lag = 0
+			}
+			q.catchUp(f)
 		}
-		q.catchUp(f)
 		return q.take(f, t, q.trim(n)), nil, nil
 	}
 	if !d.Admitted {
@@ -226,7 +229,9 @@ func (q *Queue) giveBack(l *Lease) {
 	q.free = append(q.free, l.cpus...)
 	q.leased -= l.memory
 	l.flow.leases--
-	l.flow.class.latest = l.flow.service
+	for f := range l.flow.path {
+		f.peers.lastRelease = f.virtualTime
+	}
 	if l.ticket != nil {
 		l.ticket.used += l.cost()
 	}
@@ -251,7 +256,7 @@ func (l *Lease) Release() {
 	if contended {
 		q.pace.busy.observe(float64(len(q.cores) - len(q.free) - len(q.reserved.borrowed)))
 	}
-	l.flow.season()
+	l.flow.markServed()
 	q.giveBack(l)
 	if l.ticket != nil && contended {
 		l.ticket.keepTurn(need{len(l.cpus), l.memory})

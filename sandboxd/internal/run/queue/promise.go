@@ -9,7 +9,7 @@ import (
 // The queue cannot tell when either will end.
 const reservedRetry = 30 * time.Second
 
-// promises counts accepted work by the least that it can do with.
+// promises counts accepted work by the fewest cores and least memory that it can run with.
 //
 // A workspace can last for hours, so work that waited for one to end would hold up
 // all behind it. Therefore whichever of the two comes second is refused, and every
@@ -41,7 +41,7 @@ func (q *Queue) trim(n need) need {
 	return n
 }
 
-// checkLeft refuses work that cannot do with what workspaces leave.
+// checkLeft refuses work that needs more than workspaces leave.
 func (q *Queue) checkLeft(least need) error {
 	left := q.left()
 	if q.within(least, left) {

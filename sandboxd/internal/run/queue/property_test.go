@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 )
 
 // TestMain fixes the seed, unless the command line gives another.
@@ -42,6 +43,7 @@ func drawDemand(r *rapid.T, cores int) Demand {
 // job is a run, or a submission if it has steps.
 type job struct {
 	Demand
+	owner                        owner.ID
 	steps                        int
 	after, length, gap, patience time.Duration
 }
@@ -74,13 +76,13 @@ func (l *ledger) use(ctx context.Context, q *Queue, j job) {
 
 func (l *ledger) play(w *world, j job) {
 	time.Sleep(j.after)
-	ctx, cancel := context.WithTimeout(w.ctx, j.patience)
+	ctx, cancel := context.WithTimeout(owner.With(w.ctx, j.owner), j.patience)
 	defer cancel()
 	if j.steps == 0 {
 		l.use(ctx, w.Queue, j)
 		return
 	}
-	ticket, err := w.Enter(Entry{Tenant: j.Tenant, Priority: j.Priority, Steps: j.steps})
+	ticket, err := w.Enter(Entry{Owner: j.owner, Tenant: j.Tenant, Priority: j.Priority, Steps: j.steps})
 	if err != nil {
 		return
 	}
@@ -110,7 +112,7 @@ func TestNothingIsSharedOverdrawnOrLeaked(t *testing.T) {
 		cfg := Config{Memory: 100, MaxWaiting: rapid.IntRange(1, 40).Draw(r, "depth"), MaxActive: rapid.IntRange(1, 8).Draw(r, "active")}
 		jobs := rapid.SliceOfN(rapid.Custom(func(r *rapid.T) job {
 			return job{
-				drawDemand(r, cores), rapid.IntRange(0, 4).Draw(r, "steps"),
+				drawDemand(r, cores), rapid.SampledFrom([]owner.ID{owner.Everyone, alice, bob}).Draw(r, "owner"), rapid.IntRange(0, 4).Draw(r, "steps"),
 				millis(r, 0, 300, "after"), millis(r, 0, 50, "length"), millis(r, 0, 40, "gap"), millis(r, 0, 3000, "patience"),
 			}
 		}), 20, 60).Draw(r, "jobs")

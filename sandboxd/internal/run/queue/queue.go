@@ -1,4 +1,5 @@
-// Package queue shares cores and memory fairly between tenants.
+// Package queue shares cores and memory between tenants, by weighted fair queuing
+// on virtual time.
 //
 //	q := queue.New(queue.Config{Cores: layout.Runs, Memory: budget, MaxWaiting: 10000})
 //	lease, err := q.Acquire(ctx, queue.Demand{Tenant: "team-7", Memory: limit})
@@ -10,10 +11,14 @@
 //	ticket, err := q.Enter(queue.Entry{Tenant: "team-7", Steps: tests + 1})
 //	ticket.Ready(func() { defer ticket.Leave(); judge(ticket.Context(ctx)) })
 //
-// The next lease goes to the live class unless batch is owed its share, then to
-// the tenant that has held the least for its weight, then to that tenant's earliest
-// work. A demand is met whole, and nothing overtakes the one whose turn it is, even
-// if that leaves cores idle, so a large one cannot starve.
+// Each tenant is a flow, whose virtual time grows by the core-seconds that it holds
+// over its weight. The next lease goes to the live class unless batch is behind its
+// share, then to the backlogged flow with the lowest virtual time, then to that
+// flow's earliest work. A demand is met whole, and nothing overtakes the one whose
+// turn it is, even if that leaves cores idle, so a large one cannot starve.
+//
+// Work that has an owner is queued on two levels. The caller is one flow of weight 1
+// with one tenant's bounds, and its tenants divide what it gets by the same rule.
 //
 // A workspace lasts too long to hold a lease, and has a Reservation in its place.
 package queue
@@ -48,7 +53,7 @@ type Config struct {
 	// MaxWaiting bounds the runs that wait, and apart from them the submissions
 	// beyond one for each core. With zero, none waits.
 	MaxWaiting int
-	// MaxTenantWaiting is the same for one tenant. Zero means no bound of its own.
+	// MaxTenantWaiting is the same for one tenant, or one owner. Zero means no bound of its own.
 	MaxTenantWaiting int
 	// MaxActive bounds the launched submissions of each priority. Zero is automatic.
 	MaxActive int
@@ -82,15 +87,15 @@ type Queue struct {
 	free   []int
 	leases []*Lease
 	leased api.Size
-	// reserved is what workspaces have taken, and promised what they may not take.
+	// reserved is what workspaces have taken, and promised what they must leave for accepted work.
 	reserved reserved
 	promised promises
 	// arrivals numbers runs and submissions.
 	arrivals    uint64
 	live, batch class
-	// owed is the core-seconds by which batch is behind its share.
-	owed float64
-	pace pace
+	// batchDeficit is the core-seconds by which batch is behind its share.
+	batchDeficit float64
+	pace         pace
 }
 
 // New returns a queue with every core free.
@@ -98,7 +103,7 @@ func New(cfg Config) *Queue {
 	q := &Queue{cores: distinct(cfg.Cores), memory: cfg.Memory, epoch: time.Now(), promised: promises{}}
 	q.free = slices.Clone(q.cores)
 	q.live.priority, q.batch.priority = api.PriorityLive, api.PriorityBatch
-	q.live.flows, q.batch.flows = map[string]*flow{}, map[string]*flow{}
+	q.live.flows, q.batch.flows = map[flowKey]*flow{}, map[flowKey]*flow{}
 	q.configure(cfg)
 	return q
 }
@@ -130,10 +135,8 @@ func (q *Queue) configure(cfg Config) {
 	}
 	q.cfg = cfg
 	for _, c := range q.classes() {
-		c.outlook = outlook{}
-		for name, f := range c.flows {
-			f.weight = q.weight(name)
-		}
+		c.eachTenant(func(f *flow) { f.weight, f.peers.eta = q.weight(f.tenant), etaIndex{} })
+		c.eta = etaIndex{}
 	}
 }
 
@@ -172,18 +175,18 @@ func (q *Queue) lock() {
 		f.charge(spent)
 		switch {
 		case f.class == &q.live && q.batch.backlogged():
-			q.owed += spent * q.cfg.BatchShare
+			q.batchDeficit += spent * q.cfg.BatchShare
 		case f.class == &q.batch && q.live.backlogged():
-			q.owed -= spent * (1 - q.cfg.BatchShare)
+			q.batchDeficit -= spent * (1 - q.cfg.BatchShare)
 		}
 	}
 }
 
-// unlock first hands out whatever has become possible.
+// unlock first grants the leases and launches the submissions that now fit.
 func (q *Queue) unlock() {
 	defer q.mu.Unlock()
-	if q.live.active == 0 || q.batch.active == 0 && q.owed > 0 {
-		q.owed = 0
+	if q.live.active == 0 || q.batch.active == 0 && q.batchDeficit > 0 {
+		q.batchDeficit = 0
 	}
 	q.settle()
 	for w := q.next(); w != nil && q.fits(q.trim(w.need)); w = q.next() {
@@ -193,11 +196,11 @@ func (q *Queue) unlock() {
 	q.admit(&q.batch)
 }
 
-// next returns the waiter whose turn it is. Batch goes first only once it is owed
+// next returns the waiter whose turn it is. Batch goes first only once its deficit is
 // a whole typical lease, or it would overtake live work the moment it arrives.
 func (q *Queue) next() *waiter {
 	c := &q.live
-	if !c.backlogged() || q.batch.backlogged() && q.owed >= q.pace.leaseCost()*(1-q.cfg.BatchShare) {
+	if !c.backlogged() || q.batch.backlogged() && q.batchDeficit >= q.pace.leaseCost()*(1-q.cfg.BatchShare) {
 		c = &q.batch
 	}
 	if !c.backlogged() {

@@ -39,13 +39,17 @@ const (
 	maxRetry = 5 * time.Minute
 )
 
-// checkRoom refuses more of what count counts, once there are spare beyond a bound.
-// RetryAfter is the time in which a tenth of it drains: if it were the time for one,
+// checkRoom refuses more runs or submissions once count exceeds a bound by spare.
+// RetryAfter is the time in which a tenth of them drain: if it were the time for one,
 // everybody who was refused would come back for the same place.
 func (q *Queue) checkRoom(f *flow, what string, count func(*tally) int, spare int) error {
+	key, whose := f.flowKey, "tenant"
+	if f.parent != nil {
+		key, whose = f.parent.flowKey, "caller"
+	}
 	own := 0
 	for _, c := range q.classes() {
-		if same := c.flows[f.tenant]; same != nil {
+		if same := c.flows[key]; same != nil {
 			own += count(&same.tally)
 		}
 	}
@@ -53,16 +57,16 @@ func (q *Queue) checkRoom(f *flow, what string, count func(*tally) int, spare in
 	var work float64
 	switch most := q.cfg.MaxTenantWaiting; {
 	case most > 0 && own-spare >= most:
-		reason = fmt.Sprintf("at most %d %s of one tenant may wait", most, what)
+		reason = fmt.Sprintf("at most %d %s of one %s may wait", most, what, whose)
 		for _, c := range q.classes() {
-			if same := c.flows[f.tenant]; same != nil {
+			if same := c.flows[key]; same != nil {
 				part := q.load(same).work / 10
 				work = max(work, part+q.meanwhile(same, part).work)
 			}
 		}
 	case count(&q.live.tally)+count(&q.batch.tally)-spare >= q.cfg.MaxWaiting:
 		reason = fmt.Sprintf("at most %d %s may wait", q.cfg.MaxWaiting, what)
-		work = (q.outlook(&q.live).total.work + q.outlook(&q.batch).total.work) / 10
+		work = (q.etaIndex(&q.live.group).total.work + q.etaIndex(&q.batch.group).total.work) / 10
 	default:
 		return nil
 	}

@@ -98,7 +98,7 @@ func (q *Queue) claim(r *Reservation) error {
 	return nil
 }
 
-// settle gives the pending reservations what runs have let go of.
+// settle completes the pending reservations, once runs have freed their core and memory.
 func (q *Queue) settle() {
 	held := &q.reserved
 	if len(held.pending) == 0 {

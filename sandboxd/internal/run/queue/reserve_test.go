@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 )
 
 func lending() Config { return Config{Memory: 100, Workspaces: Share{Borrow: true, Memory: 60}} }
@@ -42,7 +43,7 @@ func TestWorkspacesShareOneCoreUntilTheLastEnds(t *testing.T) {
 		w.refused(err, api.CodeQuotaExceeded, "workspaces.memory")
 		a.Release()
 		a.Release()
-		s, cpu := w.Snapshot(), b.CPUs()[0]
+		s, cpu := w.Snapshot(owner.Everyone), b.CPUs()[0]
 		if got := fmt.Sprint(s.Workspaces, a.CPUs(), w.RunCores()); got != fmt.Sprintf("{1 40B 60B [%d]} [%[1]d] [%d]", cpu, 1-cpu) || !s.Cores[cpu].Borrowed {
 			t.Errorf("got %s, and the cores %+v", got, s.Cores)
 		}
@@ -73,8 +74,8 @@ func TestAWorkspaceWaitsOnlyForLeasesThatHaveBegun(t *testing.T) {
 		time.Sleep(time.Second / 2)
 		ctx, cancel := context.WithTimeout(w.ctx, time.Second/4)
 		defer cancel()
-		if _, err := w.Reserve(ctx, 50); !errors.Is(err, context.DeadlineExceeded) || w.Snapshot().Workspaces.Count != 0 {
-			t.Errorf("got %v, and %+v", err, w.Snapshot().Workspaces)
+		if _, err := w.Reserve(ctx, 50); !errors.Is(err, context.DeadlineExceeded) || w.Snapshot(owner.Everyone).Workspaces.Count != 0 {
+			t.Errorf("got %v, and %+v", err, w.Snapshot(owner.Everyone).Workspaces)
 		}
 		began := time.Now()
 		w.reserve(50).Release()
@@ -94,7 +95,7 @@ func TestWorkThatWorkspacesLeaveTooLittleIsRefusedOrTrimmed(t *testing.T) {
 		_, err = w.Enter(Entry{Cores: 2})
 		w.refused(err, api.CodeQueueFull, "2 cores")
 		lease, err := w.Acquire(w.ctx, Demand{Cores: 2, MinCores: 1, Memory: 100, Admitted: true})
-		if err != nil || len(lease.CPUs()) != 1 || w.Snapshot().MemoryLeased != 40 {
+		if err != nil || len(lease.CPUs()) != 1 || w.Snapshot(owner.Everyone).MemoryLeased != 40 {
 			t.Fatalf("got %+v, %v", lease, err)
 		}
 		lease.Release()
@@ -186,7 +187,7 @@ func TestWorkspacesNeitherMeetNorHoldUpRuns(t *testing.T) {
 		jobs := rapid.SliceOfN(rapid.Custom(func(r *rapid.T) job {
 			d := drawDemand(r, cores)
 			d.MinCores = rapid.IntRange(0, 1).Draw(r, "least")
-			return job{d, rapid.IntRange(0, 3).Draw(r, "steps"), millis(r, 0, 2000, "after"), millis(r, 0, 100, "length"), millis(r, 0, 40, "gap"), 0}
+			return job{d, owner.Everyone, rapid.IntRange(0, 3).Draw(r, "steps"), millis(r, 0, 2000, "after"), millis(r, 0, 100, "length"), millis(r, 0, 40, "gap"), 0}
 		}), 20, 60).Draw(r, "jobs")
 		spaces := rapid.SliceOfN(rapid.Custom(func(r *rapid.T) job {
 			length := rapid.SampledFrom([]time.Duration{time.Millisecond, time.Second / 5, time.Hour}).Draw(r, "life")

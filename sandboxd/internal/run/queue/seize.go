@@ -12,9 +12,9 @@ func (q *Queue) Seize(tenant string, memory api.Size) *Lease {
 	if !q.fits(n) {
 		return nil
 	}
-	f := q.flow(&q.live, tenant)
+	f := q.flow(&q.live, flowKey{tenant: tenant})
 	if len(q.free) > 0 && !q.live.backlogged() && !q.batch.backlogged() {
-		n.cores, f.credit = 1, 0
+		n.cores, f.lag = 1, 0
 	}
 	q.catchUp(f)
 	return q.take(f, nil, n)

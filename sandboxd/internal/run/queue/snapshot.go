@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 )
 
 // Snapshot is the state of a queue at one moment.
@@ -49,16 +50,17 @@ type TenantState struct {
 	Cores int
 }
 
-// Snapshot takes time in proportion to the cores and the tenants.
-func (q *Queue) Snapshot() Snapshot {
-	s, tenants := q.observe()
+// Snapshot names only the tenants that viewer sees, and sums those of one name. It
+// takes time in proportion to the cores and the tenants.
+func (q *Queue) Snapshot(viewer owner.ID) Snapshot {
+	s, tenants := q.observe(viewer)
 	for _, name := range slices.Sorted(maps.Keys(tenants)) {
 		s.Tenants = append(s.Tenants, tenants[name])
 	}
 	return s
 }
 
-func (q *Queue) observe() (Snapshot, map[string]TenantState) {
+func (q *Queue) observe(viewer owner.ID) (Snapshot, map[string]TenantState) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	s := Snapshot{Live: q.live.waiting(), Batch: q.batch.waiting(), Memory: q.memory, MemoryLeased: q.leased}
@@ -75,26 +77,29 @@ func (q *Queue) observe() (Snapshot, map[string]TenantState) {
 	}
 	tenants := map[string]TenantState{}
 	for _, c := range q.classes() {
-		for name, f := range c.flows {
-			if f.debt == nil {
-				sofar := tenants[name]
-				tenants[name] = TenantState{
-					Name: name, Weight: f.weight,
+		c.eachTenant(func(f *flow) {
+			if f.idle == nil && viewer.Sees(f.owner) {
+				sofar := tenants[f.tenant]
+				tenants[f.tenant] = TenantState{
+					Name: f.tenant, Weight: f.weight,
 					Waiting: sofar.Waiting + f.waiting(), Running: sofar.Running + f.tickets - f.unstarted,
 				}
 			}
-		}
+		})
 	}
 	for _, l := range q.leases {
-		tenant := tenants[l.flow.tenant]
-		tenant.Cores += len(l.cpus)
-		if l.ticket == nil {
-			tenant.Running++
+		var tenant TenantState
+		if viewer.Sees(l.flow.owner) {
+			tenant = tenants[l.flow.tenant]
+			tenant.Cores += len(l.cpus)
+			if l.ticket == nil {
+				tenant.Running++
+			}
+			tenants[l.flow.tenant] = tenant
 		}
-		tenants[l.flow.tenant] = tenant
 		for _, cpu := range l.cpus {
 			i, _ := slices.BinarySearch(q.cores, cpu)
-			s.Cores[i] = CoreState{CPU: cpu, Busy: true, Tenant: l.flow.tenant, Priority: l.flow.class.priority, Since: q.epoch.Add(l.since)}
+			s.Cores[i] = CoreState{CPU: cpu, Busy: true, Tenant: tenant.Name, Priority: l.flow.class.priority, Since: q.epoch.Add(l.since)}
 		}
 	}
 	return s, tenants

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 )
 
 // activePerCore bounds one flow's launched submissions. It is above one so that a
@@ -14,6 +15,8 @@ const activePerCore = 2
 
 // Entry describes a submission that wants a place in the line.
 type Entry struct {
+	// Owner must also be that of the context under which it is judged.
+	Owner    owner.ID
 	Tenant   string
 	Priority api.Priority
 	// Steps counts its tests and its build.
@@ -56,7 +59,7 @@ func (q *Queue) Enter(e Entry) (*Ticket, error) {
 	if err := q.checkLeft(promise); err != nil && !e.Admitted {
 		return nil, err
 	}
-	f := q.flow(q.class(e.Priority), e.Tenant)
+	f := q.flow(q.class(e.Priority), flowKey{e.Owner, e.Tenant})
 	if !e.Admitted {
 		if err := q.checkRoom(f, "submissions", func(t *tally) int { return t.tickets }, len(q.cores)); err != nil {
 			q.retire(f)
@@ -72,9 +75,8 @@ func (q *Queue) Enter(e Entry) (*Ticket, error) {
 	q.promised.add(t.promise, 1)
 	f.entered++
 	f.enteredSteps += steps
-	f.steps += steps
 	f.line = append(f.line, t)
-	f.count(tally{tickets: 1, unstarted: 1})
+	f.count(tally{tickets: 1, unstarted: 1, steps: steps})
 	return t, nil
 }
 
@@ -89,31 +91,34 @@ func (t *Ticket) Ready(launch func()) {
 	}
 	t.readied, t.launch = true, launch
 	t.flow.ready.add(t)
-	q.placeAtGate(t.flow)
+	q.relist(t.flow)
 }
 
-// placeAtGate puts a flow in the list that suits it, keeping its place if it is there.
-func (q *Queue) placeAtGate(f *flow) {
-	var gate *list.List
-	switch {
-	case len(f.ready) == 0 || f.launched >= activePerCore*len(q.cores):
-	case f.launched == 0:
-		gate = &f.class.firsts
-	default:
-		gate = &f.class.extras
+// relist puts a flow and its caller in the launch lists that suit them. One that is
+// there already keeps its place.
+func (q *Queue) relist(f *flow) {
+	for f := range f.path {
+		ready := len(f.ready) > 0 || f.tenants != nil && f.tenants.firsts.Len()+f.tenants.extras.Len() > 0
+		switch {
+		case !ready || f.launched >= activePerCore*len(q.cores):
+			f.moveTo(nil)
+		case f.launched == 0:
+			f.moveTo(&f.peers.firsts)
+		default:
+			f.moveTo(&f.peers.extras)
+		}
 	}
-	f.moveTo(gate)
 }
 
-func (f *flow) moveTo(gate *list.List) {
-	if gate == f.gate {
+func (f *flow) moveTo(to *list.List) {
+	if to == f.launchList {
 		return
 	}
-	if f.gate != nil {
-		f.gate.Remove(f.atGate)
+	if f.launchList != nil {
+		f.launchList.Remove(f.launchPlace)
 	}
-	if f.gate, f.atGate = gate, nil; gate != nil {
-		f.atGate = gate.PushBack(f)
+	if f.launchList, f.launchPlace = to, nil; to != nil {
+		f.launchPlace = to.PushBack(f)
 	}
 }
 
@@ -131,11 +136,16 @@ func (q *Queue) admit(c *class) {
 		default:
 			return
 		}
+		if f.tenants != nil {
+			f = cmp.Or(f.tenants.firsts.Front(), f.tenants.extras.Front()).Value.(*flow)
+		}
 		t := f.ready.top()
 		f.ready.drop(t)
 		f.count(tally{launched: 1})
-		f.moveTo(nil)
-		q.placeAtGate(f)
+		for f := range f.path {
+			f.moveTo(nil) // It rejoins at the back.
+		}
+		q.relist(f)
 		go t.launch()
 		t.launched, t.launch = true, nil
 	}
@@ -154,7 +164,7 @@ func (t *Ticket) start() {
 	}
 	t.started = true
 	f := t.flow
-	// Most leave near the front, so it is the front that moves up.
+	// Most tickets leave near the front, so shifting the front copies the least.
 	i := t.index()
 	copy(f.line[1:], f.line[:i])
 	f.line[0], f.line = nil, f.line[1:]
@@ -179,11 +189,10 @@ func (t *Ticket) Stepped() {
 
 func (t *Ticket) step(n int) {
 	t.remaining -= n
-	t.flow.steps -= n
 	if t.started {
 		t.flow.startedSteps -= n
 	}
-	t.flow.class.outlook.changes++
+	t.flow.count(tally{steps: -n})
 }
 
 // Leave gives the place up. Further calls do nothing.
@@ -206,10 +215,12 @@ func (t *Ticket) Leave() {
 		f.count(tally{launched: -1})
 	}
 	if t.used > 0 {
-		f.cost.observe(t)
+		for f := range f.path {
+			f.cost.observe(t)
+		}
 		q.pace.step.observe(t)
 	}
 	f.count(tally{tickets: -1})
-	q.placeAtGate(f)
+	q.relist(f)
 	q.retire(f)
 }

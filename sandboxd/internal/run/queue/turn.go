@@ -10,8 +10,8 @@ import (
 const grace = 25 * time.Millisecond
 
 // turn stands in for the lease that a submission is about to ask for. Without it,
-// a core would go to somebody else in the instant between two tests, whoever is
-// owed it. It waits, is granted and is charged like any waiter.
+// a core would go to somebody else in the instant between two tests, even if the
+// submission has the lowest virtual time. It waits, is granted and is charged like any waiter.
 type turn struct {
 	*waiter
 	expiry *time.Timer
@@ -65,7 +65,7 @@ func (t *Ticket) keepTurn(n need) {
 	})})
 }
 
-// resume gives up the oldest kept turn, and reports whether it had come.
+// resume gives up the oldest kept turn, and reports whether it had been granted.
 func (t *Ticket) resume() bool {
 	if len(t.turns) == 0 {
 		return false
