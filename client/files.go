@@ -153,7 +153,8 @@ func (c *Client) Stat(ctx context.Context, id api.FileID) (api.File, error) {
 	return api.File{ID: id, Size: api.Size(resp.ContentLength)}, nil
 }
 
-// Delete removes stored content, for everybody who uploaded the same bytes.
+// Delete removes stored content, for everybody who uploaded the same bytes. On a
+// daemon that keeps callers apart, it removes only the caller's copy.
 func (c *Client) Delete(ctx context.Context, id api.FileID) error {
 	resp, err := c.sendFile(ctx, http.MethodDelete, id, ifRefused)
 	if err != nil {

@@ -8,12 +8,17 @@ info:
 
     Units are in the field names. Every GET also answers HEAD. Unknown fields in a request are refused;
     ignore unknown fields and kinds of event in a reply.
+
+    With access.separate_callers, tenants, idempotency keys, submissions and files belong to the calling UID.
+    Another caller's submission or file is not_found, in a path or in a body, and is left out of lists.
+    Root and access.admin_group see every caller's. A network that the caller has not been granted is forbidden.
 servers: [{url: 'http://sandboxd', description: Any host name will do on the socket}]
 paths:
   /v1/status:
     get:
       operationId: getStatus
       summary: Say what the host enforces and how busy it is
+      description: It names only the networks that the caller may use, and the tenants that it may see.
       responses:
         '200': {description: The status, content: {application/json: {schema: {$ref: '#/components/schemas/HostStatus'}}}}
         default: {$ref: '#/components/responses/Refusal'}
@@ -30,6 +35,7 @@ paths:
     get:
       operationId: getMetrics
       summary: Export metrics
+      description: With access.separate_callers, for root and admins only.
       responses:
         '200': {description: The Prometheus text format, content: {text/plain: {schema: {type: string}}}}
         default: {$ref: '#/components/responses/Refusal'}
@@ -58,6 +64,7 @@ paths:
     delete:
       operationId: deleteFile
       summary: Delete a stored file, unless it is in use
+      description: With access.separate_callers, only the caller's copy. An admin who has none deletes it for everybody.
       responses: {'204': {description: Deleted}, default: {$ref: '#/components/responses/Refusal'}}
   /v1/images:
     get:
@@ -260,6 +267,7 @@ paths:
     delete:
       operationId: eraseTenant
       summary: Cancel and remove all of a tenant's submissions
+      description: With access.separate_callers, the caller's tenant. An admin erases every caller's tenant of that name.
       parameters: [{name: tenant, in: query, required: true, schema: {type: string, minLength: 1}}]
       responses:
         '200': {description: What was removed, content: {application/json: {schema: {$ref: '#/components/schemas/Erased'}}}}
@@ -315,7 +323,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/Submission'}]
     get:
       operationId: getRequest
-      summary: Return the stored request, to root or its owner
+      summary: Return the stored request, to root, an admin or its owner
       responses:
         '200': {description: The request, content: {application/json: {schema: {$ref: '#/components/schemas/Submission'}}}}
         default: {$ref: '#/components/responses/Refusal'}

@@ -163,8 +163,11 @@ func (d *daemon) serve(asked signals) error {
 		Status:         status,
 		Metrics:        d.metricsHandler(status),
 		OnRefusal:      d.metrics.Refusal,
-		Access:         server.Access{Group: d.group, Operators: d.operators, IsBox: d.uids.Contains},
-		Log:            d.log,
+		Access: server.Access{
+			Group: d.group, Operators: d.operators, IsBox: d.uids.Contains, Separate: d.cfg.Access.SeparateCallers, Admins: d.admins,
+			Networks: func() []server.Grant { return d.current.Load().grants },
+		},
+		Log: d.log,
 	})
 	if d.group == nil {
 		d.log.Info("only root can connect, because the group does not exist", "group", d.cfg.Group)

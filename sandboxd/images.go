@@ -1,11 +1,9 @@
 package main
 
 import (
-	"fmt"
 	"path/filepath"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/server"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/image"
 )
 
@@ -26,16 +24,4 @@ func (d *daemon) openImages() (err error) {
 		d.closers = append(d.closers, d.images.Close)
 	}
 	return err
-}
-
-// lookupOperators returns the group that images.group names, or nil if it names none.
-func lookupOperators(name string) (*server.Group, error) {
-	if name == "" {
-		return nil, nil
-	}
-	group, err := server.LookupGroup(name)
-	if err == nil && group == nil {
-		err = fmt.Errorf("images.group: this host has no group %q", name)
-	}
-	return group, err
 }

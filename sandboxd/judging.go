@@ -45,7 +45,7 @@ func (d *daemon) openJudging() error {
 		return err
 	}
 	judging := &judge.Judge{Runner: d.runner, Builder: d.builder, UIDs: d.uids, Scratch: scratch}
-	d.current.Store(&generation{cfg: d.cfg, judge: judging})
+	d.current.Store(&generation{cfg: d.cfg, judge: judging, grants: d.grants})
 	d.submissions = submissions.New(submissions.Config{
 		Accept: func(s *api.Submission) (submissions.Case, error) { return d.current.Load().judge.Accept(s) },
 		Resume: func(s *api.Submission, limits records.Limits) (submissions.Case, error) {
@@ -55,6 +55,7 @@ func (d *daemon) openJudging() error {
 		Store:    d.store,
 		Queue:    d.queue,
 		PinImage: d.pinImage,
+		Separate: d.cfg.Access.SeparateCallers,
 		Host:     host,
 		OnDone:   d.metrics.Submission,
 		Log:      d.log,

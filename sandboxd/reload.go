@@ -12,14 +12,16 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/pipeline"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/server"
 )
 
 // generation is the configuration in force, with the judge and runner that apply
 // its limits. It never changes. A run keeps the generation that accepted it, and a
 // submission has its limits in its record, so a reload changes neither.
 type generation struct {
-	cfg   config.Config
-	judge *judge.Judge
+	cfg    config.Config
+	judge  *judge.Judge
+	grants []server.Grant
 }
 
 // currentRunner and currentPipelines hand each request to the newest generation.
@@ -82,7 +84,7 @@ func (d *daemon) reconfigure() (applied, pending []string, err error) {
 	if err := d.queue.Reconfigure(d.capacity.queueConfig(cfg)); err != nil {
 		return nil, nil, err
 	}
-	d.current.Store(&generation{cfg: cfg, judge: old.judge.With(&runs)})
+	d.current.Store(&generation{cfg: cfg, judge: old.judge.With(&runs), grants: loaded.grants})
 	d.level.Set(cfg.LogLevel)
 	d.keeper.Reconfigure(cfg.Retention)
 

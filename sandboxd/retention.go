@@ -10,7 +10,7 @@ import (
 // able to start on a disk that is down to its reserve.
 func (d *daemon) openRetention() {
 	d.keeper = retention.New(retention.Config{
-		Settings: d.cfg.Retention, Store: d.store, Records: d.records, Builds: d.builder,
+		Settings: d.cfg.Retention, Store: d.store, Records: d.records, Builds: d.builder, Separate: d.cfg.Access.SeparateCallers,
 		Cancel: d.submissions.CancelTenant, Journal: filepath.Join(d.cfg.StateDir, "erasing"), Log: d.log,
 	})
 	d.keeper.Start()

@@ -30,6 +30,9 @@ type settings struct {
 	networks  *egress.Set
 	group     *server.Group
 	operators *server.Group
+	admins    *server.Group
+	// grants, like networks, is as loaded.
+	grants []server.Grant
 }
 
 // loadSettings is the one check behind starting, reloading and --check-config, so
@@ -48,12 +51,14 @@ func loadSettings(opts options) (s settings, err error) {
 		}
 	}
 	s.networks = egress.NewSet(cfg.Networks)
-	var faults [5]error
+	var faults [7]error
 	s.capacity, faults[0] = measureCapacity(cfg.Queue, cfg.Workspaces.Cores)
 	s.policies, faults[1] = seccomp.NewSet(cfg.Seccomp.Profiles)
 	s.languages, faults[2] = language.Load(cfg.Languages.Dir)
 	s.group, faults[3] = server.LookupGroup(cfg.Group)
-	s.operators, faults[4] = lookupOperators(cfg.Images.Group)
+	s.operators, faults[4] = requireGroup("images.group", cfg.Images.Group)
+	s.admins, faults[5] = requireGroup("access.admin_group", cfg.Access.AdminGroup)
+	s.grants, faults[6] = lookupGrants(s.networks.Names(), cfg.Networks)
 	if err := errors.Join(faults[:]...); err != nil {
 		return s, err
 	}

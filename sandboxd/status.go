@@ -51,7 +51,6 @@ func (d *daemon) statusSource(ready func() bool) (func(viewer owner.ID) api.Host
 		status.Boxes.DyingCgroups, _ = dying() // A failure is logged above, and must not hide the rest.
 		limits := d.current.Load().judge.Runner.Limits
 		status.Ready, status.Defaults, status.Maximums = ready(), limits.Default, limits.Max
-		status.Networks = d.currentNetworks().Names()
 		work, boxes := d.queue.Snapshot(viewer), d.pool.Stats()
 		status.Cores = coreStatus(work.Cores)
 		status.Queue = api.QueueStatus{Waiting: work.Live + work.Batch, Live: work.Live, Batch: work.Batch}

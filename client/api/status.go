@@ -13,7 +13,7 @@ type HostStatus struct {
 	InstructionCounter CounterStatus `json:"instruction_counter"`
 	// Seccomp lists the policies that a run can name.
 	Seccomp []string `json:"seccomp"`
-	// Networks lists those that a run or a workspace can name.
+	// Networks lists those that the caller's runs and workspaces can name.
 	Networks []string     `json:"networks"`
 	Cores    CoreStatus   `json:"cores"`
 	Queue    QueueStatus  `json:"queue"`

@@ -24,6 +24,7 @@ type Config struct {
 	// Group owns the socket; its members may use the daemon.
 	Group     string
 	LogLevel  slog.Level
+	Access    Access
 	Limits    Limits
 	Files     Files
 	Queue     Queue
@@ -39,6 +40,14 @@ type Config struct {
 	Workspaces Workspaces
 	// Networks holds the allowlists by name.
 	Networks map[string]Network
+}
+
+// Access says whether callers are kept apart.
+type Access struct {
+	// SeparateCallers makes what a caller stores and queues belong to its UID.
+	SeparateCallers bool `toml:"separate_callers"`
+	// AdminGroup's members then see every caller's, as root does. It may be empty.
+	AdminGroup string `toml:"admin_group"`
 }
 
 // Languages says where the operator's language definitions are.

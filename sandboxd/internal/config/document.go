@@ -20,6 +20,7 @@ type document struct {
 	Files struct {
 		MaxSize text `toml:"max_size"`
 	} `toml:"files"`
+	Access    Access         `toml:"access"`
 	Queue     queueTable     `toml:"queue"`
 	Boxes     Boxes          `toml:"boxes"`
 	Rootfs    Rootfs         `toml:"rootfs"`
@@ -79,7 +80,7 @@ func (d document) config(r *report) Config {
 		c.Seccomp = d.Seccomp
 	}
 
-	c.Languages = d.Languages
+	c.Access, c.Languages = d.Access, d.Languages
 	c.Service = d.Service.service(r, c.Service)
 	c.Retention = d.Retention.retention(r, c.Retention)
 	c.Images = d.Images.images(r, c.Images)

@@ -36,6 +36,8 @@ type Network struct {
 	// MaxBytes covers both directions together.
 	MaxBytes    api.Size
 	IdleTimeout time.Duration
+	// Users and Groups may name it, besides root. If both are nil, every caller may.
+	Users, Groups []string
 }
 
 // Destination is a host and a port, in a form that compares with ==.
@@ -95,6 +97,8 @@ type networkTable struct {
 	MaxConnections *int              `toml:"max_connections"`
 	MaxBytes       text              `toml:"max_bytes"`
 	IdleTimeout    text              `toml:"idle_timeout"`
+	Users          []string          `toml:"users"`
+	Groups         []string          `toml:"groups"`
 }
 
 func networks(r *report, tables map[string]networkTable) map[string]Network {
@@ -117,6 +121,8 @@ func networks(r *report, tables map[string]networkTable) map[string]Network {
 
 func (t networkTable) network(r *report, key string) Network {
 	n := Network{
+		Users:          t.Users,
+		Groups:         t.Groups,
 		Forward:        forwards(r, key+".forward", t.Forward),
 		Internal:       internalRanges(r, key+".internal", t.Internal),
 		MaxOpen:        count(r, key+".max_open", t.MaxOpen, 32),

@@ -21,6 +21,12 @@ const Everyone ID = ""
 // Of returns the owner that is this user.
 func Of(uid uint32) ID { return ID(strconv.FormatUint(uint64(uid), 10)) }
 
+// UID returns the user, or false for Everyone.
+func (id ID) UID() (uint32, bool) {
+	uid, err := strconv.ParseUint(string(id), 10, 32)
+	return uint32(uid), err == nil
+}
+
 // Sees reports whether id, as a viewer, may know of what belongs to other.
 func (id ID) Sees(other ID) bool { return id == Everyone || id == other }
 

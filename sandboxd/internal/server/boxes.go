@@ -31,7 +31,7 @@ func onBox(handle func(http.ResponseWriter, *http.Request, boxes.Caller, int64) 
 		if err != nil || id > api.MaxBoxID {
 			return refuse(api.CodeInvalidRequest, "the box id %.40q is not a number from 0 to %d", r.PathValue("id"), api.MaxBoxID)
 		}
-		who := r.Context().Value(callerKey{}).(caller) // dispatch has admitted it.
+		who := callerOf(r)
 		return handle(w, r, boxes.Caller{UID: who.uid, GID: who.groups[len(who.groups)-1], Groups: who.groups}, int64(id))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
@@ -14,7 +15,8 @@ import (
 // Keeper removes things with regard to what records need, as *retention.Keeper does.
 type Keeper interface {
 	DeleteFile(api.FileID) error
-	Erase(ctx context.Context, tenant string) (api.Erased, error)
+	Unclaim(owner.ID, api.FileID) error
+	Erase(ctx context.Context, viewer owner.ID, tenant string) (api.Erased, error)
 }
 
 func (s *Server) eraseTenant(w http.ResponseWriter, r *http.Request) error {
@@ -30,7 +32,7 @@ func (s *Server) eraseTenant(w http.ResponseWriter, r *http.Request) error {
 	if refusal := runner.CheckScheduling(tenant, ""); refusal != nil {
 		return refusal
 	}
-	erased, err := s.cfg.Keeper.Erase(r.Context(), tenant)
+	erased, err := s.cfg.Keeper.Erase(r.Context(), callerOf(r).viewer, tenant)
 	if errors.Is(err, records.ErrDiskFull) || errors.Is(err, store.ErrDiskFull) {
 		return refuse(api.CodeDiskFull, "%v", err)
 	} else if err != nil {

@@ -3,12 +3,14 @@ package server
 import (
 	"context"
 	"net/http"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
 )
 
-// maxExecutions bounds those under way, since the queue never refuses a build.
+// maxExecutions bounds those under way for one owner, since the queue never refuses a build.
 const maxExecutions = 256
 
 // Executor builds a program and runs it once. It refuses a request with an *api.Error.
@@ -17,7 +19,7 @@ type Executor interface {
 }
 
 func (s *Server) executionRoutes() {
-	underWay := make(chan struct{}, maxExecutions)
+	var byOwner sync.Map // owner.ID -> *atomic.Int64
 	s.route("/v1/executions", methods{http.MethodPost: func(w http.ResponseWriter, r *http.Request) error {
 		held := claim{budget: &s.bodies}
 		defer held.release()
@@ -25,13 +27,20 @@ func (s *Server) executionRoutes() {
 		if err := s.readJSON(w, r, &execution, &held); err != nil {
 			return err
 		}
-		select {
-		case underWay <- struct{}{}:
-			defer func() { <-underWay }()
-		default:
+		who := callerOf(r)
+		if err := s.cfg.Store.CheckClaims(who.viewer, &execution); err != nil {
+			return err
+		}
+		count, _ := byOwner.LoadOrStore(who.owner, new(atomic.Int64))
+		underWay := count.(*atomic.Int64)
+		defer underWay.Add(-1)
+		if underWay.Add(1) > maxExecutions {
 			return &api.Error{Code: api.CodeQueueFull, Message: "too many executions are under way", RetryAfter: api.Duration(time.Second)}
 		}
 		result, err := s.cfg.Executions.Execute(r.Context(), &execution)
+		if err == nil {
+			err = s.claimOutputs(who, result.Run)
+		}
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/retention"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
@@ -24,14 +25,20 @@ func (s *Server) postFile(w http.ResponseWriter, r *http.Request) error {
 		return s.storeRefusal(store.ErrTooLarge, "")
 	}
 	file, err := s.cfg.Store.Put(s.body(w, r))
+	if err == nil {
+		err = s.cfg.Store.Claim(callerOf(r).owner, file.ID)
+	}
 	if err != nil {
-		return s.storeRefusal(err, "")
+		return s.storeRefusal(err, file.ID)
 	}
 	return s.reply(w, http.StatusOK, file)
 }
 
 func (s *Server) getFile(w http.ResponseWriter, r *http.Request) error {
 	id := api.FileID(r.PathValue("id"))
+	if err := s.cfg.Store.CheckClaim(callerOf(r).viewer, id); err != nil {
+		return s.storeRefusal(err, id)
+	}
 	handle, err := s.cfg.Store.Get(id)
 	if r.Method == http.MethodHead && errors.Is(err, store.ErrDamaged) {
 		// HEAD asks whether to upload, and an upload repairs the file.
@@ -76,10 +83,48 @@ func (s *Server) sendFile(w http.ResponseWriter, handle *store.Handle) error {
 
 func (s *Server) deleteFile(w http.ResponseWriter, r *http.Request) error {
 	id := api.FileID(r.PathValue("id"))
-	if err := s.cfg.Keeper.DeleteFile(id); err != nil {
+	if err := s.removeFile(callerOf(r), id); err != nil {
 		return s.storeRefusal(err, id)
 	}
 	w.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+// removeFile deletes the caller's own copy. If an admin has none, or callers are not
+// kept apart, it deletes the file for everybody.
+func (s *Server) removeFile(who caller, id api.FileID) error {
+	if who.owner == owner.Everyone {
+		return s.cfg.Keeper.DeleteFile(id)
+	}
+	switch err := s.cfg.Store.CheckClaim(who.owner, id); {
+	case err == nil:
+		return s.cfg.Keeper.Unclaim(who.owner, id)
+	case who.admin && errors.Is(err, store.ErrNotFound):
+		return s.cfg.Keeper.DeleteFile(id)
+	default:
+		return err
+	}
+}
+
+// claimOutputs gives the caller the files that its runs have stored. A result may be nil.
+func (s *Server) claimOutputs(who caller, results ...*api.Result) error {
+	var ids []api.FileID
+	for _, result := range results {
+		if result != nil {
+			ids = append(ids, result.Stdout.ID, result.Stderr.ID)
+			for _, file := range result.Files {
+				ids = append(ids, file.ID)
+			}
+		}
+	}
+	for _, id := range ids {
+		if id == "" {
+			continue
+		}
+		if err := s.cfg.Store.Claim(who.owner, id); err != nil {
+			return s.storeRefusal(err, id)
+		}
+	}
 	return nil
 }
 

@@ -19,7 +19,7 @@ func (s *Server) imageRoutes() {
 // forOperators refuses other callers before any of their request's body is read.
 func (s *Server) forOperators(handle handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		who, _ := r.Context().Value(callerKey{}).(caller) // dispatch has admitted it.
+		who := callerOf(r)
 		switch group := s.cfg.Access.Operators; {
 		case who.operator:
 			return handle(w, r)
@@ -111,8 +111,7 @@ func (s *Server) removeImage(w http.ResponseWriter, r *http.Request) error {
 
 // logImage says who changed the images, since that decides what a contest is judged in.
 func (s *Server) logImage(r *http.Request, what string, digest api.ImageDigest, key string, value any) {
-	uid, _ := CallerUID(r.Context())
-	s.cfg.Log.Info(what, "digest", digest, key, value, "uid", uid)
+	s.cfg.Log.Info(what, "digest", digest, key, value, "uid", callerOf(r).uid)
 }
 
 func (s *Server) exportImage(w http.ResponseWriter, r *http.Request) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"slices"
 	"syscall"
 	"unsafe"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 )
 
 // Access says who may use the API besides root. It is checked on top of the
@@ -21,14 +23,21 @@ type Access struct {
 	Group *Group
 	// Operators, if set, is the group whose admitted members may change images, as root may.
 	Operators *Group
+	// Separate makes what a caller stores and queues belong to its UID. Root and the
+	// admitted members of Admins, if that is set, still see every caller's.
+	Separate bool
+	Admins   *Group
+	// Networks returns the networks in force, with who may name each.
+	Networks func() []Grant
 	// IsBox reports whether programs in boxes run as uid. Those are never admitted.
 	IsBox func(uid uint32) bool
 }
 
 // credentials are those that the peer had when it connected.
 type credentials struct {
-	uid    uint32
-	pid    int
+	uid uint32
+	pid int
+	// groups ends with the primary one.
 	groups []uint32
 }
 
@@ -46,30 +55,43 @@ func (a Access) check(peer credentials) error {
 	return nil
 }
 
-func (a Access) isOperator(peer credentials) bool {
-	return peer.uid == 0 || a.Operators != nil && slices.Contains(peer.groups, a.Operators.ID)
+func (c credentials) isRootOrIn(group *Group) bool {
+	return c.uid == 0 || group != nil && slices.Contains(c.groups, group.ID)
+}
+
+// caller says what an admitted peer may do.
+func (a Access) caller(peer credentials) caller {
+	who := caller{credentials: peer, operator: peer.isRootOrIn(a.Operators), admin: peer.uid == 0}
+	if a.Separate {
+		who.owner, who.admin = owner.Of(peer.uid), peer.isRootOrIn(a.Admins)
+	}
+	if !who.admin {
+		who.viewer = who.owner
+	}
+	return who
 }
 
 type callerKey struct{}
 
 // caller is who is at the other end of a connection, and why they are refused if they are.
 type caller struct {
-	uid     uint32
-	pid     int
+	credentials
 	refusal error
-	// groups ends with the primary one.
-	groups []uint32
-	// operator says that the caller may change images.
-	operator bool
+	// An operator may change images. An admin reaches all that root does of other callers'.
+	operator, admin bool
+	// What it makes belongs to owner, and it may know of what viewer sees.
+	owner, viewer owner.ID
 }
 
-// CallerUID returns the user who sent the request that ctx belongs to.
-func CallerUID(ctx context.Context) (uid uint32, ok bool) {
-	who, ok := ctx.Value(callerKey{}).(caller)
-	if !ok || who.refusal != nil {
-		return 0, false
+// callerOf returns who sent a request that dispatch has admitted.
+func callerOf(r *http.Request) caller { return r.Context().Value(callerKey{}).(caller) }
+
+// actingUID is for the checks that admit only an object's owner and root.
+func (c caller) actingUID() uint32 {
+	if c.admin {
+		return 0
 	}
-	return who.uid, true
+	return c.uid
 }
 
 // identify decides on access once for each connection.
@@ -80,8 +102,10 @@ func (s *Server) identify(ctx context.Context, conn net.Conn) context.Context {
 	}
 	if err != nil {
 		s.cfg.Log.Warn("connection refused", "error", err)
+		return context.WithValue(ctx, callerKey{}, caller{refusal: err})
 	}
-	return context.WithValue(ctx, callerKey{}, caller{uid: peer.uid, pid: peer.pid, groups: peer.groups, refusal: err, operator: err == nil && s.cfg.Access.isOperator(peer)})
+	who := s.cfg.Access.caller(peer)
+	return context.WithValue(owner.With(ctx, who.owner), callerKey{}, who)
 }
 
 func admitted(ctx context.Context) error {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -20,7 +21,14 @@ func (s *Server) pipelineRoutes(pipelines PipelineRunner) {
 		if err := s.readJSON(w, r, &pipeline, &held); err != nil {
 			return err
 		}
+		who := callerOf(r)
+		if err := s.cfg.Store.CheckClaims(who.viewer, &pipeline); err != nil {
+			return err
+		}
 		result, err := pipelines.Run(r.Context(), &pipeline)
+		for i := range result.Results {
+			err = cmp.Or(err, s.claimOutputs(who, &result.Results[i]))
+		}
 		if err != nil {
 			return err
 		}

@@ -16,7 +16,7 @@ import (
 
 // origin says who sent a submission, and under which idempotency key.
 func origin(r *http.Request) (submissions.Origin, error) {
-	who, _ := r.Context().Value(callerKey{}).(caller) // dispatch has admitted it.
+	who := callerOf(r)
 	from := submissions.Origin{Caller: api.Caller{UID: who.uid, PID: who.pid}}
 	var problem string
 	switch keys := r.Header.Values(api.HeaderIdempotencyKey); {
@@ -51,7 +51,7 @@ func (s *Server) listSubmissions(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	q := records.Query{Cursor: values.Get("cursor")}
+	q := records.Query{Viewer: callerOf(r).viewer, Cursor: values.Get("cursor")}
 	if values.Has("tenant") {
 		q.Tenant = new(values.Get("tenant"))
 	}

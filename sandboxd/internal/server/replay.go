@@ -10,9 +10,9 @@ import (
 )
 
 func (s *Server) replayRoutes() {
-	s.route("/v1/submissions/{id}/replay", methods{http.MethodPost: s.postReplay})
-	s.route("/v1/submissions/{id}/comparison", methods{http.MethodGet: s.getComparison})
-	s.route("/v1/submissions/{id}/request", methods{http.MethodGet: s.getRequest})
+	s.route("/v1/submissions/{id}/replay", methods{http.MethodPost: s.ifVisible(s.postReplay)})
+	s.route("/v1/submissions/{id}/comparison", methods{http.MethodGet: s.ifVisible(s.getComparison)})
+	s.route("/v1/submissions/{id}/request", methods{http.MethodGet: s.ifVisible(s.getRequest)})
 }
 
 func (s *Server) postReplay(w http.ResponseWriter, r *http.Request) error {
@@ -49,8 +49,14 @@ func (s *Server) submitReplay(w http.ResponseWriter, r *http.Request) (*submissi
 	if err != nil {
 		return nil, err
 	}
-	if err := replay.Prepare(request, record, change, from.Caller.UID); err != nil {
+	if err := replay.Prepare(request, record, change, callerOf(r).actingUID()); err != nil {
 		return nil, err
+	}
+	if change.Problem != nil {
+		// The other files are the record's, which the caller may replay.
+		from.Check = func() error {
+			return s.cfg.Store.CheckClaims(callerOf(r).viewer, &api.Submission{Problem: *change.Problem})
+		}
 	}
 	submission, err := s.cfg.Submissions.Submit(request, from)
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeNotFound && change.Problem == nil {
@@ -105,15 +111,11 @@ func (s *Server) getRequest(w http.ResponseWriter, r *http.Request) error {
 	if _, err := query(r); err != nil {
 		return err
 	}
-	from, err := origin(r)
-	if err != nil {
-		return err
-	}
 	request, record, err := s.storedSubmission(r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	if err := replay.Authorize(request, record, from.Caller.UID); err != nil {
+	if err := replay.Authorize(request, record, callerOf(r).actingUID()); err != nil {
 		return err
 	}
 	return s.reply(w, http.StatusOK, request)

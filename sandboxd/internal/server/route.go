@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -32,10 +33,29 @@ func (s *Server) route(pattern string, table methods) {
 			s.fail(w, r, refuse(api.CodeMethodNotAllowed, "%s takes %s, not %.20q", pattern, allowed, r.Method))
 			return
 		}
-		if err := handle(w, r); err != nil {
+		err := handle(w, r)
+		if r.Method == http.MethodDelete {
+			s.logRemoval(r, err)
+		}
+		if err != nil {
 			s.fail(w, r, err)
 		}
 	})
+}
+
+// logRemoval says who erased, cancelled or deleted something, or tried to.
+func (s *Server) logRemoval(r *http.Request, err error) {
+	who, outcome := callerOf(r), "done"
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		outcome = string(refusal.Code)
+	} else if err != nil {
+		outcome = string(api.CodeInternal)
+	}
+	log := s.cfg.Log.With("path", fmt.Sprintf("%.200s", r.URL.Path))
+	if tenant := r.URL.Query().Get("tenant"); tenant != "" {
+		log = log.With("tenant", fmt.Sprintf("%.*s", api.MaxTenantBytes, tenant))
+	}
+	log.Info("delete request", "uid", who.uid, "outcome", outcome, "pid", who.pid)
 }
 
 // dispatch does what every request needs, and passes it to its route.

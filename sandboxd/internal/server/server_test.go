@@ -58,7 +58,7 @@ func start(t *testing.T, run runnerFunc, adjust func(*Server)) fixture {
 		Runner: run, Store: files, MaxFile: testMaxFile, Log: slog.New(slog.DiscardHandler),
 		Submissions: submissions.New(submissions.Config{}),
 		Status:      func(owner.ID) api.HostStatus { return api.HostStatus{Ready: true} },
-		Access:      Access{Group: &Group{ID: uint32(os.Getegid())}, IsBox: func(uint32) bool { return false }},
+		Access:      Access{Group: &Group{ID: uint32(os.Getegid())}, IsBox: func(uint32) bool { return false }, Networks: func() []Grant { return nil }},
 	})
 	if adjust != nil {
 		adjust(s)
@@ -162,8 +162,8 @@ func TestARunOutlastsTheStallTimeOutButNotItsClient(t *testing.T) {
 	}, func(s *Server) { s.stall = stall })
 	conn := f.do("POST /v1/runs", "{}")
 	ctx := <-running
-	if uid, ok := CallerUID(ctx); !ok || int(uid) != os.Geteuid() {
-		t.Errorf("the caller is %d, %v", uid, ok)
+	if who := ctx.Value(callerKey{}).(caller); int(who.uid) != os.Geteuid() {
+		t.Errorf("the caller is %+v", who)
 	}
 	time.Sleep(stall + stall/4)
 	must(t, ctx.Err())

@@ -1,15 +1,14 @@
 package server
 
-import (
-	"net/http"
-
-	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
-)
+import "net/http"
 
 func (s *Server) statusRoutes() {
 	s.route("/v1/status", methods{http.MethodGet: s.getStatus})
 }
 
-func (s *Server) getStatus(w http.ResponseWriter, _ *http.Request) error {
-	return s.reply(w, http.StatusOK, s.cfg.Status(owner.Everyone))
+func (s *Server) getStatus(w http.ResponseWriter, r *http.Request) error {
+	who := callerOf(r)
+	status := s.cfg.Status(who.viewer)
+	status.Networks = s.networksOf(who)
+	return s.reply(w, http.StatusOK, status)
 }

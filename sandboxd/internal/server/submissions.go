@@ -14,9 +14,20 @@ import (
 
 func (s *Server) submissionRoutes() {
 	s.route("/v1/submissions", methods{http.MethodGet: s.listSubmissions, http.MethodPost: s.postSubmission, http.MethodDelete: s.eraseTenant})
-	s.route("/v1/submissions/{id}", methods{http.MethodGet: s.getSubmission, http.MethodDelete: s.deleteSubmission})
-	s.route("/v1/submissions/{id}/events", methods{http.MethodGet: s.getEvents})
-	s.route("/v1/submissions/{id}/record", methods{http.MethodGet: s.getRecord})
+	s.route("/v1/submissions/{id}", methods{http.MethodGet: s.ifVisible(s.getSubmission), http.MethodDelete: s.ifVisible(s.deleteSubmission)})
+	s.route("/v1/submissions/{id}/events", methods{http.MethodGet: s.ifVisible(s.getEvents)})
+	s.route("/v1/submissions/{id}/record", methods{http.MethodGet: s.ifVisible(s.getRecord)})
+}
+
+// ifVisible comes before all else on a submission's route, so that no answer tells
+// another caller's submission from one that does not exist.
+func (s *Server) ifVisible(handle handler) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		if err := s.cfg.Submissions.CheckVisible(callerOf(r).viewer, r.PathValue("id")); err != nil {
+			return err
+		}
+		return handle(w, r)
+	}
 }
 
 func (s *Server) postSubmission(w http.ResponseWriter, r *http.Request) error {
@@ -51,6 +62,7 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request) (*submissions.Su
 	if err := replay.CheckClaim(request.Original); err != nil {
 		return nil, err
 	}
+	from.Check = func() error { return s.cfg.Store.CheckClaims(callerOf(r).viewer, &request) }
 	return s.cfg.Submissions.Submit(&request, from)
 }
 

@@ -20,9 +20,9 @@ func (s *Server) getWorkspaceFiles(w http.ResponseWriter, r *http.Request, uid u
 		return refuse(api.CodeInvalidRequest, "this route needs HTTP/1.1, in which an archive that breaks off can be told from a whole one")
 	}
 	return s.inWorkspace(r, uid, func(ctx context.Context, session *workspace.Session) error {
-		leashed := newLeash(ctx, w)
-		defer leashed.drop()
-		reply := &archiveReply{patientWriter: patientWriter{s, leashed}}
+		conn := newCancellable(ctx, w)
+		defer conn.detach()
+		reply := &archiveReply{patientWriter: patientWriter{s, conn}}
 		buffer := bufio.NewWriterSize(reply, archiveBuffer)
 		err := session.Pack(ctx, r.URL.Query().Get("path"), buffer)
 		if err == nil {
@@ -53,9 +53,9 @@ func (a *archiveReply) Write(data []byte) (int, error) {
 
 func (s *Server) putWorkspaceFiles(w http.ResponseWriter, r *http.Request, uid uint32) error {
 	return s.inWorkspace(r, uid, func(ctx context.Context, session *workspace.Session) error {
-		leashed := newLeash(ctx, w)
-		defer leashed.drop()
-		body := s.body(leashed, r)
+		conn := newCancellable(ctx, w)
+		defer conn.detach()
+		body := s.body(conn, r)
 		if err := session.Unpack(ctx, r.URL.Query().Get("path"), body); err != nil {
 			return err
 		}
@@ -65,55 +65,55 @@ func (s *Server) putWorkspaceFiles(w http.ResponseWriter, r *http.Request, uid u
 	})
 }
 
-// leash is a reply whose deadlines stop moving when a context ends, so that a
+// cancellable is a reply whose reads and writes time out once a context ends, so that a
 // client that stalls cannot hold up the end of a workspace.
-type leash struct {
+type cancellable struct {
 	http.ResponseWriter
 	stop func() bool
 
-	mu    sync.Mutex
-	fixed bool
+	mu     sync.Mutex
+	frozen bool
 }
 
-func newLeash(ctx context.Context, w http.ResponseWriter) *leash {
-	l := &leash{ResponseWriter: w}
-	l.stop = context.AfterFunc(ctx, func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		if !l.fixed {
-			l.fixed = true
+func newCancellable(ctx context.Context, w http.ResponseWriter) *cancellable {
+	c := &cancellable{ResponseWriter: w}
+	c.stop = context.AfterFunc(ctx, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if !c.frozen {
+			c.frozen = true
 			// They fail only on a closed connection.
 			_ = http.NewResponseController(w).SetReadDeadline(time.Now())
 			_ = http.NewResponseController(w).SetWriteDeadline(time.Now())
 		}
 	})
-	return l
+	return c
 }
 
-// drop keeps the leash off a connection that may go on to another request.
-func (l *leash) drop() {
-	l.stop()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.fixed {
-		l.Header().Set("Connection", "close")
+// detach stops cancellation from changing deadlines on a reused connection.
+func (c *cancellable) detach() {
+	c.stop()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.frozen {
+		c.Header().Set("Connection", "close")
 	}
-	l.fixed = true
+	c.frozen = true
 }
 
 // SetReadDeadline and SetWriteDeadline are what an http.ResponseController calls.
-func (l *leash) SetReadDeadline(t time.Time) error {
-	return l.unlessFixed(http.NewResponseController(l.ResponseWriter).SetReadDeadline, t)
+func (c *cancellable) SetReadDeadline(t time.Time) error {
+	return c.unlessFrozen(http.NewResponseController(c.ResponseWriter).SetReadDeadline, t)
 }
 
-func (l *leash) SetWriteDeadline(t time.Time) error {
-	return l.unlessFixed(http.NewResponseController(l.ResponseWriter).SetWriteDeadline, t)
+func (c *cancellable) SetWriteDeadline(t time.Time) error {
+	return c.unlessFrozen(http.NewResponseController(c.ResponseWriter).SetWriteDeadline, t)
 }
 
-func (l *leash) unlessFixed(set func(time.Time) error, t time.Time) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.fixed {
+func (c *cancellable) unlessFrozen(set func(time.Time) error, t time.Time) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.frozen {
 		return nil
 	}
 	return set(t)

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -22,20 +23,19 @@ func (s *Server) workspaceRoutes() {
 // asCaller passes on who asks, and refuses query parameters but those named.
 func asCaller(handle func(http.ResponseWriter, *http.Request, uint32) error, parameters ...string) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		uid, known := CallerUID(r.Context())
-		if !known {
-			return refuse(api.CodeForbidden, "the caller is unknown")
-		}
 		if _, err := query(r, parameters...); err != nil {
 			return err
 		}
-		return handle(w, r, uid)
+		return handle(w, r, callerOf(r).actingUID())
 	}
 }
 
 func (s *Server) postWorkspace(w http.ResponseWriter, r *http.Request, uid uint32) error {
 	var spec api.WorkspaceSpec
 	return s.makeWorkspace(w, r, &spec, func() (api.Workspace, error) {
+		if err := s.checkNetwork(callerOf(r), spec.Network); err != nil {
+			return api.Workspace{}, err
+		}
 		return s.cfg.Workspaces.Create(r.Context(), uid, &spec)
 	})
 }
@@ -43,6 +43,14 @@ func (s *Server) postWorkspace(w http.ResponseWriter, r *http.Request, uid uint3
 func (s *Server) forkWorkspace(w http.ResponseWriter, r *http.Request, uid uint32) error {
 	var fork api.WorkspaceFork
 	return s.makeWorkspace(w, r, &fork, func() (api.Workspace, error) {
+		// The grant on the parent's network may have been withdrawn since.
+		parent, err := s.cfg.Workspaces.Get(uid, r.PathValue("id"))
+		if err == nil {
+			err = s.checkNetwork(callerOf(r), cmp.Or(fork.Network, parent.Network))
+		}
+		if err != nil {
+			return api.Workspace{}, err
+		}
 		return s.cfg.Workspaces.Fork(r.Context(), uid, r.PathValue("id"), &fork)
 	})
 }

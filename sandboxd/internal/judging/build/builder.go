@@ -32,6 +32,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/keylock"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 	"github.com/sandboxd/sandboxd/seccomp"
 )
@@ -190,7 +191,7 @@ func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
 		return nil, err
 	}
 	p.described.Version = found.version
-	key := p.key(cmp.Or(r.Limits, b.limits))
+	key := p.key(cmp.Or(r.Limits, b.limits), owner.From(ctx))
 	if program := b.recall(key, p); program != nil {
 		return program, nil
 	}
@@ -218,7 +219,7 @@ func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
 	}
 	program, err := b.open(key, made, p)
 	if err == nil && repeatable {
-		made.Tenant = r.Tenant
+		made.Owner, made.Tenant = owner.From(ctx), r.Tenant
 		b.remember(key, made)
 	}
 	return program, err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 )
 
 // entry is the outcome of a build, as it is cached.
@@ -21,7 +22,8 @@ type entry struct {
 	Files map[string]api.Source `json:"files,omitempty"`
 	Class string                `json:"class,omitempty"`
 	// Tenant asked for the build first. It lets an erase find builds that no record names.
-	Tenant string `json:"tenant,omitempty"`
+	Tenant string   `json:"tenant,omitempty"`
+	Owner  owner.ID `json:"owner,omitempty"`
 	// cutShort says that a limit or a crash ended the build, which is then not cached.
 	cutShort bool
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/sourcetext"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
@@ -152,9 +153,12 @@ func (b *Builder) read(source api.Source, limit int) ([]byte, error) {
 
 // key covers all that decides a build's result. Inline content counts as the id
 // that it would have in the store.
-func (p *plan) key(limits api.Limits) string {
+func (p *plan) key(limits api.Limits, who owner.ID) string {
 	sum := sha256.New()
 	_, _ = fmt.Fprintf(sum, "1 %q %q %q %d\n", p.toolchain.identity, p.toolchain.version, p.layout.Main, limits)
+	if who != owner.Everyone { // A hit would tell one caller what another has submitted.
+		_, _ = fmt.Fprintf(sum, "owner %s\n", who)
+	}
 	if len(p.request.Flags) > 0 {
 		_, _ = fmt.Fprintf(sum, "flags %q\n", p.request.Flags)
 	}

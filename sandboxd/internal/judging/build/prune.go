@@ -13,6 +13,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 )
 
 // Cached describes one build in the cache. A damaged entry has no tenant or files.
@@ -20,6 +21,7 @@ type Cached struct {
 	Key string
 	// Tenant asked for it first.
 	Tenant string
+	Owner  owner.ID
 	// Used is right to the hour.
 	Used time.Time
 	// Size is that of the entry, with the diagnostics but without the files.
@@ -68,7 +70,7 @@ func (b *Builder) describe(key string) (Cached, error) {
 	cached := Cached{Key: key, Used: info.ModTime(), Size: api.Size(len(data))}
 	var e entry
 	if json.Unmarshal(data, &e) == nil {
-		cached.Tenant = e.Tenant
+		cached.Owner, cached.Tenant = e.Owner, e.Tenant
 		for _, source := range e.Files {
 			cached.Files = append(cached.Files, source.ID)
 		}

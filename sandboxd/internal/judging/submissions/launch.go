@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 )
 
@@ -16,7 +17,7 @@ const (
 	// maxAttempts is how many restarted daemons in a row may die while judging one
 	// submission before it is taken for the cause.
 	maxAttempts = 8
-	// The pause between two tries to store a result doubles from the one to the other.
+	// The pause between tries to store a result doubles from firstRetry up to lastRetry.
 	firstRetry = 100 * time.Millisecond
 	lastRetry  = 5 * time.Second
 )
@@ -34,10 +35,10 @@ func (s *Submission) begin() {
 	}
 }
 
-// launch sees the submission to its end. The caller holds the set's lock.
+// launch judges the submission and stores its result, on a new goroutine. The caller holds the set's lock.
 func (s *Submission) launch(cancelled error) {
 	set := s.set
-	ctx, cancel := context.WithCancelCause(set.life)
+	ctx, cancel := context.WithCancelCause(owner.With(set.life, s.owner))
 	if cancelled != nil {
 		cancel(cancelled)
 	}
@@ -56,17 +57,17 @@ func (s *Submission) launch(cancelled error) {
 func (s *Submission) conclude(ctx context.Context) {
 	outcome := s.judge(ctx)
 	report := &outcome.Report
-	// Being stopped can also pass for a fault of ours.
+	// A shutdown can also surface as an internal error.
 	cutShort := interrupted(ctx) && (report.Verdict == api.VerdictCancelled || report.Verdict == api.VerdictInternalError)
 	sofar := s.Report()
 	report.ID, report.State = s.id, api.StateDone
 	report.SubmittedAt, report.StartedAt, report.FinishedAt = sofar.SubmittedAt, sofar.StartedAt, time.Now().UTC()
 
-	// It keeps its turn until then, so that results cannot pile up before a full disk.
+	// It leaves the queue only once saved, so that unsaved results cannot pile up on a full disk.
 	saved := !cutShort && s.save(&outcome)
 	s.ticket.Leave()
 	if !saved {
-		s.setAttempts(0) // A shutdown is no crash.
+		s.setAttempts(0) // Only crashes count as attempts.
 		return
 	}
 	// Whoever sees it done may delete its files at once.
@@ -139,8 +140,8 @@ func (s *Submission) abandon(ctx context.Context, tests []api.Test, reason strin
 	return records.Outcome{Report: report, Environment: s.set.cfg.Host}
 }
 
-// setAttempts spends a commit on recovered submissions only. The crash that made
-// one so goes uncounted.
+// setAttempts spends a commit on recovered submissions only, so the first crash is
+// not counted.
 func (s *Submission) setAttempts(attempts int) {
 	if !s.recovered {
 		return

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
@@ -16,6 +17,7 @@ import (
 type Submission struct {
 	set        *Set
 	id, tenant string
+	owner      owner.ID
 	ticket     *queue.Ticket
 	done       chan struct{}
 	// recovered says that an earlier daemon accepted it. attempts counts the
@@ -125,7 +127,7 @@ func isClosed(c <-chan struct{}) bool {
 type progress struct {
 	s *Submission
 	// interrupted turns true at a shutdown. The tests that are skipped from then on
-	// are still to be judged, so nobody may hear of them.
+	// are still to be judged, so they must not be reported.
 	interrupted func() bool
 }
 

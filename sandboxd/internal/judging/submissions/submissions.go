@@ -21,6 +21,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/judge"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/keylock"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
@@ -56,6 +57,8 @@ type Config struct {
 	Queue   *queue.Queue
 	// PinImage keeps an image from being removed until release.
 	PinImage func(api.ImageDigest) (release func(), err error)
+	// Separate keeps each caller's keys, builds and share of the queue apart.
+	Separate bool
 	// Host is the part of each record's environment that never changes.
 	Host api.Environment
 	// OnDone hears of each result once it is on disk. It must not block.
@@ -95,6 +98,26 @@ func New(cfg Config) *Set {
 	set.life, set.end = context.WithCancelCause(context.Background())
 	set.stop = sync.OnceFunc(func() { close(set.stopped) })
 	return set
+}
+
+// CheckVisible refuses a submission that viewer does not see, just as one that does not exist.
+func (set *Set) CheckVisible(viewer owner.ID, id string) error {
+	if viewer == owner.Everyone {
+		return nil
+	}
+	head, err := set.cfg.Records.ByID(id)
+	if err == nil && !viewer.Sees(head.Owner()) {
+		err = records.ErrNotFound
+	}
+	return lookupFailure(id, err)
+}
+
+// ownerOf says whose work a caller's submission is.
+func (set *Set) ownerOf(caller api.Caller) owner.ID {
+	if !set.cfg.Separate {
+		return owner.Everyone
+	}
+	return owner.Of(caller.UID)
 }
 
 // Find returns an unfinished or a recorded submission, or an *api.Error.
@@ -151,7 +174,7 @@ func (set *Set) List(q records.Query) (api.SubmissionList, error) {
 	set.mu.Lock()
 	defer set.mu.Unlock()
 	for i := range list.Submissions {
-		// Starting is not worth a commit, so the disk does not know of it.
+		// The change to running is never committed, so the record still says queued.
 		summary := &list.Submissions[i]
 		if s := set.live[summary.ID]; s != nil && summary.State == api.StateQueued && s.report.State == api.StateRunning {
 			summary.State = api.StateRunning
@@ -160,13 +183,13 @@ func (set *Set) List(q records.Query) (api.SubmissionList, error) {
 	return list, err
 }
 
-// CancelTenant cancels a tenant's unfinished submissions, and returns once their
-// results are on disk.
-func (set *Set) CancelTenant(ctx context.Context, tenant string) error {
+// CancelTenant cancels those of a tenant's unfinished submissions that viewer sees,
+// and returns once their results are on disk.
+func (set *Set) CancelTenant(ctx context.Context, viewer owner.ID, tenant string) error {
 	var own []*Submission
 	set.mu.Lock()
 	for _, s := range set.live {
-		if s.tenant == tenant {
+		if s.tenant == tenant && viewer.Sees(s.owner) {
 			own = append(own, s)
 		}
 	}

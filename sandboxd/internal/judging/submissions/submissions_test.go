@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
@@ -143,7 +144,7 @@ func TestConcurrentRepeatsGetOneSubmissionFromAQueueWithOnePlace(t *testing.T) {
 	_, err = f.Submit(request("b"), Origin{Key: "k"})
 	wantCode(t, err, api.CodeKeyReused)
 
-	must(t, f.CancelTenant(t.Context(), ""))
+	must(t, f.CancelTenant(t.Context(), owner.Everyone, ""))
 	foreign := request("b")
 	foreign.Tenant = "blue"
 	if s, err := f.Submit(foreign, Origin{Key: "k"}); err != nil || s.id == ids[0] {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
@@ -19,6 +20,8 @@ type Origin struct {
 	Caller api.Caller
 	// Key is the idempotency key, or empty.
 	Key string
+	// Check, if set, may refuse a submission that is not a repeat, before any of its files is read.
+	Check func() error
 }
 
 // Submit returns once the submission and its files are on disk, or refuses it
@@ -30,12 +33,18 @@ func (set *Set) Submit(request *api.Submission, from Origin) (*Submission, error
 	if err != nil {
 		return nil, err
 	}
-	if from.Key != "" {
-		// Without this, a duplicate could be refused for the place that its twin took.
-		unlock, _ := set.keys.Lock(context.Background(), tenantKey{request.Tenant, from.Key}) // Only a context can fail it.
+	key := records.OwnKey(set.ownerOf(from.Caller), from.Key)
+	if key != "" {
+		// Otherwise a concurrent repeat could be refused by a queue that the first has just filled.
+		unlock, _ := set.keys.Lock(context.Background(), tenantKey{request.Tenant, key}) // Only a context can fail it.
 		defer unlock()
-		if s, err := set.repeated(request.Tenant, from.Key, encoded); s != nil || err != nil {
+		if s, err := set.repeated(request.Tenant, from, encoded); s != nil || err != nil {
 			return s, err
+		}
+	}
+	if from.Check != nil {
+		if err := from.Check(); err != nil {
+			return nil, err
 		}
 	}
 	accepted, err := set.cfg.Accept(request)
@@ -48,7 +57,7 @@ func (set *Set) Submit(request *api.Submission, from Origin) (*Submission, error
 	}
 	outline := accepted.Outline()
 	cores, memory := accepted.Need()
-	s, err := set.admit(records.Head{Limits: accepted.Limits(), Caller: from.Caller, Key: from.Key, Image: outline.Image, Cores: cores, Memory: memory, Summary: api.Summary{
+	s, err := set.admit(records.Head{Limits: accepted.Limits(), Caller: from.Caller, Key: key, Image: outline.Image, Cores: cores, Memory: memory, Summary: api.Summary{
 		ID: strings.ToLower(rand.Text()), Tenant: request.Tenant, Priority: cmp.Or(request.Priority, api.PriorityLive),
 		Language: outline.Language, MaxScore: outline.MaxScore, Total: outline.Total, ReplayOf: replayOf(request),
 	}}, encoded)
@@ -59,18 +68,22 @@ func (set *Set) Submit(request *api.Submission, from Origin) (*Submission, error
 	return s, err
 }
 
-// repeated returns the submission that has the key, or nil.
-func (set *Set) repeated(tenant, key string, request *records.Request) (*Submission, error) {
-	head, err := set.cfg.Records.ByKey(tenant, key)
+// repeated returns the submission that has the key, or nil. It tries both forms of the
+// key, so that a repeat is still known after access.separate_callers has changed.
+func (set *Set) repeated(tenant string, from Origin, request *records.Request) (*Submission, error) {
+	head, err := set.cfg.Records.ByKey(tenant, records.OwnKey(owner.Of(from.Caller.UID), from.Key))
+	if errors.Is(err, records.ErrNotFound) {
+		head, err = set.cfg.Records.ByKey(tenant, from.Key)
+	}
 	switch {
-	case errors.Is(err, records.ErrNotFound):
+	case errors.Is(err, records.ErrNotFound), err == nil && !set.ownerOf(from.Caller).Sees(head.Owner()):
 		return nil, nil
 	case err != nil:
 		return nil, err
 	case head.RequestHash != request.Hash:
 		return nil, &api.Error{Code: api.CodeKeyReused, Field: api.HeaderIdempotencyKey, Message: fmt.Sprintf(
 			"%s: %q was used for a different request, submission %s; repeat that request or choose a new key",
-			api.HeaderIdempotencyKey, key, head.ID)}
+			api.HeaderIdempotencyKey, from.Key, head.ID)}
 	}
 	return set.Find(head.ID)
 }
@@ -118,14 +131,15 @@ func (set *Set) persist(s *Submission, head records.Head, request *records.Reque
 
 // enter makes a submission live, with a place in the queue.
 func (set *Set) enter(head *records.Head, recovered bool) (*Submission, error) {
+	who := set.ownerOf(head.Caller)
 	ticket, err := set.cfg.Queue.Enter(queue.Entry{
-		Tenant: head.Tenant, Priority: head.Priority, Steps: head.Total + 1, Cores: head.Cores, Memory: head.Memory, Admitted: recovered,
+		Owner: who, Tenant: head.Tenant, Priority: head.Priority, Steps: head.Total + 1, Cores: head.Cores, Memory: head.Memory, Admitted: recovered,
 	})
 	if err != nil {
 		return nil, err
 	}
 	s := &Submission{
-		set: set, id: head.ID, tenant: head.Tenant, ticket: ticket, recovered: recovered, attempts: head.Attempts,
+		set: set, id: head.ID, tenant: head.Tenant, owner: who, ticket: ticket, recovered: recovered, attempts: head.Attempts,
 		report: head.Outline(), stored: make(chan struct{}), done: make(chan struct{}),
 	}
 	set.mu.Lock()

@@ -9,6 +9,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/container"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
@@ -45,6 +46,9 @@ func (r *Registry) create(ctx context.Context, caller uint32, spec api.Workspace
 	defer cancel()
 	settings := r.cfg.Settings()
 	w := &workspace{id: newID(), owner: caller, spec: spec}
+	if uid, apart := owner.From(ctx).UID(); apart {
+		w.owner, w.apart = uid, true // An admin asks as root, and still owns what it makes.
+	}
 	plan, err := r.plan(w, settings, parent)
 	if err == nil {
 		err = r.charge(w, settings)

@@ -13,18 +13,22 @@ import (
 type account struct {
 	tenant string
 	owner  uint32
+	apart  bool
 }
 
 func (w *workspace) account() account {
-	if w.spec.Tenant != "" {
+	if w.spec.Tenant != "" && !w.apart {
 		return account{tenant: w.spec.Tenant}
 	}
-	return account{owner: w.owner}
+	return account{owner: w.owner, apart: w.apart}
 }
 
 func (a account) String() string {
 	if a.tenant != "" {
 		return fmt.Sprintf("the tenant %q", a.tenant)
+	}
+	if a.apart {
+		return fmt.Sprintf("uid %d", a.owner)
 	}
 	return fmt.Sprintf("uid %d without a tenant", a.owner)
 }

@@ -119,7 +119,7 @@ func (r *Registry) Delete(caller uint32, id string) error {
 	if err != nil {
 		return err
 	}
-	return r.destroy(w, "workspace deleted", "uid", caller)
+	return r.destroy(w, "workspace deleted")
 }
 
 // Close destroys every workspace, also those being made, and refuses new ones.
@@ -155,9 +155,9 @@ func (r *Registry) withdraw(w *workspace, why error) {
 }
 
 // destroy frees a withdrawn workspace, and logs that as event.
-func (r *Registry) destroy(w *workspace, event string, attrs ...any) error {
+func (r *Registry) destroy(w *workspace, event string) error {
 	defer r.refund(w)
-	log := r.logger(w).With("reason", context.Cause(w.life).Error()).With(attrs...)
+	log := r.logger(w).With("reason", context.Cause(w.life).Error())
 	if err := w.tearDown(); err != nil {
 		log.Error("cannot tear down a workspace", "error", err)
 		return fmt.Errorf("tear down workspace %s: %w", w.id, err)

@@ -15,6 +15,8 @@ import (
 type workspace struct {
 	id, parent string
 	owner      uint32
+	// apart says that callers are kept apart, so that its tenant gives it no quota of its own.
+	apart bool
 	// spec has its defaults filled in, and names the image by digest.
 	spec    api.WorkspaceSpec
 	created time.Time

@@ -12,6 +12,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 )
 
 // writeFormat1 builds a database as the first release did. Every later release
@@ -88,7 +89,7 @@ func TestFormat1StillOpens(t *testing.T) {
 	if len(waiting) != 2 || waiting[0].ID != "b" || waiting[0].Attempts != 3 {
 		t.Errorf("unfinished: %+v", waiting)
 	}
-	if gone, err := db.Erase("red"); gone.Submissions != 1 || len(gone.Builds) != 1 {
+	if gone, err := db.Erase(owner.Everyone, "red"); gone.Submissions != 1 || len(gone.Builds) != 1 {
 		t.Errorf("erased %+v, %v", gone, err)
 	}
 	if ids, _ := listed(t, db, Query{Tenant: new("red")}); ids != "bc" {

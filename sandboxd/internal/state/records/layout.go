@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -13,6 +14,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 )
 
 // Format 1. SEQ counts submissions in order of acceptance, and TIME is that of
@@ -51,7 +53,8 @@ func buckets() []string {
 type Head struct {
 	api.Summary
 	Caller api.Caller `json:"caller"`
-	Key    string     `json:"key,omitempty"`
+	// Key is the idempotency key, as sent or as OwnKey gives it.
+	Key string `json:"key,omitempty"`
 	// RequestHash tells a repeat of the request from another one with the same Key.
 	RequestHash api.Digest `json:"request_hash"`
 	ProblemHash api.Digest `json:"problem_hash"`
@@ -70,6 +73,22 @@ type Head struct {
 	// Limits are kept until the submission is done. Older daemons stored none.
 	Limits Limits `json:"limits,omitzero"`
 }
+
+// Owner is who sent the submission. Every format-1 record has that, so those from
+// before callers were kept apart have an owner too.
+func (h *Head) Owner() owner.ID { return owner.Of(h.Caller.UID) }
+
+// OwnKey returns an idempotency key that no other owner's can equal, since a client
+// cannot send a NUL. For owner.Everyone, or without a key, it returns key.
+func OwnKey(who owner.ID, key string) string {
+	if who == owner.Everyone || key == "" {
+		return key
+	}
+	return string(who) + "\x00" + key
+}
+
+// sentKey undoes OwnKey.
+func sentKey(key string) string { return key[strings.IndexByte(key, 0)+1:] }
 
 // Limits are the operator's limits as they were when a submission was acknowledged.
 type Limits struct {

@@ -8,10 +8,13 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 )
 
 // Query selects submissions. Its zero value selects the first page of them all.
 type Query struct {
+	// Viewer gets only the submissions that it sees.
+	Viewer owner.ID
 	// Tenant is nil for every tenant. The empty name is a tenant too.
 	Tenant *string
 	// Since is the first time of acceptance that counts, and Until the first that does not.
@@ -38,24 +41,38 @@ func (db *DB) List(q Query) (api.SubmissionList, error) {
 	if q.Tenant != nil {
 		bucket, prefix = byTenantBucket, tenantKey(*q.Tenant)
 	}
-	err := db.view("list", func(t tables) error {
-		cursor := t.in(bucket).Cursor()
-		for key, _ := cursor.Seek(slices.Concat(prefix, from)); key != nil && bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
-			place := key[len(prefix):]
-			if !q.Until.IsZero() && bytes.Compare(place, timeKey(q.Until)) >= 0 {
-				break
+	// A viewer's submissions can lie far apart, and a long transaction would hold up commits.
+	for from != nil {
+		err := db.view("list", func(t tables) error {
+			cursor := t.in(bucket).Cursor()
+			key, _ := cursor.Seek(slices.Concat(prefix, from))
+			from = nil
+			for read := 0; key != nil && bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
+				place := key[len(prefix):]
+				if !q.Until.IsZero() && bytes.Compare(place, timeKey(q.Until)) >= 0 {
+					break
+				}
+				if read++; read > api.MaxListLimit {
+					from = bytes.Clone(place)
+					break
+				}
+				head, err := t.head(seqOf(key))
+				switch {
+				case err != nil:
+					return err
+				case !q.Viewer.Sees(head.Owner()):
+				case len(list.Submissions) == cmp.Or(q.Limit, api.DefaultListLimit):
+					list.Next = base64.RawURLEncoding.EncodeToString(place)
+					return nil
+				default:
+					list.Submissions = append(list.Submissions, head.Summary)
+				}
 			}
-			if len(list.Submissions) == cmp.Or(q.Limit, api.DefaultListLimit) {
-				list.Next = base64.RawURLEncoding.EncodeToString(place)
-				break
-			}
-			head, err := t.head(seqOf(key))
-			if err != nil {
-				return err
-			}
-			list.Submissions = append(list.Submissions, head.Summary)
+			return nil
+		})
+		if err != nil {
+			return list, err
 		}
-		return nil
-	})
-	return list, err
+	}
+	return list, nil
 }

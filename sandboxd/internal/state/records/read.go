@@ -10,10 +10,17 @@ import (
 // scanBatch is how many keys a scan takes in one transaction.
 const scanBatch = 128
 
-// ByKey returns the submission that a tenant sent with an idempotency key.
-func (db *DB) ByKey(tenant, key string) (head Head, err error) {
+// ByID returns the head of a submission.
+func (db *DB) ByID(id string) (Head, error) { return db.by(idBucket, []byte(id)) }
+
+// ByKey returns the head of the submission that a tenant sent with an idempotency key.
+func (db *DB) ByKey(tenant, key string) (Head, error) {
+	return db.by(keyBucket, idempotencyKey(tenant, key))
+}
+
+func (db *DB) by(bucket string, key []byte) (head Head, err error) {
 	err = db.view("read", func(t tables) error {
-		_, head, err = t.find(keyBucket, idempotencyKey(tenant, key))
+		_, head, err = t.find(bucket, key)
 		return err
 	})
 	return head, err

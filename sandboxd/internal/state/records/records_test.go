@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 )
 
 func must(t *testing.T, err error) {
@@ -155,7 +156,7 @@ func TestPagesStayInPlaceWhileRecordsComeAndGo(t *testing.T) {
 	first, next := listed(t, db, Query{Limit: 2})
 	finish(t, db, "a")
 	finish(t, db, "c")
-	_, err := db.Erase("")
+	_, err := db.Erase(owner.Everyone, "")
 	must(t, err)
 	add(t, db, "g", "", "")
 	if rest, _ := listed(t, db, Query{Cursor: next}); first != "ab" || rest != "defg" {
@@ -163,6 +164,34 @@ func TestPagesStayInPlaceWhileRecordsComeAndGo(t *testing.T) {
 	}
 	if _, err := db.List(Query{Cursor: "abcd"}); !errors.Is(err, ErrBadCursor) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAViewerReachesItsRecordsAcrossManyOfOthers(t *testing.T) {
+	db := open(t, t.TempDir())
+	request, err := Encode(&api.Submission{})
+	must(t, err)
+	store := func(id string, uid uint32) {
+		if _, err := db.Add(Head{Summary: api.Summary{ID: id}, Caller: api.Caller{UID: uid}}, request); err != nil {
+			t.Error(err)
+		}
+	}
+	store("a", 7)
+	var others sync.WaitGroup
+	for i := range api.MaxListLimit + 1 {
+		others.Go(func() { store(fmt.Sprint(i), 8) })
+	}
+	others.Wait()
+	store("b", 7)
+	first, next := listed(t, db, Query{Viewer: owner.Of(7), Limit: 1})
+	if rest, end := listed(t, db, Query{Viewer: owner.Of(7), Limit: 1, Cursor: next}); first != "a" || rest != "b" || end != "" {
+		t.Errorf("got %q, then %q and cursor %q", first, rest, end)
+	}
+	for _, id := range []string{"a", "0", "b"} {
+		finish(t, db, id)
+	}
+	if gone, err := db.Erase(owner.Of(7), ""); gone.Submissions != 2 || err != nil {
+		t.Errorf("erased %+v, %v", gone, err)
 	}
 }
 
@@ -205,7 +234,7 @@ func TestErasingLeavesNoByteOfATenant(t *testing.T) {
 		})
 	}
 	all.Wait()
-	gone, err := db.Erase("secret team")
+	gone, err := db.Erase(owner.Everyone, "secret team")
 	if err != nil || gone.Submissions != count || len(gone.Files) != count+1 || !slices.Equal(gone.Builds, []string{"build"}) {
 		t.Errorf("got %+v, %v", gone, err)
 	}
@@ -218,7 +247,7 @@ func TestErasingLeavesNoByteOfATenant(t *testing.T) {
 		t.Errorf("the other tenant has %+v, %v", request, err)
 	}
 	finish(t, db, "other")
-	_, err = db.Erase("blue")
+	_, err = db.Erase(owner.Everyone, "blue")
 	must(t, err)
 	must(t, db.view("count", func(in tables) error {
 		for _, name := range buckets() {

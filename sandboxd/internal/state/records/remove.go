@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 )
 
 // indexBytes is about what a record's head and index entries take.
@@ -59,6 +60,40 @@ func (db *DB) Files(yield func(api.FileID) bool) error {
 	return err
 }
 
+// Use says that a record of this owner and tenant names a stored file.
+type Use struct {
+	Owner  owner.ID
+	Tenant string
+	File   api.FileID
+}
+
+// Uses is Files for the records that viewer sees, and says whose each file is.
+func (db *DB) Uses(viewer owner.ID, visit func(Use)) error {
+	type problemUse struct {
+		owner   owner.ID
+		tenant  string
+		problem api.Digest
+	}
+	seen := map[problemUse]bool{}
+	return scan(db, headBucket, func(t tables, seq []byte) (Head, error) {
+		head, err := t.head(seq)
+		if err != nil || !viewer.Sees(head.Owner()) {
+			return Head{}, err
+		}
+		if use := (problemUse{head.Owner(), head.Tenant, head.ProblemHash}); !seen[use] {
+			var files []api.FileID
+			files, err = t.problemFiles(head.ProblemHash)
+			head.Files, seen[use] = append(head.Files, files...), true
+		}
+		return head, err
+	}, func(head Head) error {
+		for _, id := range head.Files {
+			visit(Use{head.Owner(), head.Tenant, id})
+		}
+		return nil
+	})
+}
+
 // Expire removes the records that finished before a time, and then more, oldest
 // first, until Size is at most maxBytes. Zero turns either bound off. It never
 // removes an unfinished one, and returns the count.
@@ -105,8 +140,8 @@ func (db *DB) Expire(before time.Time, maxBytes api.Size) (int, error) {
 	return total, nil
 }
 
-// weigh errs on the high side of what removing a record frees, so that a batch
-// does not take more records than it must.
+// weigh overestimates what removing a record frees, so that a batch never takes
+// more records than it must.
 func (db *DB) weigh(t tables, seq []byte, head *Head) api.Size {
 	size := indexBytes
 	for _, blob := range [][]byte{t.blob(requestBucket, seq), t.blob(outcomeBucket, seq), t.blob(problemBucket, []byte(head.ProblemHash))} {
@@ -115,9 +150,9 @@ func (db *DB) weigh(t tables, seq []byte, head *Head) api.Size {
 	return api.Size(size)
 }
 
-// Erase removes a tenant's finished records, and overwrites the space that
-// removed records had. After an error it still returns what is gone.
-func (db *DB) Erase(tenant string) (Erasure, error) {
+// Erase removes those of a tenant's finished records that viewer sees, and overwrites
+// the space that removed records had. After an error it still returns what is gone.
+func (db *DB) Erase(viewer owner.ID, tenant string) (Erasure, error) {
 	var all Erasure
 	prefix := tenantKey(tenant)
 	for from := prefix; from != nil; {
@@ -125,8 +160,13 @@ func (db *DB) Erase(tenant string) (Erasure, error) {
 		err := db.view("erase records in", func(t tables) error {
 			cursor := t.in(byTenantBucket).Cursor()
 			key, _ := cursor.Seek(from)
-			for ; bytes.HasPrefix(key, prefix) && len(doomed) < scanBatch; key, _ = cursor.Next() {
-				doomed = append(doomed, seqOf(key))
+			for n := 0; bytes.HasPrefix(key, prefix) && n < scanBatch; n++ {
+				if head, err := t.head(seqOf(key)); err != nil {
+					return err
+				} else if viewer.Sees(head.Owner()) {
+					doomed = append(doomed, seqOf(key))
+				}
+				key, _ = cursor.Next()
 			}
 			if from = nil; bytes.HasPrefix(key, prefix) {
 				from = bytes.Clone(key)

@@ -9,50 +9,88 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
 // Erase cancels a tenant's submissions, and removes its records, its builds, and
 // the files of both that nothing else needs. After an error or a crash, a repeat
-// finishes the work. ctx bounds only the wait for the cancellations.
-func (k *Keeper) Erase(ctx context.Context, tenant string) (api.Erased, error) {
-	if err := k.cfg.Cancel(ctx, tenant); err != nil {
+// finishes the work. It touches only what viewer sees. ctx bounds only the wait
+// for the cancellations.
+func (k *Keeper) Erase(ctx context.Context, viewer owner.ID, tenant string) (api.Erased, error) {
+	if err := k.cfg.Cancel(ctx, viewer, tenant); err != nil {
 		return api.Erased{}, fmt.Errorf("cancel the tenant's submissions: %w", err)
 	}
 	k.work.Lock()
 	defer k.work.Unlock()
 
-	// Only the records know the tenant's files, so the journal must come first. It
-	// lists everybody's: whichever lose their last record are the tenant's.
+	// Only the records know the tenant's files, so its claims and the journal come first.
+	unclaimed, err := k.unclaimErased(viewer, tenant)
+	if err != nil {
+		return api.Erased{}, fmt.Errorf("the erase is incomplete, and can be repeated: %w", err)
+	}
+	// The journal lists every record's files. After a crash, those that no record
+	// names any more are the tenant's.
 	k.writeJournal(k.cfg.Records.Files)
-	gone, recordsErr := k.cfg.Records.Erase(tenant)
-	k.owe(gone.Files)
+	gone, recordsErr := k.cfg.Records.Erase(viewer, tenant)
+	k.addPending(gone.Files)
 	erased := api.Erased{Submissions: gone.Submissions}
 	var buildsErr, filesErr error
-	erased.Builds, buildsErr = k.eraseBuilds(tenant, gone.Builds)
-	erased.Files, filesErr = k.settle(time.Time{})
+	erased.Builds, buildsErr = k.eraseBuilds(viewer, tenant, gone.Builds)
+	erased.Files, filesErr = k.deletePending(time.Time{})
+	if viewer != owner.Everyone {
+		erased.Files = unclaimed // Whether the content went too depends on other callers.
+	}
 	if err := errors.Join(recordsErr, buildsErr, filesErr); err != nil {
 		return erased, fmt.Errorf("the erase is incomplete, and can be repeated: %w", err)
 	}
 	k.cfg.Log.Info("erased a tenant", "tenant", tenant, "submissions", erased.Submissions,
-		"builds", erased.Builds, "files", erased.Files, "files_in_use", len(k.owed))
+		"builds", erased.Builds, "files", erased.Files, "files_in_use", len(k.pending))
 	return erased, nil
 }
 
-func (k *Keeper) owe(files []api.FileID) {
+// unclaimErased withdraws each owner's claims on the files that it uses under this
+// tenant alone, and counts them.
+func (k *Keeper) unclaimErased(viewer owner.ID, tenant string) (count int, err error) {
+	if !k.cfg.Separate {
+		return 0, nil
+	}
+	elsewhere := map[records.Use]bool{}
+	err = k.cfg.Records.Uses(viewer, func(use records.Use) {
+		claim := records.Use{Owner: use.Owner, File: use.File}
+		elsewhere[claim] = elsewhere[claim] || use.Tenant != tenant
+	})
+	if err != nil {
+		return 0, err
+	}
+	for claim, needed := range elsewhere {
+		if needed {
+			continue
+		}
+		if err := k.cfg.Store.Unclaim(claim.Owner, claim.File); err == nil {
+			count++
+		} else if !errors.Is(err, store.ErrNotFound) {
+			return count, err
+		}
+	}
+	return count, nil
+}
+
+func (k *Keeper) addPending(files []api.FileID) {
 	for _, id := range files {
-		k.owed[id] = true
+		k.pending[id] = true
 	}
 }
 
 // eraseBuilds forgets the builds that the tenant asked for first, or that keys names.
-func (k *Keeper) eraseBuilds(tenant string, keys []string) (int, error) {
+func (k *Keeper) eraseBuilds(viewer owner.ID, tenant string, keys []string) (int, error) {
 	slices.Sort(keys)
 	var doomed []string
 	err := k.cfg.Builds.Walk(func(b build.Cached) error {
-		if _, named := slices.BinarySearch(keys, b.Key); named || b.Tenant == tenant {
+		if _, named := slices.BinarySearch(keys, b.Key); named || b.Tenant == tenant && viewer.Sees(b.Owner) {
 			doomed = append(doomed, b.Key)
-			k.owe(b.Files)
+			k.addPending(b.Files)
 		}
 		return nil
 	})
@@ -68,24 +106,25 @@ func (k *Keeper) eraseBuilds(tenant string, keys []string) (int, error) {
 	return len(doomed), k.cfg.Builds.SyncForgotten()
 }
 
-// settle deletes the owed files that no record or build needs, and counts them.
-// Those in use, or used after a non-zero idleSince, stay owed.
-func (k *Keeper) settle(idleSince time.Time) (deleted int, err error) {
+// deletePending deletes the pending files that no record, build or claim needs, and counts them.
+// Those in use, or used after a non-zero idleSince, stay pending.
+func (k *Keeper) deletePending(idleSince time.Time) (deleted int, err error) {
 	files := k.cfg.Store.Collect()
 	defer files.Close()
-	if len(k.owed) > 0 {
-		if err := k.forgiveNeeded(); err != nil {
+	files.SpareClaimed = k.cfg.Separate
+	if len(k.pending) > 0 {
+		if err := k.spareNeeded(); err != nil {
 			return 0, err
 		}
 	}
 	var failed error
-	for id := range k.owed {
+	for id := range k.pending {
 		switch _, err := files.Delete(id, idleSince); {
 		case err == nil:
 			deleted++
-			delete(k.owed, id)
-		case errors.Is(err, store.ErrNotFound), errors.Is(err, store.ErrInvalidID):
-			delete(k.owed, id)
+			delete(k.pending, id)
+		case errors.Is(err, store.ErrNotFound), errors.Is(err, store.ErrInvalidID), errors.Is(err, store.ErrClaimed):
+			delete(k.pending, id)
 		case !errors.Is(err, store.ErrInUse):
 			failed = err
 		}
@@ -98,14 +137,14 @@ func (k *Keeper) settle(idleSince time.Time) (deleted int, err error) {
 	return deleted, failed
 }
 
-func (k *Keeper) forgiveNeeded() error {
+func (k *Keeper) spareNeeded() error {
 	err := k.cfg.Records.Files(func(id api.FileID) bool {
-		delete(k.owed, id)
+		delete(k.pending, id)
 		return true
 	})
 	return errors.Join(err, k.cfg.Builds.Walk(func(b build.Cached) error {
 		for _, id := range b.Files {
-			delete(k.owed, id)
+			delete(k.pending, id)
 		}
 		return nil
 	}))

@@ -15,6 +15,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
@@ -28,6 +29,7 @@ type record struct {
 
 // ledger stands in for the records, oldest first, so that a test can act at an exact moment.
 type ledger struct {
+	Records               // Uses is called only where callers are kept apart.
 	mu                    sync.Mutex
 	all                   []record
 	afterList, afterErase func()
@@ -65,7 +67,7 @@ func (l *ledger) Files(yield func(api.FileID) bool) error {
 	return nil
 }
 
-func (l *ledger) Erase(tenant string) (gone records.Erasure, _ error) {
+func (l *ledger) Erase(_ owner.ID, tenant string) (gone records.Erasure, _ error) {
 	l.all = slices.DeleteFunc(l.all, func(r record) bool {
 		if r.tenant == tenant {
 			gone.Submissions, gone.Files = gone.Submissions+1, append(gone.Files, r.file)
@@ -111,7 +113,7 @@ func setUp(t testing.TB, adjust func(*config.Retention)) *fixture {
 	}
 	f.Keeper = New(Config{
 		Settings: settings, Store: f.files, Records: f.records, Builds: f.builds,
-		Cancel:  func(context.Context, string) error { return nil },
+		Cancel:  func(context.Context, owner.ID, string) error { return nil },
 		Journal: filepath.Join(f.dir, "erasing"), Log: slog.New(slog.DiscardHandler),
 	})
 	return f

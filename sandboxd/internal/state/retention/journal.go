@@ -14,7 +14,7 @@ import (
 // lister yields files, as Records.Files does.
 type lister func(yield func(api.FileID) bool) error
 
-// readJournal takes over what an earlier daemon owed. The journal has an id on each line.
+// readJournal takes over the deletions that an earlier daemon left. The journal has an id on each line.
 func (k *Keeper) readJournal() {
 	f, err := os.Open(k.cfg.Journal)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -23,7 +23,7 @@ func (k *Keeper) readJournal() {
 	if err == nil {
 		lines := bufio.NewScanner(f)
 		for lines.Scan() {
-			k.owed[api.FileID(lines.Text())] = true
+			k.pending[api.FileID(lines.Text())] = true
 		}
 		err = errors.Join(lines.Err(), f.Close())
 	}
@@ -32,11 +32,11 @@ func (k *Keeper) readJournal() {
 	}
 }
 
-// writeJournal replaces the journal with the owed files and those of more, which
+// writeJournal replaces the journal with the pending files and those of more, which
 // may be nil. A failure does not stop an erase, which may be the cure for a full disk.
 func (k *Keeper) writeJournal(more lister) {
 	var err error
-	if len(k.owed) == 0 && more == nil {
+	if len(k.pending) == 0 && more == nil {
 		if err = os.Remove(k.cfg.Journal); errors.Is(err, fs.ErrNotExist) {
 			return
 		}
@@ -59,7 +59,7 @@ func (k *Keeper) replaceJournal(more lister) error {
 		_, err := fmt.Fprintln(w, id) // Flush reports it.
 		return err == nil
 	}
-	for id := range k.owed {
+	for id := range k.pending {
 		line(id)
 	}
 	if more != nil {

@@ -3,7 +3,7 @@
 //	keeper := retention.New(retention.Config{Settings: cfg.Retention, Store: files, Records: db, ...})
 //	keeper.Start() // sweeps in the background
 //	defer keeper.Close()
-//	erased, err := keeper.Erase(ctx, "team-7")
+//	erased, err := keeper.Erase(ctx, owner.Everyone, "team-7")
 //
 // A stored file is of the first kind that fits: a record needs it, a cached build
 // has it, or it is loose. Each kind has a budget of its own, so that a flood of
@@ -25,6 +25,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
@@ -32,8 +33,8 @@ import (
 const (
 	// diskCheck is how often the free space is looked at.
 	diskCheck = time.Second
-	// restFactor times the length of a sweep passes before a low disk starts
-	// another, since sweeping may be unable to help.
+	// After a sweep, a low disk starts no other for restFactor times as long as it
+	// took, since sweeping may be unable to help.
 	restFactor = 20
 )
 
@@ -45,7 +46,8 @@ var ErrOnRecord = errors.New("a submission's record needs the file")
 type Records interface {
 	Expire(before time.Time, maxBytes api.Size) (int, error)
 	Files(yield func(api.FileID) bool) error
-	Erase(tenant string) (records.Erasure, error)
+	Uses(viewer owner.ID, visit func(records.Use)) error
+	Erase(viewer owner.ID, tenant string) (records.Erasure, error)
 	// Size is what Expire compares with maxBytes.
 	Size() api.Size
 }
@@ -64,8 +66,10 @@ type Config struct {
 	Store    *store.Store
 	Records  Records
 	Builds   Builds
-	// Cancel returns once the tenant's submissions have all finished.
-	Cancel func(ctx context.Context, tenant string) error
+	// Separate says that callers are kept apart, so that an erase must respect their claims on files.
+	Separate bool
+	// Cancel returns once those of the tenant's submissions that viewer sees have all finished.
+	Cancel func(ctx context.Context, viewer owner.ID, tenant string) error
 	// Journal is the path of a file that exists while an erase is incomplete.
 	Journal string
 	Log     *slog.Logger
@@ -79,10 +83,10 @@ type Keeper struct {
 	stop         context.CancelFunc
 	sweeper      sync.WaitGroup
 
-	// work makes sweeps and erases take turns, and guards owed.
+	// work makes sweeps and erases take turns, and guards pending.
 	work sync.Mutex
-	// owed are the files that an erase has yet to delete.
-	owed map[api.FileID]bool
+	// pending has the files that an erase has yet to delete.
+	pending map[api.FileID]bool
 
 	mu    sync.Mutex
 	stats Stats
@@ -90,7 +94,7 @@ type Keeper struct {
 
 // New returns a keeper, and sets the store's reserve.
 func New(cfg Config) *Keeper {
-	k := &Keeper{cfg: cfg, reconfigured: make(chan struct{}, 1), stop: func() {}, owed: map[api.FileID]bool{}}
+	k := &Keeper{cfg: cfg, reconfigured: make(chan struct{}, 1), stop: func() {}, pending: map[api.FileID]bool{}}
 	k.apply(cfg.Settings)
 	k.readJournal()
 	return k
@@ -161,6 +165,19 @@ func (k *Keeper) shortfall() api.Size {
 func (k *Keeper) Close() {
 	k.stop()
 	k.sweeper.Wait()
+}
+
+// Unclaim deletes who's copy of a file. Only who's own records can refuse that, so
+// the answer says nothing of other callers.
+func (k *Keeper) Unclaim(who owner.ID, id api.FileID) error {
+	needed := false
+	if err := k.cfg.Records.Uses(who, func(use records.Use) { needed = needed || use.File == id }); err != nil {
+		return err
+	}
+	if needed {
+		return ErrOnRecord
+	}
+	return k.cfg.Store.Unclaim(who, id)
 }
 
 // DeleteFile is the store's Delete, but fails with ErrOnRecord if a record needs the file.

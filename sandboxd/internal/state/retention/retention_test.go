@@ -10,6 +10,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
@@ -117,13 +118,13 @@ func TestAnEraseThatDiedIsFinishedByARepeat(t *testing.T) {
 	died := make(chan struct{})
 	go func() {
 		defer close(died)
-		_, _ = f.Erase(t.Context(), "a")
+		_, _ = f.Erase(t.Context(), owner.Everyone, "a")
 	}()
 	<-died
 	f.want("kkkk", own, shared, artifact, loose)
 
 	f.records.afterErase = func() {}
-	erased, err := New(f.cfg).Erase(t.Context(), "a")
+	erased, err := New(f.cfg).Erase(t.Context(), owner.Everyone, "a")
 	if err != nil || erased != (api.Erased{Files: 2, Builds: 1}) {
 		t.Errorf("got %+v, %v", erased, err)
 	}
@@ -140,7 +141,7 @@ func TestAnErasedFileThatWasInUseGoesLaterEvenAfterARestart(t *testing.T) {
 	var pins store.Pins
 	_, err := f.files.Pin(&pins, id)
 	f.must(err)
-	_, err = f.Erase(t.Context(), "a")
+	_, err = f.Erase(t.Context(), owner.Everyone, "a")
 	f.must(err)
 	f.want("k", id)
 	pins.Release()

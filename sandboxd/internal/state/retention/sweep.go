@@ -16,8 +16,8 @@ import (
 const (
 	// blockSize is the least that a file counts for, so that tiny ones are bounded too.
 	blockSize = 4 * api.KiB
-	// Files over their budget cost the records one part in expirySteps at a time,
-	// for at most that many steps in a sweep.
+	// While records' files exceed their budget, a sweep drops the oldest 1/expirySteps
+	// of the records, at most expirySteps times.
 	expirySteps = 100
 )
 
@@ -56,8 +56,8 @@ func (k *Keeper) Sweep(ctx context.Context) error {
 	}
 	defer s.files.Close()
 	var err error
-	if len(k.owed) > 0 {
-		_, err = k.settle(s.now.Add(-s.grace))
+	if len(k.pending) > 0 {
+		_, err = k.deletePending(s.now.Add(-s.grace))
 	}
 	err = errors.Join(err, s.run(), k.cfg.Builds.PruneToolchains())
 	k.count(s, err)
@@ -72,7 +72,7 @@ func (s *sweep) run() error {
 	// Expiry writes, so it can fail on a full disk, which is when the rest matters
 	// most. s.recorded is then still a whole list, from before.
 	expireErr := s.expireRecords(size)
-	// A low disk costs loose files first, then builds, and never records.
+	// On a low disk, loose files go first, then builds, and never records.
 	err = s.sweepCaches(0)
 	if short := s.shortfall(); err == nil && short > 0 {
 		err = s.sweepCaches(short)
@@ -205,7 +205,9 @@ func (s *sweep) sweepFiles() error {
 	var total api.Size
 	err := s.removeLoose(func(f store.Info, age time.Duration) bool {
 		idle := !f.Pinned && age > s.grace
-		if idle && (age > s.limits.Files.Age || s.released[s.hash(f.ID)]) {
+		// One caller's expired record must not shorten the life of another's copy.
+		released := s.released[s.hash(f.ID)] && (!s.cfg.Separate || !s.cfg.Store.Claimed(f.ID))
+		if idle && (age > s.limits.Files.Age || released) {
 			return true
 		}
 		total += weight(f.Size)
@@ -241,7 +243,7 @@ func (s *sweep) removeLoose(goes func(store.Info, time.Duration) bool) error {
 		} else if !errors.Is(err, store.ErrNotFound) {
 			s.kept.LooseFiles.add(f.Size)
 			if !errors.Is(err, store.ErrInUse) {
-				failed = err // One bad file must not shelter the others.
+				failed = err // The sweep goes on, so that one bad file does not keep the others.
 			}
 		}
 		return s.ctx.Err()

@@ -49,12 +49,14 @@ func (s *Store) Walk(fn func(Info) error) error {
 	return nil
 }
 
-// Collection deletes files on the strength of a list of needed ones that goes
-// stale while it works. Begin it before reading that list. Whoever adds a file to
-// the list must hold a pin while doing so; such a file is then either on the list
-// as read, or still pinned, or was unpinned since the beginning, and Delete
-// refuses the last two.
+// Collection deletes files safely while the caller's list of needed files goes
+// stale. Begin it before reading that list. Whoever adds a file to the list holds a
+// pin meanwhile, so a file that the list misses is either still pinned or was
+// unpinned during the collection, and Delete refuses both.
 type Collection struct {
+	// SpareClaimed makes Delete fail with ErrClaimed for a file that anybody has claimed.
+	SpareClaimed bool
+
 	store    *Store
 	unpinned map[api.FileID]struct{} // guarded by Store.mu
 }
@@ -96,6 +98,14 @@ func (c *Collection) Delete(id api.FileID, idleSince time.Time) (api.Size, error
 		if !idleSince.IsZero() && loc.used.After(idleSince) {
 			return ErrInUse
 		}
+		if c.SpareClaimed {
+			err = s.checkUnclaimed(id)
+		} else {
+			err = s.dropClaims(id)
+		}
+		if err != nil {
+			return err
+		}
 		size = loc.size
 		// A power cut during a rename can leave a file under both names.
 		return errors.Join(
@@ -113,9 +123,9 @@ func (s *Store) Delete(id api.FileID) error {
 	return err
 }
 
-// SyncDeletions returns once no power cut can bring a deleted file back.
+// SyncDeletions returns once no power cut can bring a deleted file or claim back.
 func (s *Store) SyncDeletions() error {
-	if err := errors.Join(s.syncDir(syncedDir), s.syncDir(unsyncedDir), s.syncDir(unverifiedDir)); err != nil {
+	if err := errors.Join(s.syncDir(syncedDir), s.syncDir(unsyncedDir), s.syncDir(unverifiedDir), s.eachClaimDir(s.syncDir)); err != nil {
 		return failure("sync "+s.root.Name(), err)
 	}
 	return nil

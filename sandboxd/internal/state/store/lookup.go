@@ -69,8 +69,8 @@ func (s *Store) findIntact(id api.FileID) (location, error) {
 		return loc, err
 	}
 	if err = s.verify(id, loc); errors.Is(err, ErrDamaged) && loc.dir == unverifiedDir {
-		// A power cut tore an upload that was never promised to outlast one.
-		return loc, cmp.Or(s.remove(pathOf(loc.dir, id)), ErrNotFound)
+		// A power cut tore a file that was never synced, so nothing acknowledged needs it.
+		return loc, cmp.Or(s.dropClaims(id), s.remove(pathOf(loc.dir, id)), ErrNotFound)
 	} else if err != nil {
 		return loc, err
 	}

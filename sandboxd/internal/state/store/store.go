@@ -19,6 +19,9 @@
 //	files/unverified  unsynced when an earlier boot ended; dropped if it turns out torn
 //	files/synced      on disk
 //
+// Where callers are kept apart, equal content is still stored once. files/claims/UID
+// says which files each has a copy of; knowing an id gives no claim.
+//
 // A Store is safe for concurrent use.
 package store
 
@@ -41,6 +44,7 @@ var (
 	ErrNotFound  = errors.New("no such file in the store")
 	ErrInvalidID = errors.New(`a file id is "sha256:" and 64 lower-case hexadecimal digits`)
 	ErrInUse     = errors.New("the file is in use")
+	ErrClaimed   = errors.New("a caller has a copy of the file")
 	ErrTooLarge  = errors.New("the file is too large")
 	ErrDiskFull  = errors.New("the disk that holds the store is full")
 	// ErrDamaged says that a file does not match its hash, or has vanished while pinned.
@@ -66,8 +70,8 @@ type Store struct {
 	findings findings
 	// reserve and writing are in bytes, useLag in nanoseconds.
 	reserve, writing, useLag atomic.Int64
-	// moves counts the files that have entered syncedDir. Those before flushed are
-	// durable there; it starts behind, for what the last daemon may have left.
+	// moves counts the renames into syncedDir, and flushed is moves+1 as of that directory's
+	// last sync. So the first Sync always syncs it, and covers the last daemon's renames.
 	moves, flushed atomic.Int64
 
 	mu sync.Mutex
