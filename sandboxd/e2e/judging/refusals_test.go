@@ -39,6 +39,7 @@ func TestABadSubmissionIsRefusedWithItsField(t *testing.T) {
 		{"problem.reference_complexity", bad, func(s sub) { s.Problem.ReferenceComplexity = "fast" }},
 		{"problem.checker.language", bad, func(s sub) { s.Problem.Checker = checker("klingon", api.Text("")) }},
 		{`problem.checker.files["c.c"].id`, absent, func(s sub) { s.Problem.Checker = checker("c", missing) }},
+		{`problem.checker.files["c.c"]`, bad, func(s sub) { s.Problem.Checker = checker("c", api.Stored("malformed")) }},
 		{"problem.checker.limits.memory_bytes", bad, func(s sub) {
 			s.Problem.Checker = checker("c", api.Text(""))
 			s.Problem.Checker.Limits.Memory = 1

@@ -73,10 +73,13 @@ func (s *Store) isPinned(e *entry) bool {
 	return e.pins > 0
 }
 
-// FieldError words err for the request field that names id. A missing file
-// becomes an *api.Error.
+// FieldError words err for the request field that names id. A missing file or a
+// malformed id becomes an *api.Error.
 func FieldError(field string, id api.FileID, err error) error {
-	if errors.Is(err, ErrNotFound) {
+	switch {
+	case errors.Is(err, ErrInvalidID):
+		return &api.Error{Code: api.CodeInvalidRequest, Field: field, Message: fmt.Sprintf("%s: %v", field, ErrInvalidID)}
+	case errors.Is(err, ErrNotFound):
 		return &api.Error{Code: api.CodeNotFound, Field: field + ".id", Message: fmt.Sprintf("%s.id: %s is not in the store", field, id)}
 	}
 	return fmt.Errorf("%s: %w", field, err)
