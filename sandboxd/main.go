@@ -3,7 +3,7 @@
 //	sandboxd [--socket PATH] [--state-dir DIR] [--config FILE]
 //
 // It runs as root and serves until SIGTERM or SIGINT; SIGHUP reloads the
-// configuration. docs/api.md describes the API, and docs/service.md the life cycle.
+// configuration. docs/reference/api.md describes the API, and docs/how-to/operate.md the life cycle.
 package main
 
 import (

@@ -31,7 +31,7 @@ func TestEveryTestNamedInTheSecurityPageExists(t *testing.T) {
 		return err
 	}))
 
-	page, err := os.ReadFile(filepath.Join(root, "docs", "security.md"))
+	page, err := os.ReadFile(filepath.Join(root, "docs", "design", "security.md"))
 	harness.Must(t, err)
 	named := regexp.MustCompile(`\bTest[A-Z]\w*`).FindAllString(string(page), -1)
 	if len(named) == 0 {

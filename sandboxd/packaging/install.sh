@@ -57,7 +57,9 @@ copy_files() {
     install -D -m 644 "$share/$file" "$root/share/$file"
   done
   install -D -m 644 -t "$docs" README.md LICENSE
-  install -D -m 644 -t "$docs/docs" docs/*.*
+  find docs -type f | while read -r file; do
+    install -D -m 644 "$file" "$docs/$file"
+  done
   mkdir -p "$etc/languages.d"
   [[ -e $etc/config.toml ]] || install -m 644 sandboxd/internal/config/config.toml "$etc/config.toml"
 }

@@ -66,7 +66,7 @@ func (m machine) install(t *testing.T) {
 		"/usr/share/man/man1/sandboxctl.1.gz", "/usr/share/man/man1/sandboxctl-judge.1.gz",
 		"/usr/share/bash-completion/completions/sandboxctl", "/usr/share/zsh/vendor-completions/_sandboxctl",
 		"/usr/share/fish/vendor_completions.d/sandboxctl.fish",
-		"/usr/share/doc/sandboxd/copyright", "/usr/share/doc/sandboxd/docs/install.md")
+		"/usr/share/doc/sandboxd/copyright", "/usr/share/doc/sandboxd/docs/how-to/install.md")
 }
 
 func (m machine) access(t *testing.T) {

@@ -102,7 +102,7 @@ func TestCommandLinesDoWhatIsolateDid(t *testing.T) {
 	check(t, err)
 	// Whatever started the tests may have left descriptors open for --inherit-fds to find.
 	check(t, unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC))
-	// The differences that docs/migrating.md lists.
+	// The differences that docs/how-to/migrate.md lists.
 	ours := strings.NewReplacer(
 		"out 7\nout box", "out 7\nout box\nout tmp",
 		"out unlimited\nout 0\nout unlimited\nout unlimited", "out unlimited\nout 0\nout unlimited\nout 8388608",

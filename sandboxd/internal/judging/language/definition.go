@@ -9,7 +9,7 @@ import (
 // WarmDir is where, in /box, a language's warm step leaves what builds then find.
 const WarmDir = ".warm"
 
-// Definition is one TOML file. docs/languages.md describes every key.
+// Definition is one TOML file. docs/how-to/add-a-language.md describes every key.
 type Definition struct {
 	Disabled   bool     `toml:"disabled"`
 	Name       string   `toml:"name"`

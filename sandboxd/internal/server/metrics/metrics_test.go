@@ -43,7 +43,7 @@ func TestTheOutputPassesPromlint(t *testing.T) {
 }
 
 func TestEveryMetricIsPrefixedAndDocumented(t *testing.T) {
-	doc, err := os.ReadFile("../../../../docs/monitoring.md")
+	doc, err := os.ReadFile("../../../../docs/reference/metrics.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +51,7 @@ func TestEveryMetricIsPrefixedAndDocumented(t *testing.T) {
 		if rest, ok := strings.CutPrefix(line, "# TYPE "); ok {
 			name := strings.Fields(rest)[0]
 			if !strings.HasPrefix(name, prefix+"process_") && (!strings.HasPrefix(name, prefix) || !strings.Contains(string(doc), "`"+name+"`")) {
-				t.Errorf("%s lacks the prefix or a row in docs/monitoring.md", name)
+				t.Errorf("%s lacks the prefix or a row in docs/reference/metrics.md", name)
 			}
 		}
 	}
