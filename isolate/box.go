@@ -122,7 +122,7 @@ func (b *Box) requestInit() error {
 	if network >= 0 {
 		fds = append(fds, network)
 	}
-	return b.pool.template.request(message, fds...)
+	return b.pool.template.Send(func(socket *os.File) error { return channel(socket.Fd()).send(message, fds...) })
 }
 
 // chooseNetwork returns -1 when a new namespace has to be made.

@@ -6,6 +6,8 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/isolate/helper"
 )
 
 // errPeerGone says that the template or an init closed its end, which it does only by dying.
@@ -24,35 +26,18 @@ func newChannel() (ours channel, theirs int, err error) {
 }
 
 func (c channel) send(message []byte, fds ...int) error {
-	var rights []byte
-	if len(fds) > 0 {
-		rights = unix.UnixRights(fds...)
-	}
-	for {
-		if err := unix.Sendmsg(int(c), message, rights, nil, unix.MSG_NOSIGNAL); err != unix.EINTR {
-			return os.NewSyscallError("sendmsg", err)
-		}
-	}
+	_, err := helper.Send(int(c), message, fds)
+	return err
 }
 
 // receive reads one report that comes with exactly want descriptors.
 func (c channel) receive(want int) (report, []int, error) {
 	var message [reportBytes + 1]byte
-	rights := make([]byte, unix.CmsgSpace(4*want))
-	n, rightsLen, _, _, err := unix.Recvmsg(int(c), message[:], rights, unix.MSG_CMSG_CLOEXEC)
-	// ECONNRESET, from a peer that left messages unread, comes ahead of its last words.
-	for err == unix.EINTR || err == unix.ECONNRESET {
-		n, rightsLen, _, _, err = unix.Recvmsg(int(c), message[:], rights, unix.MSG_CMSG_CLOEXEC)
-	}
+	n, fds, _, err := helper.Receive(int(c), message[:], want)
 	if err != nil {
-		return report{}, nil, os.NewSyscallError("recvmsg", err)
-	}
-	if n == 0 {
+		return report{}, nil, err
+	} else if n == 0 {
 		return report{}, nil, errPeerGone
-	}
-	var fds []int
-	if parts, err := unix.ParseSocketControlMessage(rights[:rightsLen]); err == nil && len(parts) == 1 {
-		fds, _ = unix.ParseUnixRights(&parts[0]) // a failure shows in the count below
 	}
 	r, err := decodeReport(message[:n])
 	if err == nil && len(fds) != want {

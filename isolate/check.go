@@ -35,7 +35,11 @@ func (s *Spec) check() error {
 			return fmt.Errorf("spec: descriptor %d needs a file and a number from 0 to %d", d.Number, MaxDescriptors-1)
 		}
 	}
-	for _, f := range s.Files {
+	return nil
+}
+
+func checkFiles(files []File) error {
+	for _, f := range files {
 		if err := CheckName(f.Name); err != nil {
 			return fmt.Errorf("spec: file %q: %w", f.Name, err)
 		}

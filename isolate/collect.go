@@ -11,16 +11,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// FileError says why what the program left under a name cannot be collected.
-// It is the program's doing, unlike any other error from Open.
-type FileError struct {
-	Reason string
-	// TooLarge says that the file claims more bytes than its box could hold, as a sparse one can.
-	TooLarge bool
-}
-
-func (e *FileError) Error() string { return e.Reason }
-
 // Open opens a regular file that the run left in /box. It follows no link.
 // Sparse files and hard links can claim any size, so all the files opened may
 // together be no larger than what the box could hold.

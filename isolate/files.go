@@ -5,41 +5,46 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/rootfs"
 )
 
-// CheckName says why name cannot be that of a file below /box, if it cannot.
-func CheckName(name string) error {
-	switch {
-	case name == "":
-		return errors.New("the name is empty")
-	case name[0] == '/':
-		return errors.New("the name must be relative, with no / in front")
-	case strings.ContainsRune(name, 0):
-		return errors.New("the name contains a NUL byte")
-	case len(name) >= unix.PathMax:
-		return fmt.Errorf("the name is longer than %d bytes", unix.PathMax-1)
+// Place does the slow part of Run ahead of it. The user, or if that is nil one that is
+// leased for this box, then takes the place of Spec.User.
+func (b *Box) Place(user *User, files []File) error {
+	if b.used || b.user != nil || b.kind.Root.Assembled() {
+		return errors.New("files can be placed once, before the run, and not in an assembled root")
 	}
-	for part := range strings.SplitSeq(name, "/") {
-		switch {
-		case part == "." || part == "..":
-			return fmt.Errorf("the name contains %q", part)
-		case part == "":
-			return errors.New("the name has a doubled or trailing /")
-		case len(part) > unix.NAME_MAX:
-			return fmt.Errorf("a part of the name is longer than %d bytes", unix.NAME_MAX)
+	if err := checkFiles(files); err != nil {
+		return err
+	}
+	return b.place(user, files)
+}
+
+func (b *Box) assign(user *User) (err error) {
+	if b.user != nil {
+		return nil
+	}
+	if user == nil {
+		if user, err = b.pool.cfg.UIDs.Lease(); err != nil {
+			return err
 		}
+		defer user.Release()
 	}
-	return nil
+	if err = user.enterBox(); err == nil {
+		b.user = user
+	}
+	return err
 }
 
 // place puts files in the box. Working by path is safe here and only here: no
 // program has run yet, so there are no links.
-func (b *Box) place(files []File) error {
+func (b *Box) place(user *User, files []File) error {
+	if err := b.assign(user); err != nil || b.kind.Root.Assembled() {
+		return err
+	}
 	uid := int(b.user.uid)
 	if err := unix.Fchown(b.dir, uid, uid); err != nil {
 		return &os.PathError{Op: "chown", Path: rootfs.WorkDir, Err: err}

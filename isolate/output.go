@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
 )
 
 // These errors from Run say that a run with Spec.OutputFiles has no result, because
@@ -23,14 +25,18 @@ var (
 )
 
 const (
-	// OutputSlack is how much output may count as a program's memory. A pipe holds as much.
-	OutputSlack = largePipeBytes
 	// outputCheckInterval is how often the files are looked at. A program that writes
 	// past its limit meanwhile pays with its own memory.
 	outputCheckInterval = 10 * time.Millisecond
 	// allocateBytes bounds one fallocate, since a signal undoes all of its work.
 	allocateBytes = 4 << 20
 )
+
+// FileReceiver is a Spec.Stdout or Spec.Stderr that takes over the memory file of a run
+// with Spec.OutputFiles, instead of a copy. The output is its first size bytes.
+type FileReceiver interface {
+	ReceiveFile(file *os.File, size int64)
+}
 
 // outputFile is a memory file for standard output or standard error. Writing to
 // it never waits for us, and never fails with EAGAIN.
@@ -104,6 +110,10 @@ func (f *outputFile) copyTo(w io.Writer, size int64, buffer *outputBuffer) error
 		return os.NewSyscallError("open the program's output", err)
 	}
 	file := os.NewFile(uintptr(fd), "output")
+	if receiver, ok := w.(FileReceiver); ok {
+		receiver.ReceiveFile(file, size)
+		return nil
+	}
 	defer func() { _ = file.Close() }()
 	if _, err := io.CopyBuffer(w, io.LimitReader(file, size), buffer[:]); err != nil {
 		return fmt.Errorf("keep the program's output: %w", err)
@@ -167,7 +177,7 @@ func (files *outputFiles) deliver(o *outcome, spec *Spec, buffer *outputBuffer) 
 	default:
 		// Any lack of memory came after the output limit, which would have ended the run.
 		o.usage.OOMKilled = o.usage.OOMKilled && !o.usage.MemoryLimitHit
-		o.usage.PeakMemoryBytes = PeakWithout(state.charged, o.usage.PeakMemoryBytes, o.maxRSSBytes)
+		o.usage.PeakMemoryBytes = boxapi.PeakWithout(state.charged, o.usage.PeakMemoryBytes, o.maxRSSBytes)
 	}
 	// Over the limit, a flood on one stream must not push out a message on the other.
 	stdout, stderr := files[0], files[1]
@@ -176,11 +186,6 @@ func (files *outputFiles) deliver(o *outcome, spec *Spec, buffer *outputBuffer) 
 	o.stdoutCut, o.stderrCut = stdoutSize < stdout.size, stderrSize < stderr.size
 	return errors.Join(stdout.copyTo(spec.Stdout, stdoutSize, buffer), stderr.copyTo(spec.Stderr, stderrSize, buffer))
 }
-
-// PeakWithout estimates a program's peak memory without the output that it was
-// charged for. The peak may have come before the output, so the largest resident
-// set is the floor.
-func PeakWithout(output, peak, maxRSS int64) int64 { return min(peak, max(peak-output, maxRSS)) }
 
 func (files *outputFiles) close() {
 	for _, f := range files {

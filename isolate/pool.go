@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/cgroups"
+	"github.com/sandboxd/sandboxd/isolate/helper"
 	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/seccomp"
 )
@@ -57,7 +58,7 @@ type Stats struct {
 // Pool builds boxes. It is safe for concurrent use.
 type Pool struct {
 	cfg      Config
-	template template
+	template *helper.Process
 	steps    []rootfs.Step
 	rlimits  []rlimit
 	networks networks
@@ -93,7 +94,7 @@ func NewPool(cfg Config) (*Pool, error) {
 	}
 	return &Pool{
 		cfg:       cfg,
-		template:  template{lease: cfg.UIDs.file},
+		template:  newTemplate(cfg.UIDs),
 		steps:     rootfs.BoxSteps(),
 		rlimits:   rlimits,
 		buffers:   sync.Pool{New: func() any { return new(outputBuffer) }},
@@ -186,7 +187,10 @@ func (p *Pool) Close() error {
 		s.close()
 	}
 	p.boxes.Wait()
-	p.template.close()
+	p.template.Close()
 	p.networks.close()
 	return nil
 }
+
+// timed reports a phase that ends now.
+func (p *Pool) timed(phase Phase, since time.Time) { p.cfg.Observe(phase, time.Since(since)) }

@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/sandboxd/sandboxd/rootfs"
 )
 
 // Bounds on the PATH search, which keep the request to init within one message.
@@ -17,11 +15,6 @@ const (
 	maxSearchPaths = 256
 	maxSearchBytes = 16 << 10
 )
-
-// DefaultEnv returns the variables that most programs expect.
-func DefaultEnv() []string {
-	return []string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=" + rootfs.WorkDir, "LANG=C.UTF-8"}
-}
 
 // searchPaths lists where to look for the program, in order.
 func searchPaths(name string, env []string, noSearch bool) []string {

@@ -22,7 +22,7 @@ func (b *Box) Run(ctx context.Context, spec Spec) (Result, error) {
 		return Result{}, errors.New("a box runs one program only")
 	}
 	b.used = true
-	if err := cmp.Or(spec.check(), spec.checkSetup(b.kind.Root.Assembled())); err != nil {
+	if err := cmp.Or(spec.check(), checkFiles(spec.Files), spec.checkSetup(b.kind.Root.Assembled())); err != nil {
 		return Result{}, err
 	}
 	if ctx.Err() != nil {
@@ -47,6 +47,9 @@ func (b *Box) Run(ctx context.Context, spec Spec) (Result, error) {
 	if err := b.start(&spec); err != nil {
 		return Result{}, err
 	}
+	if spec.AfterStart != nil {
+		spec.AfterStart()
+	}
 	o, err := b.supervise(ctx, &spec)
 	if err != nil {
 		b.stop()
@@ -68,26 +71,14 @@ func (b *Box) Run(ctx context.Context, spec Spec) (Result, error) {
 
 func (b *Box) prepare(spec *Spec) error {
 	defer b.pool.timed(PhasePrepare, time.Now())
-	user := spec.User
-	if user == nil {
-		var err error
-		if user, err = b.pool.cfg.UIDs.Lease(); err != nil {
-			return err
-		}
-		defer user.Release()
-	}
-	if err := user.enterBox(); err != nil {
+	if err := b.place(spec.User, spec.Files); err != nil {
 		return err
 	}
-	b.user = user
 	b.usedNetwork = b.kind.Filter.UsesNetwork()
 	if err := b.prepareOutput(spec); err != nil {
 		return err
 	}
 	if !b.kind.Root.Assembled() {
-		if err := b.place(spec.Files); err != nil {
-			return err
-		}
 		capacity, err := rootfs.CapDisk(b.dir, spec.Limits.DiskBytes)
 		if err != nil {
 			return err

@@ -12,7 +12,7 @@ const (
 	defaultPipeBytes = 64 << 10
 	// largePipeBytes saves a program that writes much most of its waits. What is
 	// in a pipe counts as the writer's memory, so it is not larger.
-	largePipeBytes = 256 << 10
+	largePipeBytes = OutputSlack
 )
 
 type outputBuffer [largePipeBytes]byte
@@ -125,31 +125,4 @@ func Pipe() (r, w *os.File, err error) {
 		return nil, nil, err
 	}
 	return os.NewFile(uintptr(read), "pipe"), os.NewFile(uintptr(write), "pipe"), nil
-}
-
-// MemoryFile returns content as a file for Spec.Stdin that nobody can change.
-func MemoryFile(content []byte) (*os.File, error) {
-	fd, err := unix.MemfdCreate("stdin", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
-	if err != nil {
-		return nil, os.NewSyscallError("memfd_create", err)
-	}
-	f := os.NewFile(uintptr(fd), "stdin")
-	if _, err = f.WriteAt(content, 0); err == nil {
-		const seals = unix.F_SEAL_WRITE | unix.F_SEAL_GROW | unix.F_SEAL_SHRINK | unix.F_SEAL_SEAL
-		_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, seals)
-	}
-	if err == nil {
-		err = f.Chmod(0o444)
-	}
-	// Like a file on disk, it is open for reading only. Before Linux 6.7 a sealed
-	// file that is open for writing cannot be mapped with MAP_SHARED.
-	readOnly := -1
-	if err == nil {
-		readOnly, err = reopen(fd, unix.O_RDONLY)
-	}
-	_ = f.Close()
-	if err != nil {
-		return nil, fmt.Errorf("hold the input in memory: %w", err)
-	}
-	return os.NewFile(uintptr(readOnly), "stdin"), nil
 }

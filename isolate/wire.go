@@ -195,6 +195,6 @@ func decodeReport(message []byte) (report, error) {
 		ended:       time.Duration(m.ended_ns),
 		setupCPU:    time.Duration(m.setup_cpu_ns),
 		waited:      time.Duration(m.waited_ns),
-		switches:    Switches{max(int64(m.voluntary_switches), 0), max(int64(m.involuntary_switches), 0)},
+		switches:    Switches{Voluntary: max(int64(m.voluntary_switches), 0), Involuntary: max(int64(m.involuntary_switches), 0)},
 	}, nil
 }

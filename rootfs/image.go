@@ -1,7 +1,6 @@
 package rootfs
 
 import (
-	"errors"
 	"fmt"
 	"os"
 
@@ -15,29 +14,29 @@ func MountPoints() []string { return []string{"box", "dev", "proc", "tmp"} }
 // nodev, and the usual /dev. Each of MountPoints must be a real directory in dir, and
 // dir must not change while the root is in use. Nothing is written to it.
 func FromImage(dir string) (*Root, error) {
-	root := Root{image: true}
-	var err error
-	onDisposableThread(func() {
-		root.namespace, err = assemble(func() error { return stageImage(dir) }, checkMountPoints, stageDev)
-	})
+	f, err := os.OpenFile(dir, unix.O_PATH|unix.O_DIRECTORY, 0)
 	if err != nil {
 		return nil, fmt.Errorf("build a root of the image %s: %w", dir, err)
 	}
-	return &root, nil
+	defer func() { _ = f.Close() }()
+	return FromOpenImage(f)
 }
 
-func stageImage(dir string) error {
-	f, err := os.OpenFile(dir, unix.O_PATH|unix.O_DIRECTORY, 0)
-	if err != nil {
-		return err
+// FromOpenImage is FromImage for a directory that is open, which the caller keeps.
+func FromOpenImage(dir *os.File) (*Root, error) {
+	root := Root{image: true}
+	mount, err := Share(dir, true)
+	if err == nil {
+		stageImage := func() error {
+			return pathError("bind", dir.Name(), unix.MoveMount(mount, "", unix.AT_FDCWD, staging, unix.MOVE_MOUNT_F_EMPTY_PATH))
+		}
+		onDisposableThread(func() { root.namespace, err = assemble(stageImage, checkMountPoints, stageDev) })
+		_ = unix.Close(mount)
 	}
-	defer func() { _ = f.Close() }()
-	mount, err := Share(f, true)
 	if err != nil {
-		return err
+		return nil, fmt.Errorf("build a root of the image %s: %w", dir.Name(), err)
 	}
-	err = unix.MoveMount(mount, "", unix.AT_FDCWD, staging, unix.MOVE_MOUNT_F_EMPTY_PATH)
-	return errors.Join(pathError("bind", dir, err), unix.Close(mount))
+	return &root, nil
 }
 
 // checkMountPoints keeps a link in the image from steering a mount, here or in a box.

@@ -1,4 +1,4 @@
-package isolate
+package boxapi
 
 import (
 	"time"
@@ -35,6 +35,3 @@ func Now() time.Duration {
 	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // the clock always exists
 	return time.Duration(now.Nano())
 }
-
-// timed reports a phase that ends now.
-func (p *Pool) timed(phase Phase, since time.Time) { p.cfg.Observe(phase, time.Since(since)) }
