@@ -2,22 +2,25 @@
 //
 //	sandboxd [--socket PATH] [--state-dir DIR] [--config FILE]
 //
-// It runs as root and serves until SIGTERM or SIGINT; SIGHUP reloads the
-// configuration. docs/reference/api.md describes the API, and docs/how-to/operate.md the life cycle.
+// It is started as root and serves until SIGTERM or SIGINT; SIGHUP reloads the configuration.
+// The first process stays root, and starts the same binary again as the others.
+// docs/design/architecture.md describes them.
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
-	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/service"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/loader"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/numbered"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/systemd"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/container"
 )
 
@@ -30,8 +33,7 @@ const (
 )
 
 type options struct {
-	socket, stateDir, config, toolchainCache string
-	drainTimeout                             time.Duration
+	loader.Flags
 	version, checkConfig, printDefaultConfig bool
 }
 
@@ -43,6 +45,10 @@ func main() {
 	case err != nil:
 		fmt.Fprintf(os.Stderr, "sandboxd: %v (see sandboxd --help)\n", err)
 		os.Exit(exitUsage)
+	case os.Args[0] == protocol.LoaderName:
+		exitOn(load(opts))
+	case os.Args[0] == protocol.ServerName:
+		exitOn(serve())
 	case opts.version:
 		fmt.Println("sandboxd", buildVersion())
 	case opts.printDefaultConfig:
@@ -51,13 +57,15 @@ func main() {
 	case opts.checkConfig:
 		exitOn(checkConfig(opts))
 	default:
-		exitOn(run(opts))
+		exitOn(monitor.Run(os.Args[1:], monitor.Parts{Numbered: numbered.Open, Workspaces: container.NewHost}))
 	}
 }
 
 func exitOn(err error) {
 	if err != nil {
-		service.PrintFailure("sandboxd: " + err.Error())
+		if !errors.Is(err, monitor.ErrReported) {
+			_, _ = fmt.Fprintln(systemd.Stderr(), "sandboxd:", err)
+		}
 		os.Exit(exitFailure)
 	}
 }
@@ -67,12 +75,12 @@ func parseFlags(args []string) (options, error) {
 	defaults := config.Default()
 	flags := pflag.NewFlagSet("sandboxd", pflag.ContinueOnError)
 	flags.SortFlags = false
-	flags.StringVar(&opts.socket, "socket", "", "listen on the Unix socket at `PATH` (default "+defaults.Socket+")")
-	flags.StringVar(&opts.stateDir, "state-dir", "", "keep stored files in `DIR` (default "+defaults.StateDir+")")
-	flags.StringVar(&opts.config, "config", "", "read settings from `FILE` (default "+config.DefaultPath+", if it exists)")
-	flags.StringVar(&opts.toolchainCache, "toolchain-cache", "",
+	flags.StringVar(&opts.Socket, "socket", "", "listen on the Unix socket at `PATH` (default "+defaults.Socket+")")
+	flags.StringVar(&opts.StateDir, "state-dir", "", "keep stored files in `DIR` (default "+defaults.StateDir+")")
+	flags.StringVar(&opts.Config, "config", "", "read settings from `FILE` (default "+config.DefaultPath+", if it exists)")
+	flags.StringVar(&opts.ToolchainCache, "toolchain-cache", "",
 		"keep toolchains' versions and warm caches in `DIR`, which daemons can share (default: in the state directory)")
-	flags.DurationVar(&opts.drainTimeout, "drain-timeout", 0,
+	flags.DurationVar(&opts.DrainTimeout, "drain-timeout", 0,
 		"give running work `DURATION` to finish when told to stop (default "+defaults.Service.DrainTimeout.String()+")")
 	flags.BoolVar(&opts.checkConfig, "check-config", false, "check the settings and the files that they name, and exit; needs no root")
 	flags.BoolVar(&opts.printDefaultConfig, "print-default-config", false, "print a commented configuration file and exit")
@@ -86,7 +94,7 @@ func parseFlags(args []string) (options, error) {
 	if err == nil && flags.NArg() > 0 {
 		err = fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}
-	if err == nil && flags.Changed("drain-timeout") && (opts.drainTimeout <= 0 || opts.drainTimeout > config.MaxDrainTimeout) {
+	if err == nil && flags.Changed("drain-timeout") && (opts.DrainTimeout <= 0 || opts.DrainTimeout > config.MaxDrainTimeout) {
 		err = fmt.Errorf("--drain-timeout must be more than zero and at most %v", config.MaxDrainTimeout)
 	}
 	// An unset shell variable must not send a private daemon to the system's paths.
@@ -98,40 +106,18 @@ func parseFlags(args []string) (options, error) {
 	return opts, err
 }
 
-func run(opts options) error {
-	if uid := os.Geteuid(); uid != 0 {
-		return fmt.Errorf("must run as root to make namespaces and cgroups, but runs as uid %d; start it with sudo", uid)
+// checkConfig does --check-config.
+func checkConfig(opts options) error {
+	if _, err := loader.Load(opts.Flags); err != nil {
+		return err
 	}
-	asked := watchSignals()
-	d := &daemon{opts: opts}
-	d.log = service.NewLogger(&d.level)
-	d.manager = service.Manager{Log: d.log}
-	err := d.start(asked.stop)
-	if err == nil {
-		err = d.serve(asked)
-	} else if asked.stop.Err() != nil && errors.Is(err, context.Canceled) {
-		err = nil // Told to stop while starting.
-	}
-	if err = errors.Join(err, d.close()); err != nil {
-		d.manager.Status("Failed: " + err.Error())
+	path, err := opts.ConfigPath()
+	if _, missing := os.Stat(path); missing != nil {
+		fmt.Printf("%s does not exist; the defaults are valid\n", path)
+	} else {
+		fmt.Printf("%s is valid\n", path)
 	}
 	return err
-}
-
-// start takes over systemd's socket if there is one, reads the settings and opens the parts.
-func (d *daemon) start(ctx context.Context) (err error) {
-	d.manager.Status("Testing the host and recovering submissions")
-	if d.listener, err = service.Inherited(); err != nil {
-		return err
-	}
-	if d.activated = d.listener != nil; d.activated {
-		d.opts.socket = d.listener.Addr().String()
-	}
-	if d.settings, err = loadSettings(d.opts); err != nil {
-		return err
-	}
-	d.level.Set(d.cfg.LogLevel)
-	return d.open(ctx)
 }
 
 func buildVersion() string {

@@ -44,6 +44,9 @@ func (t isolateTable) isolate(r *report, base Isolate) Isolate {
 	if t.Root != "" {
 		checkPath(r, "isolate.root", t.Root)
 	}
+	if t.MaxBoxes != nil && *t.MaxBoxes == 0 { // This turns numbered boxes off.
+		t.MaxBoxes, base.MaxBoxes = nil, 0
+	}
 	return Isolate{
 		Root:     t.Root,
 		ShareNet: t.ShareNet,

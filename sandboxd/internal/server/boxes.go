@@ -10,50 +10,56 @@ import (
 	"strconv"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/boxes"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
 )
 
 func (s *Server) boxRoutes() {
 	s.route("/v1/boxes/{id}", methods{
-		http.MethodPut:    onBox(s.putBox),
-		http.MethodGet:    onBox(s.getBox),
-		http.MethodDelete: onBox(s.deleteBox),
+		http.MethodPut:    s.onBox(s.putBox),
+		http.MethodGet:    s.onBox(s.getBox),
+		http.MethodDelete: s.onBox(s.deleteBox),
 	})
-	s.route("/v1/boxes/{id}/runs", methods{http.MethodPost: onBox(s.postBoxRun)})
+	s.route("/v1/boxes/{id}/runs", methods{http.MethodPost: s.onBox(s.postBoxRun)})
 }
 
-func onBox(handle func(http.ResponseWriter, *http.Request, boxes.Caller, int64) error) handler {
+func (s *Server) onBox(handle func(http.ResponseWriter, *http.Request, protocol.NumberedBox) error) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		id, err := strconv.ParseUint(r.PathValue("id"), 10, 64)
 		if err != nil || id > api.MaxBoxID {
 			return refuse(api.CodeInvalidRequest, "the box id %.40q is not a number from 0 to %d", r.PathValue("id"), api.MaxBoxID)
 		}
-		who := callerOf(r)
-		return handle(w, r, boxes.Caller{UID: who.uid, GID: who.groups[len(who.groups)-1], Groups: who.groups}, int64(id))
+		if s.cfg.Boxes.MaxBoxes == 0 {
+			return refuse(api.CodeForbidden, "the operator has turned numbered boxes off: isolate.max_boxes is 0")
+		}
+		caller, err := callerOf(r).conn.File()
+		if err != nil {
+			return err
+		}
+		defer func() { _ = caller.Close() }()
+		return handle(w, r, protocol.NumberedBox{Caller: caller, ID: int64(id)})
 	}
 }
 
-func (s *Server) putBox(w http.ResponseWriter, _ *http.Request, who boxes.Caller, id int64) error {
-	path, err := s.cfg.Boxes.Init(who, id)
+func (s *Server) putBox(w http.ResponseWriter, _ *http.Request, box protocol.NumberedBox) error {
+	path, err := s.cfg.Boxes.Init(box)
 	if err != nil {
 		return err
 	}
 	return s.reply(w, http.StatusOK, api.Box{Path: path})
 }
 
-func (s *Server) getBox(w http.ResponseWriter, _ *http.Request, who boxes.Caller, id int64) error {
-	path, err := s.cfg.Boxes.Path(who, id)
+func (s *Server) getBox(w http.ResponseWriter, _ *http.Request, box protocol.NumberedBox) error {
+	path, err := s.cfg.Boxes.Path(box)
 	if err != nil {
 		return err
 	}
 	return s.reply(w, http.StatusOK, api.Box{Path: path})
 }
 
-func (s *Server) deleteBox(w http.ResponseWriter, _ *http.Request, who boxes.Caller, id int64) error {
-	if err := s.cfg.Boxes.Cleanup(who, id); err != nil {
+func (s *Server) deleteBox(w http.ResponseWriter, _ *http.Request, box protocol.NumberedBox) error {
+	if err := s.cfg.Boxes.Cleanup(box); err != nil {
 		return err
 	}
 	s.extendWrite(w)
@@ -61,7 +67,7 @@ func (s *Server) deleteBox(w http.ResponseWriter, _ *http.Request, who boxes.Cal
 	return nil
 }
 
-func (s *Server) postBoxRun(w http.ResponseWriter, r *http.Request, who boxes.Caller, id int64) error {
+func (s *Server) postBoxRun(w http.ResponseWriter, r *http.Request, box protocol.NumberedBox) error {
 	held := claim{budget: &s.bodies}
 	defer held.release()
 	var run api.BoxRun
@@ -84,7 +90,7 @@ func (s *Server) postBoxRun(w http.ResponseWriter, r *http.Request, who boxes.Ca
 
 	var reply api.BoxReply
 	if reply.Result, err = s.runUpgraded(r.Context(), conn, count, func(ctx context.Context, files []*os.File) (*api.BoxResult, error) {
-		return s.cfg.Boxes.Run(ctx, who, id, &run, files)
+		return s.cfg.Boxes.Run(ctx, callerOf(r).uid, box, &run, files)
 	}); err != nil {
 		reply.Error = s.refusalFor(r, err)
 	}
@@ -128,20 +134,12 @@ func (s *Server) runUpgraded(ctx context.Context, conn *net.UnixConn, count int,
 
 // receiveFiles returns what arrived even with an error. The kernel drops what finds no room.
 func receiveFiles(conn *net.UnixConn, count int) (files []*os.File, err error) {
-	const descriptorBytes = 4
-	data, rights := make([]byte, 1), make([]byte, unix.CmsgSpace(count*descriptorBytes))
-	_, size, flags, _, err := conn.ReadMsgUnix(data, rights)
+	data := make([]byte, 1)
+	_, files, lost, err := wire.Receive(conn, data, count)
 	if err != nil {
 		return nil, refuse(api.CodeInvalidRequest, "receive the run's files: %v", err)
 	}
-	messages, err := unix.ParseSocketControlMessage(rights[:size])
-	for _, message := range messages {
-		fds, _ := unix.ParseUnixRights(&message) // Other messages carry none.
-		for _, fd := range fds {
-			files = append(files, os.NewFile(uintptr(fd), "the caller's file"))
-		}
-	}
-	if err != nil || data[0] != api.BoxStart || flags&unix.MSG_CTRUNC != 0 || len(files) != count {
+	if data[0] != api.BoxStart || lost || len(files) != count {
 		return files, refuse(api.CodeInvalidRequest, "the run needs the byte %q with exactly %d files", api.BoxStart, count)
 	}
 	return files, nil

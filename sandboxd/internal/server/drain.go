@@ -1,11 +1,7 @@
 package server
 
 import (
-	"bufio"
 	"context"
-	"fmt"
-	"io"
-	"net"
 	"net/http"
 	"strings"
 	"sync"
@@ -48,27 +44,4 @@ func (s *Server) Drain(ctx context.Context) {
 	case <-empty:
 	case <-ctx.Done():
 	}
-}
-
-// Probe asks the server at socket for its status on a new connection, as a client
-// would. It needs no core, so a full queue does not delay it.
-func Probe(ctx context.Context, socket string) error {
-	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = conn.Close() }()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if _, err := io.WriteString(conn, "GET /v1/status HTTP/1.0\r\n\r\n"); err != nil {
-		return err
-	}
-	reply, err := http.ReadResponse(bufio.NewReader(conn), nil)
-	if err != nil {
-		return fmt.Errorf("read the status from %s: %w", socket, err)
-	}
-	defer func() { _ = reply.Body.Close() }()
-	if reply.StatusCode != http.StatusOK {
-		return fmt.Errorf("read the status from %s: %s", socket, reply.Status)
-	}
-	return nil
 }

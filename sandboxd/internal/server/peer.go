@@ -3,18 +3,20 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"slices"
-	"syscall"
-	"unsafe"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/peer"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 )
+
+// Group is a group of the host.
+type Group struct {
+	Name string
+	ID   uint32
+}
 
 // Access says who may use the API besides root. It is checked on top of the
 // socket's mode, so that loosening the mode by mistake lets nobody in.
@@ -39,6 +41,8 @@ type credentials struct {
 	pid int
 	// groups ends with the primary one.
 	groups []uint32
+	// conn proves them to the monitor.
+	conn *net.UnixConn
 }
 
 func (a Access) check(peer credentials) error {
@@ -121,50 +125,6 @@ func peerCredentials(conn net.Conn) (credentials, error) {
 	if !ok {
 		return credentials{}, errors.New("identify the caller: not a Unix socket")
 	}
-	raw, err := socket.SyscallConn()
-	if err != nil {
-		return credentials{}, fmt.Errorf("identify the caller: %w", err)
-	}
-	var peer credentials
-	err = control(raw, func(fd int) error {
-		cred, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
-		if err != nil {
-			return err
-		}
-		groups, err := peerGroups(fd)
-		peer = credentials{uid: cred.Uid, pid: int(cred.Pid), groups: append(groups, cred.Gid)}
-		return err
-	})
-	if err != nil {
-		return credentials{}, fmt.Errorf("identify the caller: %w", err)
-	}
-	return peer, nil
-}
-
-// peerGroups reads SO_PEERGROUPS, for which x/sys has no wrapper.
-func peerGroups(fd int) ([]uint32, error) {
-	const gidBytes = 4
-	groups := make([]uint32, 32)
-	for {
-		size := uint32(len(groups) * gidBytes)
-		_, _, errno := unix.Syscall6(unix.SYS_GETSOCKOPT, uintptr(fd), unix.SOL_SOCKET, unix.SO_PEERGROUPS,
-			uintptr(unsafe.Pointer(&groups[0])), uintptr(unsafe.Pointer(&size)), 0)
-		count := int(size / gidBytes)
-		switch {
-		case errno == 0:
-			return groups[:count], nil
-		case errno == unix.ERANGE && count > len(groups): // size now says what is needed.
-			groups = make([]uint32, count)
-		default:
-			return nil, fmt.Errorf("SO_PEERGROUPS: %w", errno)
-		}
-	}
-}
-
-func control(raw syscall.RawConn, use func(fd int) error) error {
-	var inner error
-	if err := raw.Control(func(fd uintptr) { inner = use(int(fd)) }); err != nil {
-		return err
-	}
-	return inner
+	who, err := peer.Of(socket)
+	return credentials{uid: who.UID, pid: who.PID, groups: who.Groups, conn: socket}, err
 }

@@ -1,6 +1,5 @@
 // Package server serves the daemon's HTTP API on a Unix socket.
 //
-//	listener, err := server.Listen(path, group)
 //	...
 //	srv := server.New(server.Config{Runner: runs, Store: files, Status: status, Access: access, Log: log})
 //	err = srv.Serve(ctx, listener) // until ctx ends
@@ -21,8 +20,8 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/numbered"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/image"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
@@ -52,7 +51,7 @@ type Config struct {
 	Executions Executor
 	Store      *store.Store
 	Images     *image.Store
-	Boxes      *boxes.Set
+	Boxes      *numbered.Set
 	Workspaces *workspace.Registry
 	// Submissions is closed by Serve, in time to tell the clients that wait.
 	Submissions *submissions.Set

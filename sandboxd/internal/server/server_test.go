@@ -64,7 +64,7 @@ func start(t *testing.T, run runnerFunc, adjust func(*Server)) fixture {
 		adjust(s)
 	}
 	socket := socketPath(t)
-	listener, err := Listen(socket, nil)
+	listener, err := net.Listen("unix", socket)
 	must(t, err)
 	ctx, stop := context.WithCancel(context.Background())
 	done := make(chan error)

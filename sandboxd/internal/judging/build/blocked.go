@@ -6,8 +6,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/proc"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
@@ -20,7 +19,7 @@ const (
 )
 
 // stopIfBlocked watches a toolchain's box until ctx ends.
-func stopIfBlocked(ctx context.Context, box *isolate.Box, stop context.CancelCauseFunc) {
+func stopIfBlocked(ctx context.Context, box *boxes.Box, stop context.CancelCauseFunc) {
 	ticker := time.NewTicker(blockedInterval)
 	defer ticker.Stop()
 	for asleep := 0; asleep < blockedLooks; {
@@ -29,7 +28,7 @@ func stopIfBlocked(ctx context.Context, box *isolate.Box, stop context.CancelCau
 			return
 		case <-ticker.C:
 		}
-		if ids, err := box.Threads(); err == nil && proc.Sleepers(ids) != nil {
+		if box.Sleepers() != nil {
 			asleep++
 		} else {
 			asleep = 0

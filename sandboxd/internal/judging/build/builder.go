@@ -28,13 +28,12 @@ import (
 	"sync"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/keylock"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
-	"github.com/sandboxd/sandboxd/seccomp"
 )
 
 // MaxFiles bounds the files of a program, as submitted and as built. Each costs
@@ -76,7 +75,7 @@ type Request struct {
 	// Deterministic applies to the program's runs, and not to its build.
 	Deterministic bool
 	// User is who the compiler runs as. When nil, one is leased.
-	User *isolate.User
+	User *boxes.User
 	// Started, if set, is called when the compiler gets a core, so not on a cache hit.
 	Started func()
 }
@@ -138,10 +137,10 @@ func New(cfg Config) (*Builder, error) {
 }
 
 // CheckPolicies refuses a language that names a seccomp policy which does not exist.
-func CheckPolicies(catalog *language.Catalog, policies *seccomp.Set) error {
+func CheckPolicies(catalog *language.Catalog, policies runner.Policies) error {
 	for _, l := range catalog.All() {
 		for _, step := range []language.Step{l.Version.Step, l.Warm, l.Compile.Step, l.Run.Step} {
-			if _, ok := policies.Get(step.Seccomp); !ok && step.Seccomp != "" {
+			if policies.Check("seccomp", step.Seccomp) != nil {
 				return fmt.Errorf("language %s: there is no seccomp policy %q", l.ID, step.Seccomp)
 			}
 		}

@@ -14,8 +14,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
@@ -66,7 +67,7 @@ func (b *Builder) runCompiler(ctx context.Context, p *plan, made *entry) (runner
 		run.Files[name] = source
 	}
 	var harvestErr error
-	at := runner.Placement{User: p.request.User, Harvest: func(box *isolate.Box) error {
+	at := runner.Placement{User: p.request.User, Harvest: func(box *boxes.Box) error {
 		harvestErr = b.harvest(box, p, made)
 		return nil
 	}}
@@ -78,7 +79,7 @@ func (b *Builder) runCompiler(ctx context.Context, p *plan, made *entry) (runner
 			return runner.Outcome{}, err
 		}
 		defer func() { _ = dir.Close() }()
-		at.Files = []isolate.File{{Name: language.WarmDir, Shared: dir}}
+		at.Files = []boxapi.File{{Name: language.WarmDir, Shared: dir}}
 	}
 	out, err := b.execute(ctx, run, at, p.request.Started)
 	switch {
@@ -97,7 +98,7 @@ func (b *Builder) runCompiler(ctx context.Context, p *plan, made *entry) (runner
 }
 
 // harvest stores the artifacts, and finds the main class if the language has one.
-func (b *Builder) harvest(box *isolate.Box, p *plan, made *entry) error {
+func (b *Builder) harvest(box *boxes.Box, p *plan, made *entry) error {
 	names, err := artifacts(box, p.lang.Compile.Artifacts)
 	if err != nil {
 		return err
@@ -117,7 +118,7 @@ func (b *Builder) harvest(box *isolate.Box, p *plan, made *entry) error {
 }
 
 // artifacts lists the files that the patterns name. Each must name at least one.
-func artifacts(box *isolate.Box, patterns []string) ([]string, error) {
+func artifacts(box *boxes.Box, patterns []string) ([]string, error) {
 	found := map[string]bool{}
 	for _, pattern := range patterns {
 		dir, isGlob := pattern, strings.ContainsAny(pattern, "*?[")
@@ -125,7 +126,7 @@ func artifacts(box *isolate.Box, patterns []string) ([]string, error) {
 			dir = path.Dir(pattern)
 		}
 		names, err := box.List(dir, maxListed)
-		if _, theirs := errors.AsType[*isolate.FileError](err); theirs && !isGlob && pattern != "." {
+		if _, theirs := errors.AsType[*boxapi.FileError](err); theirs && !isGlob && pattern != "." {
 			names, err = []string{pattern}, nil // No directory; opening it will tell.
 		} else if theirs {
 			return nil, unusable(fmt.Sprintf("the build left no usable %s: %v", pattern, err))
@@ -150,9 +151,9 @@ func artifacts(box *isolate.Box, patterns []string) ([]string, error) {
 	return slices.Sorted(maps.Keys(found)), nil
 }
 
-func (b *Builder) storeArtifact(box *isolate.Box, name string) (api.Source, error) {
+func (b *Builder) storeArtifact(box *boxes.Box, name string) (api.Source, error) {
 	file, err := box.Open(name)
-	if _, theirs := errors.AsType[*isolate.FileError](err); theirs {
+	if _, theirs := errors.AsType[*boxapi.FileError](err); theirs {
 		return api.Source{}, unusable(fmt.Sprintf("the build left no usable %.80q: %v", name, err))
 	} else if err != nil {
 		return api.Source{}, err

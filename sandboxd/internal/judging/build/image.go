@@ -79,7 +79,7 @@ func (b *Builder) lockImage(image runner.Image) (*imageLanguages, language.Image
 	}
 	b.mu.Unlock()
 	read.mu.Lock()
-	return read, language.Image{Digest: image.Digest(), Dir: image.Dir()}
+	return read, language.Image{Digest: image.Digest(), Open: image.Open}
 }
 
 func (b *Builder) catalog(field string, image runner.Image) (*language.Catalog, *api.Error) {

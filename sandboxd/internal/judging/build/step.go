@@ -8,17 +8,17 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
-	"github.com/sandboxd/sandboxd/seccomp"
 )
 
 // toolRun describes a step of a toolchain as a run, with the language's own files.
 func toolRun(l *language.Language, step language.Step, values language.Values, limits api.Limits) api.Run {
 	values.Memory, values.Total, values.Stack = limits.Memory, limits.Memory, limits.Stack
-	run := api.Run{Limits: limits, Seccomp: cmp.Or(step.Seccomp, seccomp.Compile), Files: map[string]api.Source{}, Image: string(l.In)}
+	run := api.Run{Limits: limits, Seccomp: cmp.Or(step.Seccomp, protocol.CompilePolicy), Files: map[string]api.Source{}, Image: string(l.In)}
 	run.Argv, run.Env = l.Command(step, values)
 	for name, text := range l.Files {
 		run.Files[name] = api.Text(text)
@@ -48,11 +48,11 @@ func (b *Builder) execute(ctx context.Context, run api.Run, at runner.Placement,
 	if started != nil {
 		started()
 	}
-	var stdout, stderr diagnostics
-	at.CPUs, at.Ended, at.Stdout, at.Stderr = lease.CPUs(), lease.Release, &stdout, &stderr
+	// Warnings must neither fail a build nor fill the store.
+	at.CPUs, at.Ended, at.HeadOnly = lease.CPUs(), lease.Release, true
 	watched, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	at.Watch = func(box *isolate.Box) { go stopIfBlocked(watched, box, stop) }
+	at.Watch = func(box *boxes.Box) { go stopIfBlocked(watched, box, stop) }
 	out := job.Execute(watched, at)
 	switch out.Status {
 	case api.StatusCancelled:
@@ -60,26 +60,13 @@ func (b *Builder) execute(ctx context.Context, run api.Run, at runner.Placement,
 	case api.StatusInternalError:
 		return out, errors.New(out.Message)
 	}
-	out.Stdout, out.Stderr = stdout.output(), stderr.output()
+	out.Stdout, out.Stderr = asText(out.Stdout), asText(out.Stderr)
 	return out, nil
 }
 
-// diagnostics keeps the start of a stream and drops the rest, so that warnings
-// neither fail a build nor fill the store.
-type diagnostics struct {
-	head []byte
-	size api.Size
-}
-
-func (d *diagnostics) Write(p []byte) (int, error) {
-	d.head = append(d.head, p[:min(len(p), int(api.InlineOutputBytes)-len(d.head))]...)
-	d.size += api.Size(len(p))
-	return len(p), nil
-}
-
-// output is always text: a compiler quotes source lines in whatever encoding they have.
-func (d *diagnostics) output() api.Output {
-	return api.Output{Text: new(strings.ToValidUTF8(string(d.head), "?")), Size: d.size, Truncated: d.size > api.Size(len(d.head))}
+// asText is for a compiler, which quotes source lines in whatever encoding they have.
+func asText(o api.Output) api.Output {
+	return api.Output{Text: new(strings.ToValidUTF8(o.String(), "?")), Size: o.Size, Truncated: o.Truncated}
 }
 
 // summary says in one line how a step of our own failed.

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
@@ -71,7 +71,7 @@ func (b *Builder) makeWarm(l *language.Language, path string) error {
 	limits.CPU, limits.Wall = warmTime, 3*warmTime
 	var copyErr error
 	out, err := b.execute(b.life, toolRun(l, l.Warm, language.Values{}, limits), runner.Placement{
-		Harvest: func(box *isolate.Box) error {
+		Harvest: func(box *boxes.Box) error {
 			copyErr = copyWarm(box, tmp)
 			return nil
 		},
@@ -97,7 +97,7 @@ func (b *Builder) makeWarm(l *language.Language, path string) error {
 	return nil
 }
 
-func copyWarm(box *isolate.Box, to string) error {
+func copyWarm(box *boxes.Box, to string) error {
 	names, err := box.List(language.WarmDir, maxWarmEntries)
 	if err != nil {
 		return fmt.Errorf("list %s: %w", language.WarmDir, err)
@@ -110,7 +110,7 @@ func copyWarm(box *isolate.Box, to string) error {
 	return nil
 }
 
-func copyOut(box *isolate.Box, name, path string) error {
+func copyOut(box *boxes.Box, name, path string) error {
 	from, err := box.Open(name)
 	if err != nil {
 		return err

@@ -7,13 +7,13 @@ import (
 	"sync"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 )
 
 // programs holds, by role, what a running submission has built and leased.
 type programs [roles]struct {
-	user    *isolate.User
+	user    *boxes.User
 	program *build.Program
 }
 
@@ -74,9 +74,9 @@ func (h *hearing) build(ctx context.Context, built *programs) error {
 }
 
 // buildOne returns the user even when the build fails.
-func (h *hearing) buildOne(ctx context.Context, request build.Request) (user *isolate.User, _ *build.Program, err error) {
+func (h *hearing) buildOne(ctx context.Context, request build.Request) (user *boxes.User, _ *build.Program, err error) {
 	defer h.survive(&err)
-	if user, err = h.judge.UIDs.Lease(); err != nil {
+	if user, err = h.judge.Runner.Monitor.LeaseUser(); err != nil {
 		return nil, nil, err
 	}
 	request.User, request.Started = user, h.start

@@ -15,7 +15,6 @@ import (
 	"maps"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/trial"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
@@ -27,7 +26,6 @@ import (
 type Judge struct {
 	Runner  *runner.Runner
 	Builder *build.Builder
-	UIDs    *isolate.UIDs
 	// Scratch is a directory for outputs that wait for their checker.
 	Scratch string
 }

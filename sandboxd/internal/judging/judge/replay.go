@@ -2,8 +2,6 @@ package judge
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -33,7 +31,7 @@ func (c *Case) checkRepeatable() *api.Error {
 	if resolved != o.Limits {
 		return invalid("original.limits", "must give every limit or none")
 	}
-	if _, known := runs.Policies.Get(o.Environment.Seccomp); o.Environment.Seccomp != "" && !known {
+	if runs.Policies.Check("", o.Environment.Seccomp) != nil {
 		return invalid("original.environment.seccomp", "the policy that was applied, %.80q, is gone", o.Environment.Seccomp)
 	}
 	return nil
@@ -55,7 +53,5 @@ func (c *Case) terms() (*api.Problem, api.Limits) {
 func (c *Case) noteTerms(problem *api.Problem) {
 	runs := c.judge.Runner
 	c.provenance.BaseLimits, _ = runs.Limits.Resolve(problem.Limits) // Accept has checked them.
-	if filter, known := runs.Policies.Get(c.provenance.Seccomp); known {
-		c.provenance.SeccompHash = api.Digest(fmt.Sprintf("sha256:%x", sha256.Sum256(filter.BPF())))
-	}
+	c.provenance.SeccompHash = runs.Policies[c.provenance.Seccomp]
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/trial"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
-	"github.com/sandboxd/sandboxd/seccomp"
 )
 
 // Progress hears of a case as it runs. Its methods are called one at a time, in
@@ -99,7 +99,7 @@ func (h *hearing) hear(ctx context.Context) (err error) {
 		return &ruling{api.VerdictJudgeError, refusal.Message}
 	}
 	h.report.Limits = tests.Limits()
-	h.provenance.Seccomp = cmp.Or(problem.Seccomp, built[solution].program.Seccomp(), seccomp.Default)
+	h.provenance.Seccomp = cmp.Or(problem.Seccomp, built[solution].program.Seccomp(), protocol.DefaultPolicy)
 	h.noteTerms(problem)
 
 	queue.Expect(ctx, len(h.plan.tests))

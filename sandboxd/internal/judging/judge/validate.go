@@ -86,9 +86,8 @@ func (c *Case) checkConfinement() *api.Error {
 	if err := runs.CheckCounting("problem.count_instructions", problem.CountInstructions); err != nil {
 		return err
 	}
-	if _, known := runs.Policies.Get(problem.Seccomp); problem.Seccomp != "" && !known {
-		return invalid("problem.seccomp", "there is no policy %.80q; choose from %s",
-			problem.Seccomp, strings.Join(runs.Policies.Names(), ", "))
+	if refusal := runs.Policies.Check("problem.seccomp", problem.Seccomp); refusal != nil {
+		return refusal
 	}
 	return nil
 }

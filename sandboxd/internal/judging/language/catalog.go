@@ -45,10 +45,12 @@ type Language struct {
 	// In is the image in which the toolchain was looked for. It is empty for the host.
 	In api.ImageDigest
 
+	source   []byte
 	digest   [sha256.Size]byte
 	faults   config.Faults
 	tools    map[string]tool
 	mounts   []string
+	openTool func(path string) (*os.File, error)
 	binaries hashCache
 }
 
@@ -88,6 +90,10 @@ func load(dropIns fs.FS, dropInDir string) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
+	return index(byID)
+}
+
+func index(byID map[string]*Language) (*Catalog, error) {
 	maps.DeleteFunc(byID, func(_ string, l *Language) bool { return l.Disabled })
 	c := &Catalog{byName: byID, all: slices.SortedFunc(maps.Values(byID), func(a, b *Language) int {
 		return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.ID, b.ID))
@@ -138,7 +144,7 @@ func parse(id, path string, data []byte) (*Language, error) {
 	if !validName(id) {
 		return nil, fmt.Errorf("%q: %s", path, nameRule)
 	}
-	l := &Language{ID: id, digest: sha256.Sum256(data)}
+	l := &Language{ID: id, source: data, digest: sha256.Sum256(data), openTool: os.Open}
 	l.Run.TimeFactor = 1
 	var err error
 	if l.faults, err = config.Decode(path, data, &l.Definition); err != nil {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
 )
 
 const nameRule = "a language's name has 1 to 32 lower-case letters, digits and any of + # . _ -"
@@ -39,12 +39,12 @@ func (l *Language) check() {
 	l.checkTools()
 	l.checkHeap()
 	for _, name := range slices.Sorted(maps.Keys(l.Files)) {
-		if err := isolate.CheckName(name); err != nil {
+		if err := boxapi.CheckName(name); err != nil {
 			l.faults.Add("files."+name, "%v", err)
 		}
 	}
 	for _, name := range l.Compile.Artifacts {
-		l.require("compile.artifacts", (name == "." || isolate.CheckName(name) == nil) && validGlob(name) && !hasGlob(path.Dir(name)),
+		l.require("compile.artifacts", (name == "." || boxapi.CheckName(name) == nil) && validGlob(name) && !hasGlob(path.Dir(name)),
 			"each is a relative name, with a pattern in its last part at most")
 	}
 	l.require("compile.artifacts", len(l.Compile.Artifacts) == 0 || len(l.Compile.Argv) > 0, "needs compile.argv")

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
 )
 
 func FuzzDefinitionsAreUsableOrRefusedByFile(f *testing.F) {
@@ -59,7 +59,7 @@ func FuzzSubmittedNamesStayNames(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, which uint8, first, second, source string) {
 		l, names := languages[int(which)%len(languages)], slices.Compact([]string{first, second})
-		if isolate.CheckName(first) != nil || isolate.CheckName(second) != nil {
+		if boxapi.CheckName(first) != nil || boxapi.CheckName(second) != nil {
 			return
 		}
 		layout, err := l.Arrange(names, first, func(string) []byte { return []byte(source) })

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -25,7 +24,7 @@ func (l *Language) Identity() string {
 	for _, path := range l.toolPaths() {
 		_, _ = fmt.Fprintf(sum, "%q", path)
 		// An installer can keep a file's size and modification time, but not its change time.
-		if info := new(unix.Stat_t); l.In == "" && unix.Stat(path, info) == nil {
+		if info := new(unix.Stat_t); l.In == "" && l.statTool(path, info) == nil {
 			_, _ = fmt.Fprintln(sum, info.Size, info.Mtim.Nano(), info.Ctim.Nano())
 		}
 	}
@@ -66,7 +65,7 @@ func (l *Language) Toolchain(identity string) (api.Toolchain, error) {
 		l.binaries.mu.Lock()
 		defer l.binaries.mu.Unlock()
 		if l.binaries.identity != identity {
-			hash, err := hashTools(l.toolPaths())
+			hash, err := l.hashTools()
 			if err != nil {
 				return t, fmt.Errorf("hash the tools of %s: %w", l.ID, err)
 			}
@@ -79,10 +78,19 @@ func (l *Language) Toolchain(identity string) (api.Toolchain, error) {
 	return t, nil
 }
 
-func hashTools(paths []string) (api.Digest, error) {
+func (l *Language) statTool(path string, info *unix.Stat_t) error {
+	file, err := l.openTool(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(unix.Fstat(int(file.Fd()), info), file.Close())
+}
+
+func (l *Language) hashTools() (api.Digest, error) {
 	var hashes []byte
+	paths := l.toolPaths()
 	for _, path := range paths {
-		file, err := os.Open(path)
+		file, err := l.openTool(path)
 		if err != nil {
 			return "", err
 		}

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/image"
 )
 
 const (
@@ -25,13 +26,15 @@ const (
 // Image is an unpacked image, which never changes.
 type Image struct {
 	Digest api.ImageDigest
-	Dir    string
+	// Open opens an entry below the top, "." itself included. It follows no link, and opens
+	// one that the name ends in with O_PATH.
+	Open func(name string) (*os.File, error)
 }
 
 // Load returns the built-in definitions and the image's own over them, with their
 // toolchains located in the image.
 func (i Image) Load() (*Catalog, error) {
-	dropIns, err := fs.Sub(imageFS(i.Dir), imageDropIns[1:])
+	dropIns, err := fs.Sub(imageFS(i.Open), imageDropIns[1:])
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +64,7 @@ func (i Image) Adopt(l *Language) *Language {
 func (i Image) locate(l *Language) {
 	l.In, l.tools = i.Digest, map[string]tool{}
 	for _, name := range slices.Sorted(maps.Keys(l.Tools)) {
-		t, err := imageFS(i.Dir).find(l.Tools[name])
+		t, err := imageFS(i.Open).find(l.Tools[name])
 		if err != nil {
 			l.Missing = err.Error()
 			return
@@ -71,7 +74,7 @@ func (i Image) locate(l *Language) {
 }
 
 // imageFS is a directory as a process sees it whose root it is.
-type imageFS string
+type imageFS func(name string) (*os.File, error)
 
 func (root imageFS) find(candidates []string) (tool, error) {
 	var refused error
@@ -116,16 +119,17 @@ func (root imageFS) resolve(name string) (string, fs.FileInfo, error) {
 		return "", nil, &fs.PathError{Op: "resolve", Path: name, Err: cmp.Or(errors.Unwrap(err), err)}
 	}
 	at, links := "/", 0
-	for parts := strings.Split(name, "/"); len(parts) > 0; {
+	for parts := strings.Split(name, "/"); ; {
 		next := path.Join(at, parts[0])
-		parts = parts[1:]
-		target, err := os.Readlink(string(root) + next)
-		switch {
-		case errors.Is(err, syscall.EINVAL):
-			at = next // It is no link.
-			continue
+		info, target, err := root.lstat(next)
+		switch parts = parts[1:]; {
 		case err != nil:
 			return fail(err)
+		case target == "" && len(parts) == 0:
+			return next, info, nil
+		case target == "":
+			at = next
+			continue
 		case links == maxLinks:
 			return fail(syscall.ELOOP)
 		case path.IsAbs(target):
@@ -133,11 +137,19 @@ func (root imageFS) resolve(name string) (string, fs.FileInfo, error) {
 		}
 		parts, links = append(strings.Split(target, "/"), parts...), links+1
 	}
-	info, err := os.Lstat(string(root) + at)
+}
+
+// lstat also returns a link's target. name is clean and absolute.
+func (root imageFS) lstat(name string) (info fs.FileInfo, target string, err error) {
+	file, err := root(cmp.Or(name[1:], "."))
 	if err != nil {
-		return fail(err)
+		return nil, "", err
 	}
-	return at, info, nil
+	defer func() { _ = file.Close() }()
+	if info, err = file.Stat(); err == nil && info.Mode().Type() == fs.ModeSymlink {
+		target, err = image.Readlink(file)
+	}
+	return info, target, err
 }
 
 // Stat implements fs.StatFS.
@@ -155,5 +167,5 @@ func (root imageFS) Open(name string) (fs.File, error) {
 	if !info.IsDir() && !info.Mode().IsRegular() {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: errors.New("not a regular file")}
 	}
-	return os.Open(string(root) + resolved)
+	return root(cmp.Or(resolved[1:], "."))
 }

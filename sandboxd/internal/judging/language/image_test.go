@@ -1,10 +1,13 @@
 package language
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"golang.org/x/sys/unix"
 )
 
 // fakeImage has the executable /opt/v2/bin/x, and these links.
@@ -14,7 +17,13 @@ func fakeImage(t *testing.T, links map[string]string) Image {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
 		must(t, os.Symlink(target, filepath.Join(dir, name)))
 	}
-	return Image{Digest: "sha256:1", Dir: dir}
+	return Image{Digest: "sha256:1", Open: func(name string) (*os.File, error) {
+		file, err := os.OpenFile(filepath.Join(dir, name), os.O_RDONLY|unix.O_NOFOLLOW, 0)
+		if errors.Is(err, unix.ELOOP) {
+			return os.OpenFile(filepath.Join(dir, name), unix.O_PATH|unix.O_NOFOLLOW, 0)
+		}
+		return file, err
+	}}
 }
 
 func TestLinksInAnImageLeadNowhereElse(t *testing.T) {
@@ -41,7 +50,7 @@ func TestAnImageCannotReadTheHostsFilesAsDefinitions(t *testing.T) {
 	} {
 		image := fakeImage(t, links)
 		_, err := image.Load()
-		if err == nil || !strings.Contains(err.Error(), "resolve") || strings.Contains(err.Error(), image.Dir) {
+		if err == nil || !strings.Contains(err.Error(), "resolve") || strings.Contains(err.Error(), os.TempDir()) {
 			t.Errorf("%v: got %v", links, err)
 		}
 	}

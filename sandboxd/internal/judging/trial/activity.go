@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/proc"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 )
 
 // activity is what a program is doing with respect to its peer.
@@ -19,22 +19,19 @@ const (
 	waiting
 )
 
-// observe tells what the threads of the program with this first process do, and
-// whether one of them waits for room to write to the peer.
-func observe(pid int, threads []int) (_ activity, writing bool) {
+// observe tells what a program's threads do, and whether one of them waits for room to
+// write to the peer.
+func observe(threads []protocol.Wait) (_ activity, writing bool) {
 	var waits, polls, sleeps bool
-	for _, id := range threads {
-		t := proc.Thread{ID: id}
-		w := t.Wait()
+	for _, w := range threads {
 		switch w.Kind {
-		case proc.Running:
+		case protocol.Running:
 			return busy, false
-		case proc.Other, proc.Sibling:
+		case protocol.Other, protocol.Sibling:
 			continue
 		}
-		toPeer := func(fd int) bool { return leadsToPeer(proc.Thread{ID: pid}, t.Target(fd)) }
-		writes := slices.ContainsFunc(w.Write, toPeer)
-		watches := writes || w.Kind == proc.Unlisted || slices.ContainsFunc(w.Read, toPeer)
+		writes := slices.ContainsFunc(w.Write, leadsToPeer)
+		watches := writes || w.Kind == protocol.Unlisted || slices.ContainsFunc(w.Read, leadsToPeer)
 		waits, polls, sleeps = waits || watches && !w.Timed, polls || watches, sleeps || w.Timed && !watches
 		writing = writing || writes
 	}
@@ -48,6 +45,4 @@ func observe(pid int, threads []int) (_ activity, writing bool) {
 }
 
 // leadsToPeer tells the program's standard streams from pipes between its own processes.
-func leadsToPeer(first proc.Thread, target string) bool {
-	return strings.HasPrefix(target, "pipe:") && (first.Target(0) == target || first.Target(1) == target)
-}
+func leadsToPeer(t protocol.Target) bool { return t.Standard && strings.HasPrefix(t.Name, "pipe:") }

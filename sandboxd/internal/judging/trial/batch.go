@@ -7,7 +7,8 @@ import (
 	"io"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
@@ -68,9 +69,9 @@ type outputFile struct {
 	tooLarge bool
 }
 
-func (o *outputFile) harvest(box *isolate.Box) error {
+func (o *outputFile) harvest(box *boxes.Box) error {
 	file, err := box.Open(o.name)
-	if fault, ok := errors.AsType[*isolate.FileError](err); ok {
+	if fault, ok := errors.AsType[*boxapi.FileError](err); ok {
 		o.missing, o.tooLarge = fault.Reason, fault.TooLarge
 		return nil
 	} else if err != nil {
@@ -88,7 +89,7 @@ func (o *outputFile) harvest(box *isolate.Box) error {
 
 // charged reports whether the file matters to the program's memory. Like all that
 // is written in a box, it counts towards the box's limit.
-func (o *outputFile) charged() bool { return o.size > isolate.OutputSlack }
+func (o *outputFile) charged() bool { return o.size > boxapi.OutputSlack }
 
 // settle gives a run the status and the peak memory that it would have had if the
 // file had been its standard output.
@@ -97,7 +98,7 @@ func (o *outputFile) settle(run runner.Outcome, memoryLimit api.Size) api.Result
 		return run.Result
 	}
 	if o.charged() {
-		run.Usage.Memory = api.Size(isolate.PeakWithout(int64(o.size), int64(run.Usage.Memory), int64(run.MaxRSS)))
+		run.Usage.Memory = api.Size(boxapi.PeakWithout(int64(o.size), int64(run.Usage.Memory), int64(run.MaxRSS)))
 	}
 	switch {
 	case o.tooLarge && (run.Status != api.StatusMemoryLimit || o.charged()):

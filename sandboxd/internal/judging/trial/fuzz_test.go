@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/inspect"
 )
 
 func FuzzRulingsGiveCreditOnlyToAcceptedOutput(f *testing.F) {
@@ -72,7 +73,7 @@ func FuzzSpareRegistersCannotHideAWait(f *testing.F) {
 		}()
 		threads := []int{<-tids}
 		doing := func(pid int) activity {
-			now, _ := observe(pid, threads)
+			now, _ := observe(inspect.Waits(threads, pid, false))
 			return now
 		}
 		for deadline := time.Now().Add(30 * time.Second); doing(program.Process.Pid) != waiting; time.Sleep(50 * time.Microsecond) {

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
@@ -48,30 +49,30 @@ type feedback struct {
 }
 
 // feedbackFiles makes the feedback directory, with what earlier passes left in it.
-func feedbackFiles(kept []keptFile) []isolate.File {
+func feedbackFiles(kept []keptFile) []boxapi.File {
 	// A box gets a directory only as the parent of a file.
 	const first = feedbackDir + "/" + judgeMessageFile
-	var files []isolate.File
+	var files []boxapi.File
 	if !slices.ContainsFunc(kept, func(f keptFile) bool { return runner.Overlap(f.name, first) }) {
-		files = append(files, isolate.File{Name: first, Content: strings.NewReader("")})
+		files = append(files, boxapi.File{Name: first, Content: strings.NewReader("")})
 	}
 	for _, f := range kept {
-		files = append(files, isolate.File{Name: f.name, Content: f.content.reader()})
+		files = append(files, boxapi.File{Name: f.name, Content: f.content.reader()})
 	}
 	return files
 }
 
 // harvest reads the directory. An error is ours.
-func (f *feedback) harvest(box *isolate.Box, newSpool func() *spool) error {
+func (f *feedback) harvest(box *boxes.Box, newSpool func() *spool) error {
 	err := f.read(box, newSpool)
-	if fault, ok := errors.AsType[*isolate.FileError](err); ok {
+	if fault, ok := errors.AsType[*boxapi.FileError](err); ok {
 		f.fault = fmt.Errorf("left a feedback directory that cannot be read (%w)", fault)
 		return nil
 	}
 	return err
 }
 
-func (f *feedback) read(box *isolate.Box, newSpool func() *spool) error {
+func (f *feedback) read(box *boxes.Box, newSpool func() *spool) error {
 	names, err := box.List(feedbackDir, maxFeedbackEntries)
 	if err != nil {
 		return err

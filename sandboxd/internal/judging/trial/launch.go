@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
@@ -71,7 +71,7 @@ func (l *launch) addFile(name string, d data) {
 		l.err = cmp.Or(l.err, fmt.Errorf("open the content of %q: %w", name, err))
 		return
 	}
-	l.at.Files = append(l.at.Files, isolate.File{Name: name, Content: content, Executable: d.source.Executable})
+	l.at.Files = append(l.at.Files, boxapi.File{Name: name, Content: content, Executable: d.source.Executable})
 	l.copied, l.releases = l.copied+size, append(l.releases, release)
 }
 

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
@@ -34,7 +34,7 @@ type referee struct {
 	kind    api.CheckerKind
 	source  *api.Program
 	program *build.Program
-	user    *isolate.User
+	user    *boxes.User
 	// asked is the problem's limits over our defaults; limits adds the language's allowances.
 	asked, limits api.Limits
 }
@@ -89,7 +89,7 @@ func (a *attempt) hear(r *referee) *hearing {
 	h.addFile(answerName, data{source: a.test.Answer})
 	if r.kind == api.CheckerKattis {
 		h.at.Files = append(h.at.Files, feedbackFiles(a.feedback)...)
-		h.at.Harvest = func(box *isolate.Box) error { return h.feedback.harvest(box, a.newSpool) }
+		h.at.Harvest = func(box *boxes.Box) error { return h.feedback.harvest(box, a.newSpool) }
 	}
 	return h
 }

@@ -7,7 +7,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
 )
 
 // spoolMemory is how much a spool holds before it goes to disk.
@@ -76,7 +76,7 @@ func (s *spool) reader() io.Reader {
 // open returns the content as a file that a box may have, since it cannot be written.
 func (s *spool) open() (*os.File, error) {
 	if s.file == nil {
-		return isolate.MemoryFile(s.memory)
+		return boxapi.MemoryFile(s.memory)
 	}
 	return os.Open(s.file.Name())
 }

@@ -15,8 +15,8 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
@@ -33,7 +33,7 @@ type Config struct {
 	Applied api.Limits
 	// Checker and Interactor are built from what Programs returns.
 	Solution, Checker, Interactor             *build.Program
-	SolutionUser, CheckerUser, InteractorUser *isolate.User
+	SolutionUser, CheckerUser, InteractorUser *boxes.User
 }
 
 // Trial judges the tests of one submission. It is safe for concurrent use.
@@ -52,9 +52,8 @@ func New(cfg Config) (*Trial, *api.Error) {
 	if refusal != nil {
 		return nil, below("problem", refusal)
 	}
-	if _, ok := cfg.Runner.Policies.Get(problem.Seccomp); !ok && problem.Seccomp != "" {
-		return nil, invalid("problem.seccomp", "there is no policy %.80q; choose from %s",
-			problem.Seccomp, strings.Join(cfg.Runner.Policies.Names(), ", "))
+	if refusal := cfg.Runner.Policies.Check("problem.seccomp", problem.Seccomp); refusal != nil {
+		return nil, refusal
 	}
 	t.limits, t.extended = run.Limits, extend(run.Limits, problem.Rerun, cfg.Runner.Limits.Max)
 	checker, interactor := Programs(problem)

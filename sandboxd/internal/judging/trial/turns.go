@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
@@ -21,9 +21,8 @@ const (
 
 // side is one program of an interaction, as seen from outside.
 type side struct {
-	// box and pid, its first process, are set once boxed is closed.
-	box          *isolate.Box
-	pid          int
+	// box is set once boxed is closed.
+	box          *boxes.Box
 	boxed, ended chan struct{}
 	// left is what remains of its wall limit. It belongs to keepTime.
 	left time.Duration
@@ -35,11 +34,8 @@ func newSide(wall time.Duration) *side {
 
 // follow makes a run report to s.
 func (s *side) follow(at *runner.Placement) {
-	at.Watch = func(box *isolate.Box) {
+	at.Watch = func(box *boxes.Box) {
 		s.box = box
-		if threads, err := box.Threads(); err == nil && len(threads) > 0 {
-			s.pid = threads[0]
-		}
 		close(s.boxed)
 	}
 	at.Ended = sync.OnceFunc(func() { close(s.ended) })
@@ -58,11 +54,7 @@ func (s *side) observe() (_ activity, writing bool) {
 	if !closed(s.boxed) || closed(s.ended) {
 		return busy, false
 	}
-	threads, err := s.box.Threads()
-	if err != nil {
-		return busy, false
-	}
-	return observe(s.pid, threads)
+	return observe(s.box.Waits(false))
 }
 
 func (s *side) activity() activity {

@@ -1,7 +1,7 @@
 // Package egress lets a box reach the destinations on an operator's allowlist.
 //
 //	network, err := set.Lookup(request.Network)
-//	proxy, err := network.Serve(namespace) // before the program starts, with network.Env()
+//	proxy, err := network.Serve(box.Bind) // before the program starts, with network.Env()
 //	defer proxy.Close()
 //	...
 //	proxy.Drain(ctx)

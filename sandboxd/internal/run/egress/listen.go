@@ -6,8 +6,6 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/sandboxd/sandboxd/isolate"
 )
 
 // The kernel charges the daemon for what waits in its sockets, accepted or not.
@@ -16,23 +14,17 @@ const (
 	socketBuffer = 128 << 10
 )
 
-// listenIn listens on a port of 127.0.0.1 in a network namespace.
-func listenIn(namespace *os.File, port uint16) (*net.TCPListener, error) {
-	// Package net is kept out of the namespace, because it remembers what it
-	// learns about the first one that it sees.
-	fd, err := isolate.SocketIn(namespace)
+func listen(bind Binder, port uint16) (*net.TCPListener, error) {
+	file, err := bind(port)
 	if err != nil {
 		return nil, err
 	}
-	file := os.NewFile(uintptr(fd), "listener")
 	defer func() { _ = file.Close() }()
+	fd := int(file.Fd())
 	if err := errors.Join(
 		unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, socketBuffer),
 		unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_SNDBUF, socketBuffer)); err != nil {
 		return nil, err
-	}
-	if err := unix.Bind(fd, &unix.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: int(port)}); err != nil {
-		return nil, os.NewSyscallError("bind", err)
 	}
 	if err := unix.Listen(fd, backlog); err != nil {
 		return nil, os.NewSyscallError("listen", err)

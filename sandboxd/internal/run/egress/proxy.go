@@ -41,14 +41,16 @@ type Proxy struct {
 	work sync.WaitGroup
 }
 
-// Serve starts the proxy on the loopback of a box's network namespace, which must
-// be up. The caller may close the file afterwards, and must close the Proxy, which
-// keeps the namespace alive. A network without an allowlist gives a nil Proxy.
-func (n *Network) Serve(namespace *os.File) (*Proxy, error) {
+// Binder returns a TCP socket that is bound to a port of a box's loopback.
+type Binder func(port uint16) (*os.File, error)
+
+// Serve starts the proxy in a box. The caller must close the Proxy, which keeps the box's
+// network namespace alive. A network without an allowlist gives a nil Proxy.
+func (n *Network) Serve(bind Binder) (*Proxy, error) {
 	if n.list == nil {
 		return nil, nil
 	}
-	return serve(n.list, func(port uint16) (*net.TCPListener, error) { return listenIn(namespace, port) })
+	return serve(n.list, func(port uint16) (*net.TCPListener, error) { return listen(bind, port) })
 }
 
 func serve(list *config.Network, listen func(port uint16) (*net.TCPListener, error)) (*Proxy, error) {

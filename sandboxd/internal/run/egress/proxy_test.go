@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"net/netip"
 	"net/url"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -157,14 +156,5 @@ func TestDrainDeliversWhatWasSentLast(t *testing.T) {
 	}
 	if sent := f.Report().Sent; sent != 3*senders {
 		t.Errorf("sent %d bytes", sent)
-	}
-}
-
-func TestProxyNeverListensInTheHostsNamespace(t *testing.T) {
-	host, err := os.Open("/proc/self/ns/net")
-	must(t, err)
-	defer func() { _ = host.Close() }()
-	if l, err := listenIn(host, 0); err == nil || !strings.Contains(err.Error(), "is the host's") {
-		t.Errorf("got %v, %v", l, err)
 	}
 }

@@ -9,11 +9,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/proc"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
@@ -23,12 +22,12 @@ var errStopped = errors.New("another run of the pipeline ended it")
 type member struct {
 	Member
 	cancel context.CancelCauseFunc
-	box    atomic.Pointer[isolate.Box]
+	box    atomic.Pointer[boxes.Box]
 	// unread counts what it wrote to readers that were gone.
 	unread atomic.Int64
 	ended  bool
 	// asleep is its threads at the last look, if all were.
-	asleep []proc.Thread
+	asleep []protocol.Sleeper
 }
 
 type ending struct {
@@ -93,10 +92,10 @@ func (e *execution) connect() error {
 			return fmt.Errorf("make pipe %d: %w", i, err)
 		}
 		e.links = append(e.links, l)
-		l.writeEnd.end = end{pipe: l.source, fd: from.FD, access: unix.S_IWUSR}
-		l.readEnd.end = end{pipe: l.sink, fd: to.FD, access: unix.S_IRUSR}
-		l.writer.At.Direct = append(l.writer.At.Direct, isolate.Descriptor{Number: from.FD, File: l.source.w})
-		l.reader.At.Direct = append(l.reader.At.Direct, isolate.Descriptor{Number: to.FD, File: l.sink.r})
+		l.writeEnd.end = protocol.Holds{Pipe: l.source.name, FD: from.FD, WriteEnd: true}
+		l.readEnd.end = protocol.Holds{Pipe: l.sink.name, FD: to.FD}
+		l.writer.At.Direct = append(l.writer.At.Direct, boxapi.Descriptor{Number: from.FD, File: l.source.w})
+		l.reader.At.Direct = append(l.reader.At.Direct, boxapi.Descriptor{Number: to.FD, File: l.sink.r})
 	}
 	return nil
 }
@@ -111,7 +110,7 @@ func (e *execution) start(ctx context.Context) <-chan ending {
 		own, cancel := context.WithCancelCause(ctx)
 		m.cancel = cancel
 		at := m.At
-		at.Watch = func(box *isolate.Box) {
+		at.Watch = func(box *boxes.Box) {
 			m.box.Store(box)
 			if m.At.Watch != nil {
 				m.At.Watch(box)
@@ -155,7 +154,7 @@ func (e *execution) record(ctx context.Context, next ending) {
 		outcome, e.fault = m.Job.Unfinished(ctx, e.fault), nil
 	}
 	if outcome.EndedAt == 0 {
-		outcome.EndedAt = isolate.Now()
+		outcome.EndedAt = boxapi.Now()
 	}
 	e.result.Outcomes[next.member] = outcome
 	e.result.Order = append(e.result.Order, next.member)

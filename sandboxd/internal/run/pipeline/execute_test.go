@@ -10,15 +10,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sandboxd/sandboxd/cgroups"
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
-	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/monitortest"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/pipeline"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
-	"github.com/sandboxd/sandboxd/seccomp"
 )
 
 func must[T any](value T, err error) T {
@@ -30,23 +28,9 @@ func must[T any](value T, err error) T {
 
 func newRunner(t testing.TB) *runner.Runner {
 	t.Helper()
-	if os.Geteuid() != 0 {
-		t.Fatal("this test needs root: run make test")
-	}
-	root := must(rootfs.New(rootfs.Config{Paths: rootfs.DefaultPaths()}))
-	tree := must(cgroups.Open(t.Context()))
-	uids := must(isolate.OpenUIDs(isolate.UIDConfig{}))
-	pool := must(isolate.NewPool(isolate.Config{Cgroups: tree, UIDs: uids}))
 	files := must(store.Open(t.TempDir(), store.Options{}))
-	t.Cleanup(func() {
-		if err := errors.Join(pool.Close(), files.Close(), uids.Close(), tree.Close(), root.Close()); err != nil {
-			t.Error(err)
-		}
-	})
-	return &runner.Runner{
-		Pool: pool, Root: root, Store: files, Policies: must(seccomp.NewSet(nil)),
-		Limits: config.Default().Limits, Log: slog.New(slog.DiscardHandler),
-	}
+	t.Cleanup(func() { _ = files.Close() })
+	return &runner.Runner{Monitor: monitortest.Start(t, nil), Store: files, Limits: config.Default().Limits, Log: slog.New(slog.DiscardHandler)}
 }
 
 // dialogue joins two shell scripts, each one's output to the other's input.
@@ -147,7 +131,7 @@ func TestMembersStoppedByOnEndNeverSeeTheEOF(t *testing.T) {
 
 func TestOneInternalErrorEndsAll(t *testing.T) {
 	plan := dialogue(t, newRunner(t), "exec sleep 1000", "true")
-	plan.Members[1].At.Harvest = func(*isolate.Box) error { return errors.New("the disk broke") }
+	plan.Members[1].At.Harvest = func(*boxes.Box) error { return errors.New("the disk broke") }
 	if result := expect(t, plan, api.StatusCancelled, api.StatusInternalError); !result.Stopped[0] {
 		t.Error("the sleeper is not marked as stopped")
 	}
@@ -158,7 +142,7 @@ func TestNoMemberStartsBeforeAllHaveABox(t *testing.T) {
 	var firstEnded bool
 	ended := make(chan struct{})
 	plan.Members[0].At.Ended = func() { close(ended) }
-	plan.Members[1].At.Watch = func(*isolate.Box) {
+	plan.Members[1].At.Watch = func(*boxes.Box) {
 		select {
 		case <-ended:
 			firstEnded = true

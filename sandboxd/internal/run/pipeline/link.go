@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
@@ -25,8 +25,8 @@ type pipe struct {
 	name string
 }
 
-func openPipe() (*pipe, error) {
-	r, w, err := isolate.Pipe()
+func openPipe(monitor *boxes.Monitor) (*pipe, error) {
+	r, w, err := monitor.Pipe()
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ type link struct {
 }
 
 func openLink(writer, reader *member, tap io.Writer) (*link, error) {
-	source, err := openPipe()
+	source, err := openPipe(writer.Job.Monitor())
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func openLink(writer, reader *member, tap io.Writer) (*link, error) {
 	if tap == nil {
 		return l, nil
 	}
-	if l.sink, err = openPipe(); err != nil {
+	if l.sink, err = openPipe(reader.Job.Monitor()); err != nil {
 		source.close()
 		return nil, err
 	}

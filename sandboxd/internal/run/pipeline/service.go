@@ -41,6 +41,7 @@ func (s Service) Run(ctx context.Context, request *api.Pipeline) (api.PipelineRe
 		demand.Cores = min(demand.Cores+own.Cores, hostCores)
 		demand.MinCores = max(demand.MinCores, own.Cores)
 		demand.Memory += own.Memory
+		demand.Output += job.Limits().Output
 		plan.Members = append(plan.Members, Member{Job: job})
 	}
 	for _, p := range request.Pipes {

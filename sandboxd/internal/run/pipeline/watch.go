@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/proc"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
@@ -48,14 +48,14 @@ func (e *execution) look() time.Duration {
 
 // watchedEnd remembers whether an end has been seen released.
 type watchedEnd struct {
-	end
+	end          protocol.Holds
 	seenReleased bool
 }
 
 // gone reports whether the member has closed the end and lives on. One look is
 // not enough: a program's sleeping children outlive it by a moment.
 func (w *watchedEnd) gone(m *member) bool {
-	if m.grip(w.end) != released {
+	if m.holds(w.end) != protocol.Released {
 		return false
 	}
 	again := w.seenReleased
@@ -88,14 +88,13 @@ func (e *execution) allLive(holds func(*member) bool) bool {
 // least one of them on a link. One that hangs all by itself is no deadlock.
 func (e *execution) starved(m *member) bool {
 	reading := false
-	for _, t := range m.asleep {
-		w := t.Wait()
-		onlyReads := w.Kind == proc.Descriptors && len(w.Read) > 0 && len(w.Write) == 0
-		if !onlyReads && w.Kind != proc.Sibling || w.Timed || t.MayBeSignalled() {
+	for _, w := range m.box.Load().Waits(true) {
+		onlyReads := w.Kind == protocol.Descriptors && len(w.Read) > 0 && len(w.Write) == 0
+		if !onlyReads && w.Kind != protocol.Sibling || w.Timed || w.Signalled {
 			return false
 		}
-		for _, fd := range w.Read {
-			name := t.Target(fd)
+		for _, target := range w.Read {
+			name := target.Name
 			if i := slices.IndexFunc(e.links, func(l *link) bool { return l.sink.name == name || l.source.name == name }); i >= 0 {
 				if !e.links[i].dry() {
 					return false
@@ -131,7 +130,7 @@ func (m *member) fedByItself(name string) bool {
 // dry reports whether the reader will get neither bytes nor an EOF while the
 // members sleep. It looks in the direction of flow, so that nothing slips past.
 func (l *link) dry() bool {
-	if !l.eofPassed && l.writer.grip(l.writeEnd.end) != held {
+	if !l.eofPassed && l.writer.holds(l.writeEnd.end) != protocol.Held {
 		return false
 	}
 	if l.relay != nil && (!l.source.empty() || l.relay.busy.Load() || l.eofPassed && !l.relay.finished()) {

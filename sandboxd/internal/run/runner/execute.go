@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,8 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
@@ -19,7 +21,7 @@ type Placement struct {
 	// CPUs are the cores that the caller has leased.
 	CPUs []int
 	// User is who the program runs as. When nil, one is leased for this run alone.
-	User *isolate.User
+	User *boxes.User
 	// Stdin replaces the request's standard input. The caller closes it.
 	Stdin *os.File
 	// Stdout and Stderr take a stream that would otherwise be captured. It is
@@ -30,17 +32,18 @@ type Placement struct {
 	ExpectedOutput api.Size
 	// MergeStderr sends standard error to standard output.
 	MergeStderr bool
-	// Direct is as in isolate.Spec, for pipes between programs.
-	Direct []isolate.Descriptor
-	// Files are placed beside the request's. Their Content must be able to seek, and
-	// the caller closes them.
-	Files []isolate.File
+	// Direct hands the program pipes to other programs, by number.
+	Direct []boxapi.Descriptor
+	// HeadOnly keeps no more of each stream than a result holds inline. It needs Watch.
+	HeadOnly bool
+	// Files are placed beside the request's. The caller closes them.
+	Files []boxapi.File
 	// Harvest is given the box after a run that was not cancelled, to take files
 	// that need not be stored. Its error makes the run an internal_error.
-	Harvest func(*isolate.Box) error
+	Harvest func(*boxes.Box) error
 	// Watch is given the box just before it runs, so that another goroutine can
-	// ask for its Threads. The box stays the job's.
-	Watch func(*isolate.Box)
+	// look at its threads. The box stays the job's.
+	Watch func(*boxes.Box)
 	// Ended is called exactly once, as soon as the cores are no longer needed,
 	// which is before files are collected.
 	Ended func()
@@ -68,31 +71,19 @@ func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 
 	var open inputs
 	defer open.close()
-	spec, err := j.spec(at, &open)
+	run, box, err := j.describe(at, &open)
 	if err != nil {
 		return j.unfinished(ctx, err)
 	}
-	stdout, stderr := &capture{store: j.runner.Store}, &capture{store: j.runner.Store}
-	defer stdout.discard()
-	defer stderr.discard()
-	if spec.Stdout == nil {
-		spec.Stdout = stdout
+	defer box.Close()
+	if at.Watch != nil || j.network.Loopback() {
+		if err := box.Take(ctx); err != nil {
+			return j.unfinished(ctx, err)
+		}
 	}
-	if spec.Stderr == nil {
-		spec.Stderr = stderr
-	}
-	spec.Redirect.StderrToStdout = at.MergeStderr
-
-	j.planOutput(&spec, at)
-
-	box, err := j.takeBox(ctx)
+	proxy, err := j.network.Serve(box.Bind)
 	if err != nil {
-		return j.unfinished(ctx, err)
-	}
-	defer func() { box.Close() }()
-	proxy, err := j.serveNetwork(box)
-	if err != nil {
-		return j.unfinished(ctx, err)
+		return j.unfinished(ctx, fmt.Errorf("serve network %q: %w", j.request.Network, err))
 	}
 	// However the run ends, what the program reached is reported.
 	defer func(ctx context.Context) {
@@ -100,21 +91,18 @@ func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 		out.Network = proxy.Report()
 	}(ctx)
 	if at.Watch != nil {
-		spec.BeforeStart = func() { at.Watch(box) }
+		at.Watch(box)
 	}
-	ran, err := box.Run(ctx, spec)
-	for err != nil {
-		if err = replanOutput(&spec, err); err != nil {
-			break
-		}
-		box.Close()
-		var next *isolate.Box
-		if next, err = j.takeBox(ctx); err == nil {
-			box = next
-			ran, err = box.Run(ctx, spec)
-		}
-	}
+
+	stdout, stderr := &capture{store: j.runner.Store}, &capture{store: j.runner.Store}
+	defer stdout.discard()
+	defer stderr.discard()
+	reply, err := runUntilDecided(ctx, box, run, cmp.Or[io.Writer](at.Stdout, stdout), cmp.Or[io.Writer](at.Stderr, stderr))
 	ended()
+	ran := reply.Result
+	if at.HeadOnly {
+		stdout.size, stderr.size = api.Size(reply.Stdout.Size), api.Size(reply.Stderr.Size)
+	}
 	if err == nil {
 		err = open.verify()
 	}
@@ -127,10 +115,10 @@ func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 	out.Stdout, out.Stderr = stdout.inline(ran.StdoutCut), stderr.inline(ran.StderrCut)
 	if verdict, ok := errors.AsType[*Verdict](context.Cause(ctx)); ok {
 		ctx = context.WithoutCancel(ctx)
-		if ran.Status == isolate.Cancelled {
+		if ran.Status == boxapi.Cancelled {
 			out.Status, out.Message = verdict.Status, verdict.Message
 		}
-	} else if ran.Status == isolate.Cancelled {
+	} else if ran.Status == boxapi.Cancelled {
 		// Nobody may be left to learn the ids, so nothing is stored.
 		out.Message, out.Files = cancelMessage(ctx), j.uncollected()
 		return out
@@ -152,20 +140,7 @@ func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 	return out
 }
 
-func (j *Job) takeBox(ctx context.Context) (*isolate.Box, error) {
-	kind, err := j.kind()
-	if err != nil {
-		return nil, err
-	}
-	box, err := j.runner.Pool.Take(ctx, kind)
-	if err != nil {
-		return nil, fmt.Errorf("take a box: %w", err)
-	}
-	j.restock(kind)
-	return box, nil
-}
-
-func outcome(ran isolate.Result) Outcome {
+func outcome(ran boxapi.Result) Outcome {
 	return Outcome{
 		Result: api.Result{
 			Status:     api.Status(ran.Status),
@@ -173,25 +148,12 @@ func outcome(ran isolate.Result) Outcome {
 			Signal:     ran.Signal,
 			ExecFailed: ran.ExecFailed,
 			Message:    ran.Message,
-			Usage:      usage(ran),
+			Usage:      boxes.Usage(ran),
 		},
 		ProcessLimitHit: ran.ProcessLimitHit,
 		DiskFull:        ran.DiskFull,
 		MaxRSS:          api.Size(ran.MaxRSSBytes),
 		EndedAt:         ran.Ended,
-	}
-}
-
-func usage(ran isolate.Result) api.Usage {
-	return api.Usage{
-		CPU:                 api.Duration(ran.CPU),
-		Wall:                api.Duration(ran.Wall),
-		Memory:              api.Size(ran.PeakMemoryBytes),
-		CPUWait:             api.OptionalDuration{Value: api.Duration(max(ran.Waited, 0)), Known: ran.Waited >= 0},
-		Throttled:           api.Duration(ran.Throttled),
-		VoluntarySwitches:   ran.Switches.Voluntary,
-		InvoluntarySwitches: ran.Switches.Involuntary,
-		Instructions:        ran.Instructions,
 	}
 }
 
@@ -228,7 +190,7 @@ func (j *Job) uncollected() map[string]api.Collected {
 
 // collect stores the files that the request names. What is the program's doing
 // goes into that file's entry; an error is ours.
-func (j *Job) collect(ctx context.Context, box *isolate.Box) (map[string]api.Collected, error) {
+func (j *Job) collect(ctx context.Context, box *boxes.Box) (map[string]api.Collected, error) {
 	if len(j.request.Collect) == 0 {
 		return nil, nil
 	}
@@ -238,7 +200,7 @@ func (j *Job) collect(ctx context.Context, box *isolate.Box) (map[string]api.Col
 			return nil, err
 		}
 		stored, err := j.collectOne(box, name)
-		if fault, ok := errors.AsType[*isolate.FileError](err); ok {
+		if fault, ok := errors.AsType[*boxapi.FileError](err); ok {
 			files[name] = api.Collected{Error: fault.Error()}
 		} else if errors.Is(err, store.ErrTooLarge) {
 			files[name] = api.Collected{Error: "larger than the store allows"}
@@ -251,7 +213,7 @@ func (j *Job) collect(ctx context.Context, box *isolate.Box) (map[string]api.Col
 	return files, nil
 }
 
-func (j *Job) collectOne(box *isolate.Box, name string) (api.File, error) {
+func (j *Job) collectOne(box *boxes.Box, name string) (api.File, error) {
 	file, err := box.Open(name)
 	if err != nil {
 		return api.File{}, err

@@ -3,18 +3,18 @@ package runner
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
-	"github.com/sandboxd/sandboxd/rootfs"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 )
 
 // Image is an image that cannot be removed until Release.
 type Image interface {
 	Digest() api.ImageDigest
-	// Dir holds its files. A link there must not be followed on the host.
-	Dir() string
-	Root() (*rootfs.Root, error)
+	// Open opens an entry, and follows no link. A link itself is opened with O_PATH.
+	Open(name string) (*os.File, error)
 	Release()
 }
 
@@ -44,20 +44,11 @@ func (j *Job) pinImage() (err error) {
 	return nil
 }
 
-// kind says what box the job needs.
-func (j *Job) kind() (kind isolate.Kind, err error) {
-	kind = isolate.Kind{Root: j.runner.Root, Filter: j.filter, FixedAddresses: j.request.Deterministic, Loopback: j.network.Loopback()}
-	if j.image != nil {
-		if kind.Root, err = j.image.Root(); err != nil {
-			return kind, fmt.Errorf("mount image %s: %w", j.digest, err)
-		}
-	}
-	return kind, nil
-}
-
-// restock has more boxes of the kind built ahead. The host's plain ones always are.
-func (j *Job) restock(kind isolate.Kind) {
-	if (j.image != nil || kind.FixedAddresses || kind.Loopback) && j.runner.Stocks != nil {
+// kind says what box the job needs, and has more of those built ahead. The host's plain ones always are.
+func (j *Job) kind() protocol.Kind {
+	kind := protocol.Kind{Image: boxes.Tree(j.digest), Policy: j.policy, FixedAddresses: j.request.Deterministic, Loopback: j.network.Loopback()}
+	if kind != (protocol.Kind{Policy: j.policy}) && j.runner.Stocks != nil {
 		j.runner.Stocks.use(kind, j.digest)
 	}
+	return kind
 }

@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
@@ -34,43 +36,44 @@ func (in inputs) verify() error {
 	return nil
 }
 
-// spec describes the job to a box, and adds what it opens to open.
-func (j *Job) spec(at Placement, open *inputs) (isolate.Spec, error) {
-	spec := isolate.Spec{
-		Argv:   j.request.Argv,
-		Env:    environment(j.request.Env, j.request.Deterministic, j.network.Env()...),
-		Files:  make([]isolate.File, len(j.names)),
-		Stdin:  at.Stdin,
-		Stdout: at.Stdout,
-		Stderr: at.Stderr,
-		Direct: at.Direct,
-		Limits: isolate.Limits{
-			CPU:         j.limits.CPU.Std(),
-			Wall:        j.limits.Wall.Std(),
-			MemoryBytes: int64(j.limits.Memory),
-			Processes:   j.limits.Processes,
-			OutputBytes: int64(j.limits.Output),
-			DiskBytes:   int64(j.limits.Disk),
-			StackBytes:  int64(j.limits.Stack),
+// describe puts the job in the monitor's terms, and adds what it opens to open.
+func (j *Job) describe(at Placement, open *inputs) (run protocol.Run, _ *boxes.Box, err error) {
+	run = protocol.Run{
+		Program: protocol.Program{
+			Argv:   j.request.Argv,
+			Env:    environment(j.request.Env, j.request.Deterministic, j.network.Env()...),
+			Direct: at.Direct,
+			Limits: boxes.Limits(j.limits),
+			CPUs:   at.CPUs,
 		},
-		CPUs: at.CPUs,
-		User: at.User,
-
+		Keep:              len(j.request.Collect) > 0 || at.Harvest != nil,
+		MergeStderr:       at.MergeStderr,
 		CountInstructions: j.request.CountInstructions,
+		// With memory files a program never waits for the daemon. They may take a second
+		// try, so a run that others can see or talk to gets pipes.
+		OutputFiles:    at.Watch == nil && len(at.Direct) == 0 && !j.network.Loopback(),
+		ExpectedOutput: int64(at.ExpectedOutput),
 	}
-	var err error
-	if spec.Stdin == nil {
-		if spec.Stdin, err = j.openStdin(open); err != nil {
-			return isolate.Spec{}, fmt.Errorf("open the standard input: %w", err)
+	if at.HeadOnly {
+		run.HeadBytes = int64(api.InlineOutputBytes)
+	}
+	stdin := at.Stdin
+	if stdin == nil {
+		if stdin, err = j.openStdin(open); err != nil {
+			return run, nil, fmt.Errorf("open the standard input: %w", err)
 		}
 	}
+	if stdin != nil {
+		run.Program.Direct = append([]boxapi.Descriptor{{Number: 0, File: stdin}}, at.Direct...)
+	}
+	files := make([]boxapi.File, len(j.names))
 	for i, name := range j.names {
-		if spec.Files[i], err = j.openFile(name, open); err != nil {
-			return isolate.Spec{}, fmt.Errorf("open the content of %q: %w", name, err)
+		if files[i], err = j.openFile(name, open); err != nil {
+			return run, nil, fmt.Errorf("open the content of %q: %w", name, err)
 		}
 	}
-	spec.Files = append(spec.Files, at.Files...)
-	return spec, nil
+	box, err := j.runner.Monitor.NewBox(j.kind(), at.User, append(files, at.Files...))
+	return run, box, err
 }
 
 // openStdin returns nil when the request has no input. Empty input is a file
@@ -83,16 +86,16 @@ func (j *Job) openStdin(open *inputs) (*os.File, error) {
 	if source.ID != "" {
 		return j.openStored(source.ID, open)
 	}
-	file, err := isolate.MemoryFile(source.Inline())
+	file, err := boxapi.MemoryFile(source.Inline())
 	if err == nil {
 		*open = append(*open, file)
 	}
 	return file, err
 }
 
-func (j *Job) openFile(name string, open *inputs) (isolate.File, error) {
+func (j *Job) openFile(name string, open *inputs) (boxapi.File, error) {
 	source := j.request.Files[name]
-	file := isolate.File{Name: name, Executable: source.Executable}
+	file := boxapi.File{Name: name, Executable: source.Executable}
 	var err error
 	switch {
 	case source.Text != nil:

@@ -1,57 +1,35 @@
 package runner
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"io"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 )
 
-// planOutput gives a run memory files for its output, so that it never waits for
-// the daemon. That may take a second try, so a run that others can see or talk to
-// gets pipes.
-func (j *Job) planOutput(spec *isolate.Spec, at Placement) {
-	spec.OutputFiles = at.Watch == nil && len(at.Direct) == 0 && !j.network.Loopback()
-	spec.ExpectedOutputBytes = int64(at.ExpectedOutput)
-}
-
-// replanOutput prepares spec for another try, if err asks for one. Otherwise it returns err.
-// There are at most three tries: files, files as large as the limit, and pipes.
-func replanOutput(spec *isolate.Spec, err error) error {
-	charged := errors.Is(err, isolate.ErrOutputCharged)
-	switch {
-	case charged && spec.ExpectedOutputBytes < spec.Limits.OutputBytes:
-		spec.ExpectedOutputBytes = spec.Limits.OutputBytes
-	case charged || errors.Is(err, isolate.ErrOutputReopened):
-		spec.OutputFiles = false
-	default:
-		return err
-	}
-	return rewindInputs(spec)
-}
-
-func rewindInputs(spec *isolate.Spec) error {
-	var read []io.Reader
-	if spec.Stdin != nil {
-		read = append(read, spec.Stdin)
-	}
-	for _, file := range spec.Files {
-		if file.Content != nil {
-			read = append(read, file.Content)
+// runUntilDecided runs the program again if its memory files changed how it went. There
+// are at most three tries: files, files as large as the limit, and pipes.
+func runUntilDecided(ctx context.Context, box *boxes.Box, run protocol.Run, stdout, stderr io.Writer) (protocol.Ran, error) {
+	for {
+		ran, err := box.Run(ctx, run, stdout, stderr)
+		switch limit := run.Program.Limits.OutputBytes; {
+		case err != nil || !ran.OutputCharged && !ran.OutputReopened:
+			return ran, err
+		case ran.OutputCharged && run.ExpectedOutput < limit:
+			run.ExpectedOutput = limit
+		default:
+			run.OutputFiles = false
+		}
+		// A run with memory files inherits nothing but its input.
+		for _, input := range run.Program.Direct {
+			if _, err := input.File.Seek(0, io.SeekStart); err != nil {
+				return ran, fmt.Errorf("rewind the input: %w", err)
+			}
 		}
 	}
-	for _, r := range read {
-		seeker, ok := r.(io.Seeker)
-		if !ok {
-			return fmt.Errorf("an input of type %T cannot be read again", r)
-		}
-		if _, err := seeker.Seek(0, io.SeekStart); err != nil {
-			return fmt.Errorf("rewind an input: %w", err)
-		}
-	}
-	return nil
 }
 
 // expectedOutput guesses for a run that has no answer to go by: a caller who sends

@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
-	"github.com/sandboxd/sandboxd/seccomp"
 )
 
 // maxCopiedBytes bounds the inline and writable files of one run. The copies
@@ -22,7 +23,7 @@ type Job struct {
 	runner  *Runner
 	request *api.Run
 	limits  api.Limits
-	filter  *seccomp.Filter
+	policy  string
 	network *egress.Network
 	// image is nil for the host's root.
 	image  Image
@@ -46,19 +47,14 @@ func (r *Runner) Prepare(request *api.Run) (*Job, error) {
 	if refusal != nil {
 		return nil, refusal
 	}
-	filter, ok := r.Policies.Get(cmp.Or(request.Seccomp, seccomp.Default))
-	if !ok {
-		return nil, invalid("seccomp", "there is no policy %.80q; choose from %s",
-			request.Seccomp, strings.Join(r.Policies.Names(), ", "))
+	if refusal := r.Policies.Check("seccomp", request.Seccomp); refusal != nil {
+		return nil, refusal
 	}
 	network, err := r.Networks.Lookup(request.Network)
 	if err != nil {
 		return nil, err
 	}
-	if network.Loopback() {
-		filter = filter.WithLoopback()
-	}
-	job := &Job{runner: r, request: request, limits: limits, filter: filter, network: network, names: sortedKeys(request.Files)}
+	job := &Job{runner: r, request: request, limits: limits, policy: cmp.Or(request.Seccomp, protocol.DefaultPolicy), network: network, names: sortedKeys(request.Files)}
 	if err := job.pinImage(); err != nil {
 		return nil, err
 	}
@@ -114,6 +110,9 @@ func InlineSize(source api.Source) api.Size {
 // Limits returns the limits that apply, with the defaults filled in.
 func (j *Job) Limits() api.Limits { return j.limits }
 
+// Monitor returns the one that runs the job.
+func (j *Job) Monitor() *boxes.Monitor { return j.runner.Monitor }
+
 // Demand is what the job needs from the queue.
 func (j *Job) Demand() queue.Demand {
 	return queue.Demand{
@@ -129,7 +128,7 @@ func (j *Job) Close() { j.pins.Release() }
 
 // environment returns the default environment and extra, with env added or put in its place.
 func environment(env map[string]string, deterministic bool, extra ...string) []string {
-	all := append(isolate.DefaultEnv(), extra...)
+	all := append(boxapi.DefaultEnv(), extra...)
 	if deterministic {
 		// The seeds are here because a plain run has no language to bring them.
 		all = append(all, "TZ=UTC", "LC_ALL=C.UTF-8", "PYTHONHASHSEED=0", "PERL_HASH_SEED=0", "PERL_PERTURB_KEYS=0")

@@ -18,22 +18,19 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
-	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
-	"github.com/sandboxd/sandboxd/seccomp"
 )
 
 // Runner runs programs, and is safe for concurrent use. Every field up to Log is required.
 type Runner struct {
-	Pool     *isolate.Pool
-	Root     *rootfs.Root
+	Monitor  *boxes.Monitor
 	Store    *store.Store
 	Queue    *queue.Queue
-	Policies *seccomp.Set
+	Policies Policies
 	Limits   config.Limits
 	Log      *slog.Logger
 	// Images pins an image by tag or digest, or refuses with an *api.Error. Nil means that there are none.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 )
 
 const (
@@ -20,10 +20,10 @@ const (
 	stockYield = 10 * time.Second
 )
 
-// Keeper builds boxes ahead, as *isolate.Pool does.
+// Keeper builds boxes ahead, as the monitor does.
 type Keeper interface {
-	Keep(isolate.Kind) error
-	Drop(isolate.Kind)
+	Keep(protocol.Kind) error
+	Drop(protocol.Kind)
 }
 
 // Stocks keeps boxes ready for the kinds that are in use. It is safe for concurrent use.
@@ -33,7 +33,7 @@ type Stocks struct {
 
 	mu sync.Mutex
 	// kept lists a kind until its stock is gone, so Keep and Drop never overlap.
-	kept   map[isolate.Kind]*kept
+	kept   map[protocol.Kind]*kept
 	closed bool
 }
 
@@ -46,11 +46,11 @@ type kept struct {
 
 // NewStocks returns an empty set, which the caller closes before the pool.
 func NewStocks(pool Keeper, log *slog.Logger) *Stocks {
-	return &Stocks{pool: pool, log: log, kept: map[isolate.Kind]*kept{}}
+	return &Stocks{pool: pool, log: log, kept: map[protocol.Kind]*kept{}}
 }
 
 // use never waits for a box to be built. The caller has the image pinned.
-func (s *Stocks) use(kind isolate.Kind, image api.ImageDigest) {
+func (s *Stocks) use(kind protocol.Kind, image api.ImageDigest) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch k := s.kept[kind]; {
@@ -80,7 +80,7 @@ func (s *Stocks) makeRoom() {
 }
 
 // hold is the life of one stock.
-func (s *Stocks) hold(ctx context.Context, kind isolate.Kind, k *kept) {
+func (s *Stocks) hold(ctx context.Context, kind protocol.Kind, k *kept) {
 	defer func() {
 		k.end()
 		s.mu.Lock()

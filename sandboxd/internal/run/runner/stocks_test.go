@@ -2,19 +2,19 @@ package runner
 
 import (
 	"log/slog"
+	"strconv"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/sandboxd/sandboxd/isolate"
-	"github.com/sandboxd/sandboxd/rootfs"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 )
 
 type countingKeeper struct{ atomic.Int32 }
 
-func (k *countingKeeper) Keep(isolate.Kind) error { k.Add(1); return nil }
-func (k *countingKeeper) Drop(isolate.Kind)       { k.Add(-1) }
+func (k *countingKeeper) Keep(protocol.Kind) error { k.Add(1); return nil }
+func (k *countingKeeper) Drop(protocol.Kind)       { k.Add(-1) }
 
 func TestStocksAreBoundedAndEndWhenIdleOrForgotten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
@@ -26,12 +26,12 @@ func TestStocksAreBoundedAndEndWhenIdleOrForgotten(t *testing.T) {
 				t.Fatalf("%s: %d stocks, want %d", when, pool.Load(), count)
 			}
 		}
-		for range 2 * maxStocks {
-			stocks.use(isolate.Kind{Root: new(rootfs.Root)}, "old")
+		for i := range 2 * maxStocks {
+			stocks.use(protocol.Kind{Image: strconv.Itoa(i)}, "old")
 		}
 		want(maxStocks, "with too many kinds")
 		time.Sleep(stockIdle - time.Second)
-		busy := isolate.Kind{Root: new(rootfs.Root)}
+		busy := protocol.Kind{Image: "new"}
 		stocks.use(busy, "new")
 		want(maxStocks-1, "after making room")
 		for range 3 {

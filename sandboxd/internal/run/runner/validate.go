@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
@@ -142,7 +142,7 @@ func nameProblem(name string) string {
 	if parts := strings.Count(name, "/") + 1; parts > api.MaxNameDepth {
 		return fmt.Sprintf("the name has %d parts; the most is %d", parts, api.MaxNameDepth)
 	}
-	if err := isolate.CheckName(name); err != nil {
+	if err := boxapi.CheckName(name); err != nil {
 		return err.Error()
 	}
 	return ""

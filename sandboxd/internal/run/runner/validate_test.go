@@ -10,7 +10,6 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
-	"github.com/sandboxd/sandboxd/seccomp"
 )
 
 type files = map[string]api.Source
@@ -33,8 +32,7 @@ func newStore(t *testing.T, maxFile api.Size) *store.Store {
 
 // newRunner returns one that can prepare, which needs no boxes.
 func newRunner(t *testing.T) *Runner {
-	policies, err := seccomp.NewSet(nil)
-	must(t, err)
+	policies := Policies{"compile": "", "default": "", "strict": ""}
 	return &Runner{Store: newStore(t, 0), Policies: policies, Limits: config.Default().Limits}
 }
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
 )
 
 // checks lists the self-test in order. Later checks rely on the first.
@@ -36,7 +36,7 @@ func checks() []check {
 
 func tools(p *prober) error {
 	const script = `for tool in cat chroot dd readlink sleep timeout; do command -v $tool >/dev/null || echo $tool; done`
-	got, err := p.expect(isolate.OK, nil, "/bin/sh", "-c", script)
+	got, err := p.expect(boxapi.OK, nil, "/bin/sh", "-c", script)
 	if missing := strings.Fields(got.stdout); err == nil && len(missing) > 0 {
 		return fmt.Errorf("the boxes' root lacks %s", strings.Join(missing, ", "))
 	}
@@ -55,8 +55,8 @@ func storedProgram(p *prober) error {
 		return err
 	}
 	defer func() { _ = handle.Close() }()
-	_, err = p.expect(isolate.OK, func(s *isolate.Spec) {
-		s.Files = []isolate.File{{Name: "stored", Shared: handle.File(), Executable: true}}
+	_, err = p.expect(boxapi.OK, func(s *spec) {
+		s.Files = []boxapi.File{{Name: "stored", Shared: handle.File(), Executable: true}}
 	}, "./stored")
 	return err
 }

@@ -6,16 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
 )
 
 func forbiddenCall(p *prober) error {
-	_, err := p.expect(isolate.ForbiddenSyscall, nil, "chroot", "/", "sleep", "0")
+	_, err := p.expect(boxapi.ForbiddenSyscall, nil, "chroot", "/", "sleep", "0")
 	return err
 }
 
 func ownUser(p *prober) error {
-	got, err := p.expect(isolate.OK, nil, "cat", "/proc/self/status")
+	got, err := p.expect(boxapi.OK, nil, "cat", "/proc/self/status")
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func ownUser(p *prober) error {
 }
 
 func noCapabilities(p *prober) error {
-	got, err := p.expect(isolate.OK, nil, "cat", "/proc/self/status")
+	got, err := p.expect(boxapi.OK, nil, "cat", "/proc/self/status")
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func ownNamespaces(p *prober) error {
 	for _, kind := range []string{"pid", "mnt", "ipc", "uts", "cgroup", "net"} {
 		links = append(links, "/proc/self/ns/"+kind)
 	}
-	got, err := p.expect(isolate.OK, nil, append([]string{"readlink"}, links...)...)
+	got, err := p.expect(boxapi.OK, nil, append([]string{"readlink"}, links...)...)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func ownNamespaces(p *prober) error {
 // idle one into every namespace. It sends nothing.
 func noNetwork(p *prober) error {
 	const script = `for f in /proc/self/net/route /proc/self/net/if_inet6; do [ ! -e $f ] || cat $f || exit; done`
-	got, err := p.expect(isolate.OK, nil, "/bin/sh", "-c", script)
+	got, err := p.expect(boxapi.OK, nil, "/bin/sh", "-c", script)
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func noNetwork(p *prober) error {
 // readOnlyRoot tells a read-only mount from a mere lack of permission by the error.
 func readOnlyRoot(p *prober) error {
 	for _, path := range []string{"/sandboxd-self-test", "/bin/sandboxd-self-test"} {
-		got, err := p.expect(isolate.RuntimeError, nil, "dd", "if=/dev/null", "of="+path)
+		got, err := p.expect(boxapi.RuntimeError, nil, "dd", "if=/dev/null", "of="+path)
 		if err != nil {
 			return err
 		}

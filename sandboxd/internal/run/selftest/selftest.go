@@ -1,6 +1,6 @@
 // Package selftest shows, in real boxes, that this host enforces every limit.
 //
-//	enforced, err := selftest.Run(ctx, pool, files, filter)
+//	enforced, err := selftest.Run(ctx, monitor, files)
 //	if err != nil {
 //		return err // do not serve
 //	}
@@ -16,7 +16,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
@@ -37,10 +39,9 @@ type check struct {
 }
 
 // Run returns the names of the limits and protections that it saw at work, or an
-// error that names the first that it did not, and the fix. kind must have the
-// default policy.
-func Run(ctx context.Context, pool *isolate.Pool, files *store.Store, kind isolate.Kind) ([]string, error) {
-	p := &prober{ctx: ctx, pool: pool, files: files, kind: kind}
+// error that names the first that it did not, and the fix.
+func Run(ctx context.Context, monitor *boxes.Monitor, files *store.Store) ([]string, error) {
+	p := &prober{ctx: ctx, monitor: monitor, files: files}
 	var enforced []string
 	for _, c := range checks() {
 		if err := c.run(p); err != nil {
@@ -58,46 +59,49 @@ func Run(ctx context.Context, pool *isolate.Pool, files *store.Store, kind isola
 
 // prober runs probes for the length of one self-test.
 type prober struct {
-	ctx   context.Context
-	pool  *isolate.Pool
-	files *store.Store
-	kind  isolate.Kind
+	ctx     context.Context
+	monitor *boxes.Monitor
+	files   *store.Store
+}
+
+// spec is what a probe can change.
+type spec struct {
+	protocol.Program
+	Files []boxapi.File
 }
 
 // probe is what one program in a box did.
 type probe struct {
-	isolate.Result
+	boxapi.Result
 	program        string
 	stdout, stderr string
 }
 
 // expect runs argv, with limits that it never meets unless adjust lowers one,
 // and fails unless it ends with the wanted status.
-func (p *prober) expect(want isolate.Status, adjust func(*isolate.Spec), argv ...string) (probe, error) {
+func (p *prober) expect(want boxapi.Status, adjust func(*spec), argv ...string) (probe, error) {
 	var stdout, stderr bytes.Buffer
-	spec := isolate.Spec{
-		Argv:   argv,
-		Env:    []string{"PATH=/usr/bin:/bin:/usr/sbin:/sbin", "LC_ALL=C"},
-		Stdout: &stdout,
-		Stderr: &stderr,
-		Limits: isolate.Limits{
+	s := spec{Program: protocol.Program{
+		Argv: argv,
+		Env:  []string{"PATH=/usr/bin:/bin:/usr/sbin:/sbin", "LC_ALL=C"},
+		Limits: boxapi.Limits{
 			CPU: patience, Wall: patience, MemoryBytes: 128 * mib, Processes: 16,
 			OutputBytes: mib, DiskBytes: mib, StackBytes: 8 * mib,
 		},
-	}
+	}}
 	if adjust != nil {
-		adjust(&spec)
+		adjust(&s)
 	}
-	box, err := p.pool.Take(p.ctx, p.kind)
+	box, err := p.monitor.NewBox(protocol.Kind{Policy: protocol.DefaultPolicy}, nil, s.Files)
 	if err != nil {
 		return probe{}, fmt.Errorf("build a box: %w", err)
 	}
 	defer box.Close()
-	result, err := box.Run(p.ctx, spec)
+	ran, err := box.Run(p.ctx, protocol.Run{Program: s.Program}, &stdout, &stderr)
 	if err != nil {
 		return probe{}, fmt.Errorf("run %s in a box: %w", argv[0], err)
 	}
-	got := probe{Result: result, program: argv[0], stdout: stdout.String(), stderr: stderr.String()}
+	got := probe{Result: ran.Result, program: argv[0], stdout: stdout.String(), stderr: stderr.String()}
 	if got.Status != want {
 		return got, fmt.Errorf("wanted %s, but %v", want, got)
 	}

@@ -3,13 +3,12 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/container"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/container"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
@@ -97,18 +96,18 @@ func (r *Registry) plan(w *workspace, settings config.Workspaces, parent *worksp
 	if w.network, err = r.cfg.Networks(spec.Network); err != nil {
 		return plan, err
 	}
-	plan = container.Spec{Root: r.cfg.Root, Superuser: spec.Root, Loopback: w.network.Loopback(), Limits: spec.Limits}
-	if plan.Filter, err = r.cfg.Filter(spec.Seccomp); err != nil || spec.Image == "" {
-		return plan, err
+	if refusal := r.cfg.Policies.Check("seccomp", spec.Seccomp); refusal != nil {
+		return plan, refusal
 	}
-	if w.image, err = r.cfg.Images("image", spec.Image); err != nil {
-		return plan, err
+	if spec.Image != "" {
+		if w.image, err = r.cfg.Images("image", spec.Image); err != nil {
+			return plan, err
+		}
+		spec.Image = string(w.image.Digest())
 	}
-	spec.Image = string(w.image.Digest())
-	if plan.Root, err = w.image.Root(); err != nil {
-		return plan, fmt.Errorf("mount image %s: %w", spec.Image, err)
-	}
-	return plan, nil
+	return container.Spec{
+		Image: api.ImageDigest(spec.Image), Policy: spec.Seccomp, Superuser: spec.Root, Loopback: w.network.Loopback(), Limits: spec.Limits,
+	}, nil
 }
 
 func (r *Registry) build(ctx context.Context, w *workspace, plan container.Spec, parent *workspace) (err error) {
@@ -128,7 +127,7 @@ func (r *Registry) build(ctx context.Context, w *workspace, plan container.Spec,
 	if w.sandbox, err = r.cfg.Host.Create(ctx, plan, from); err != nil {
 		return err
 	}
-	w.proxy, err = w.network.Serve(w.sandbox.Network())
+	w.proxy, err = w.network.Serve(w.sandbox.Bind)
 	return err
 }
 

@@ -15,13 +15,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/container"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/container"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
-	"github.com/sandboxd/sandboxd/seccomp"
 )
 
 const (
@@ -50,7 +48,6 @@ func inFixture(t *testing.T, test func(*fixture)) {
 		f.Registry = New(Config{
 			Host: fakeHost{f}, Queue: f.queue, Networks: egress.NewSet(nil).Lookup, Log: slog.New(slog.NewTextHandler(&f.log, nil)),
 			Settings: func() config.Workspaces { return f.settings },
-			Filter:   func(string) (*seccomp.Filter, error) { return nil, nil },
 			Images: func(string, string) (runner.Image, error) {
 				f.pins.Add(1)
 				return fakeImage{f}, nil
@@ -117,10 +114,9 @@ func (f *fixture) exists(id string) bool {
 
 type fakeImage struct{ f *fixture }
 
-func (fakeImage) Digest() api.ImageDigest     { return "sha256:1" }
-func (fakeImage) Dir() string                 { return "" }
-func (fakeImage) Root() (*rootfs.Root, error) { return nil, nil }
-func (i fakeImage) Release()                  { i.f.pins.Add(-1) }
+func (fakeImage) Digest() api.ImageDigest       { return "sha256:1" }
+func (fakeImage) Open(string) (*os.File, error) { return nil, os.ErrNotExist }
+func (i fakeImage) Release()                    { i.f.pins.Add(-1) }
 
 type fakeHost struct{ f *fixture }
 
@@ -148,8 +144,8 @@ type fakeSandbox struct {
 	destroyed atomic.Bool
 }
 
-func (s *fakeSandbox) Network() *os.File        { return nil }
-func (s *fakeSandbox) Stopped() <-chan struct{} { return s.alive.Done() }
+func (s *fakeSandbox) Bind(uint16) (*os.File, error) { return nil, os.ErrInvalid }
+func (s *fakeSandbox) Stopped() <-chan struct{}      { return s.alive.Done() }
 func (s *fakeSandbox) Usage() (api.WorkspaceUsage, error) {
 	return api.WorkspaceUsage{Processes: 1}, nil
 }

@@ -8,7 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/container"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/container"
 )
 
 // Host makes sandboxes. With from, which is one of its own, the new one has the same files.
@@ -18,7 +19,7 @@ type Host interface {
 
 // Sandbox is what the registry needs of a *container.Container.
 type Sandbox interface {
-	Network() *os.File
+	Bind(port uint16) (*os.File, error)
 	Stopped() <-chan struct{}
 	Usage() (api.WorkspaceUsage, error)
 	DefaultEnv() map[string]string
@@ -37,14 +38,14 @@ type Program interface {
 }
 
 // Containers is the real Host.
-type Containers struct{ *container.Host }
+type Containers struct{ Monitor *boxes.Monitor }
 
 // Create implements Host.
 func (h Containers) Create(ctx context.Context, spec container.Spec, from Sandbox) (Sandbox, error) {
 	if from != nil {
 		spec.From = from.(realSandbox).Container
 	}
-	c, err := h.Host.Create(ctx, spec)
+	c, err := container.Create(ctx, h.Monitor, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -59,12 +60,4 @@ func (s realSandbox) Start(command container.Command) (Program, error) {
 		return nil, err
 	}
 	return process, nil
-}
-
-// Unsupported is the Host of a machine that cannot have workspaces.
-type Unsupported struct{ Reason error }
-
-// Create refuses, and not as unavailable, for which clients would wait.
-func (h Unsupported) Create(context.Context, container.Spec, Sandbox) (Sandbox, error) {
-	return nil, refuse(api.CodeInvalidRequest, "this host cannot have workspaces: %v", h.Reason)
 }

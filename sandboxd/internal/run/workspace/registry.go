@@ -24,12 +24,10 @@ import (
 	"sync"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
-	"github.com/sandboxd/sandboxd/seccomp"
 )
 
 // idLength is in characters of five random bits each.
@@ -49,11 +47,8 @@ type Config struct {
 	// Settings returns those in force. A workspace keeps the limits that it was given.
 	Settings func() config.Workspaces
 	Queue    *queue.Queue
-	// Root is what a workspace without an image stands on.
-	Root   *rootfs.Root
-	Images func(field, ref string) (runner.Image, error)
-	// Filter finds the policy that a spec names, or the one for workspaces.
-	Filter   func(name string) (*seccomp.Filter, error)
+	Images   func(field, ref string) (runner.Image, error)
+	Policies runner.Policies
 	Networks func(api.Network) (*egress.Network, error)
 	Log      *slog.Logger
 }

@@ -117,8 +117,6 @@ func TestAFailedOrAbandonedCreateLeavesNothing(t *testing.T) {
 		if _, err := f.Create(ctx, alice, &api.WorkspaceSpec{Image: "i"}); err == nil || len(f.List(0)) != 0 {
 			f.Errorf("got %v and %+v", err, f.List(0))
 		}
-		f.cfg.Host = Unsupported{Reason: errors.New("no overlayfs")}
-		f.refused(f.try(alice, api.WorkspaceSpec{}), api.CodeInvalidRequest, "cannot have workspaces: no overlayfs")
 	})
 }
 

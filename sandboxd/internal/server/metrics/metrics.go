@@ -16,7 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
 )
 
 const (
@@ -33,7 +33,7 @@ type Metrics struct {
 	refusals           series[api.ErrorCode, prometheus.Counter]
 	builds             series[string, prometheus.Counter]
 	waits              series[api.Priority, prometheus.Observer]
-	phases             series[isolate.Phase, prometheus.Observer]
+	phases             series[boxapi.Phase, prometheus.Observer]
 	overhead, delay    prometheus.Histogram
 }
 
@@ -76,7 +76,7 @@ func New() *Metrics {
 	phases := prometheus.NewSummaryVec(prometheus.SummaryOpts{
 		Name: prefix + "phase_seconds", Help: "Time spent in each phase of a box's life.",
 	}, []string{"phase"})
-	m.phases = newSeries(isolate.Phases(), phases.WithLabelValues)
+	m.phases = newSeries(boxapi.Phases(), phases.WithLabelValues)
 	m.counters = append(m.counters, m.overhead, m.delay, waits, phases)
 	return m
 }
@@ -91,7 +91,7 @@ func (m *Metrics) Run(status api.Status, overhead time.Duration) {
 }
 
 // Phase counts one phase of one box.
-func (m *Metrics) Phase(phase isolate.Phase, took time.Duration) {
+func (m *Metrics) Phase(phase boxapi.Phase, took time.Duration) {
 	m.phases.of(phase).Observe(took.Seconds())
 }
 

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/statedir"
 )
 
 // member is one entry of a test's archive.
@@ -48,9 +49,11 @@ func archive(t testing.TB, members ...member) []byte {
 
 func open(t testing.TB, opts Options) *Store {
 	t.Helper()
-	s, err := Open(filepath.Join(t.TempDir(), "images"), opts)
+	state, err := os.Open(t.TempDir())
 	must(t, err)
-	t.Cleanup(func() { must(t, errors.Join(s.Close(), removeTree(s.dir))) })
+	t.Cleanup(func() { _ = state.Close() })
+	s, err := Open(filepath.Join(state.Name(), "images"), statedir.Trees{State: state}, opts)
+	must(t, err)
 	return s
 }
 
@@ -77,7 +80,7 @@ func wantRefusal(t testing.TB, err error, code api.ErrorCode, text string) {
 
 func wantTrees(t testing.TB, s *Store, count int) {
 	t.Helper()
-	trees, err := os.ReadDir(s.trees())
+	trees, err := os.ReadDir(s.treesDir())
 	must(t, err)
 	if len(trees) != count || len(s.List()) != count {
 		t.Errorf("the store has the trees %v and lists %v, want %d", trees, s.List(), count)

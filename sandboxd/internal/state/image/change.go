@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
@@ -30,11 +31,11 @@ func (s *Store) importTree(ctx context.Context, archive io.Reader, tags []string
 	if err := s.ensureIndex(); err != nil {
 		return img, err
 	}
-	dir, err := os.MkdirTemp(s.trees(), "new-")
+	dir, err := os.MkdirTemp(s.treesDir(), "new-")
 	if err != nil {
 		return img, err
 	}
-	defer func() { err = errors.Join(err, removeTree(dir)) }()
+	defer func() { err = errors.Join(err, s.trees.Remove(filepath.Base(dir))) }()
 	if img, err = unpack(ctx, archive, dir, s.opts); err != nil {
 		return api.Image{}, err
 	}
@@ -54,17 +55,23 @@ func (s *Store) publish(dir string, img api.Image, tags []string) (published api
 	tree := s.tree(img.Digest)
 	defer func() {
 		if position(s.images, img.Digest) < 0 {
-			err = errors.Join(err, removeTree(tree))
+			err = errors.Join(err, s.trees.Remove(digits(img.Digest)))
 		}
 	}()
 	// A removal that failed half-way may have left a part of the same tree.
-	if err := removeTree(tree); err != nil {
+	if err := s.trees.Remove(digits(img.Digest)); err != nil {
 		return published, err
 	}
 	if err := os.Rename(dir, tree); err != nil {
 		return published, err
 	}
-	if err := syncPath(s.trees()); err != nil {
+	if err := s.trees.Seal(digits(img.Digest)); err != nil {
+		return published, err
+	}
+	if err := s.sync(img); err != nil {
+		return published, err
+	}
+	if err := syncPath(s.treesDir()); err != nil {
 		return published, err
 	}
 	img.ImportedAt = time.Now().UTC().Truncate(time.Millisecond)
@@ -133,37 +140,36 @@ func (s *Store) Remove(ref string, force bool) error {
 	if err != nil {
 		return err
 	}
-	u, err := s.unlist(img.Digest, force)
-	if err != nil {
+	if err := s.unlist(img.Digest, force); err != nil {
 		return err
 	}
 	if s.opts.OnRemove != nil {
 		s.opts.OnRemove(img.Digest)
 	}
 	// The tree stays whole for as long as a power cut could bring the old index back.
-	if err := errors.Join(u.close(), syncPath(s.dir)); err != nil {
+	if err := syncPath(s.dir); err != nil {
 		return err
 	}
-	return removeTree(s.tree(img.Digest))
+	return s.trees.Remove(digits(img.Digest))
 }
 
 // unlist takes an image out of the index, if it may go. It needs changing.
-func (s *Store) unlist(digest api.ImageDigest, force bool) (*use, error) {
+func (s *Store) unlist(digest api.ImageDigest, force bool) error {
 	busy := refuse(api.CodeInUse, "the image %s is in use by running or queued work, or by an export; try again when that has ended", digest)
 	s.mu.Lock()
 	u := s.useOf(digest)
 	held, taken := u.held, u.taken
 	s.mu.Unlock()
 	if held > 0 {
-		return nil, busy
+		return busy
 	}
 	if !force && s.opts.Needed != nil {
 		records, err := s.opts.Needed(digest)
 		if err != nil {
-			return nil, fmt.Errorf("count the records that need %s: %w", digest, err)
+			return fmt.Errorf("count the records that need %s: %w", digest, err)
 		}
 		if records > 0 {
-			return nil, refuse(api.CodeInUse,
+			return refuse(api.CodeInUse,
 				"the image %s is needed to replay retained records (%d); force its removal to give that up", digest, records)
 		}
 	}
@@ -171,14 +177,14 @@ func (s *Store) unlist(digest api.ImageDigest, force bool) (*use, error) {
 	defer s.mu.Unlock()
 	// Even work that has ended by now may have left a record that was not counted.
 	if u.taken != taken {
-		return nil, busy
+		return busy
 	}
 	at := position(s.images, digest)
 	images := slices.Concat(s.images[:at], s.images[at+1:])
 	if err := s.writeIndex(images); err != nil {
-		return nil, err
+		return err
 	}
 	s.images = images
 	delete(s.uses, digest)
-	return u, nil
+	return nil
 }

@@ -7,7 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"path"
+	"slices"
 	"syscall"
 )
 
@@ -25,9 +26,8 @@ func (s *Store) Export(ref string, w io.Writer) error {
 // written has no end marker.
 func (h *Handle) Export(w io.Writer) error {
 	buffered := bufio.NewWriterSize(w, chunkBytes)
-	x := exporter{dir: h.Dir(), to: tar.NewWriter(buffered), names: map[uint64]string{}}
-	// WalkDir follows no link and, unlike an fs.FS, takes names that are not UTF-8.
-	err := filepath.WalkDir(x.dir, x.add)
+	x := exporter{to: tar.NewWriter(buffered), names: map[uint64]string{}}
+	err := h.walk(".", x.add)
 	if err == nil {
 		err = x.to.Close()
 	}
@@ -40,29 +40,48 @@ func (h *Handle) Export(w io.Writer) error {
 	return nil
 }
 
+// walk visits an entry and then all below it, in the order of their names.
+func (h *Handle) walk(name string, visit func(name string, f *os.File, info fs.FileInfo) error) error {
+	f, err := h.Open(name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Close() }()
+	info, err := f.Stat()
+	if err == nil {
+		err = visit(name, f, info)
+	}
+	if err == fs.SkipDir {
+		return nil
+	} else if err != nil || !info.IsDir() {
+		return err
+	}
+	below, err := f.Readdirnames(0)
+	slices.Sort(below)
+	for i := 0; i < len(below) && err == nil; i++ {
+		err = h.walk(path.Join(name, below[i]), visit)
+	}
+	return err
+}
+
 type exporter struct {
-	dir string
-	to  *tar.Writer
+	to *tar.Writer
 	// names holds the first name of each inode that has several.
 	names map[uint64]string
 }
 
-func (x exporter) add(path string, d fs.DirEntry, err error) error {
-	if err != nil || path == x.dir {
-		return err
+func (x exporter) add(name string, f *os.File, info fs.FileInfo) (err error) {
+	if name == "." {
+		return nil
 	}
-	info, err := d.Info()
-	if err != nil {
-		return err
-	}
-	h := &tar.Header{Name: path[len(x.dir)+1:], Mode: int64(info.Mode().Perm()), ModTime: info.ModTime(), Format: tar.FormatGNU}
+	h := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime(), Format: tar.FormatGNU}
 	stat := info.Sys().(*syscall.Stat_t)
 	switch {
-	case d.IsDir():
+	case info.IsDir():
 		h.Typeflag, h.Name = tar.TypeDir, h.Name+"/"
-	case d.Type() == fs.ModeSymlink:
+	case info.Mode().Type() == fs.ModeSymlink:
 		h.Typeflag = tar.TypeSymlink
-		if h.Linkname, err = os.Readlink(path); err != nil {
+		if h.Linkname, err = Readlink(f); err != nil {
 			return err
 		}
 	case x.names[stat.Ino] != "":
@@ -76,11 +95,6 @@ func (x exporter) add(path string, d fs.DirEntry, err error) error {
 	if err := x.to.WriteHeader(h); err != nil || h.Size == 0 {
 		return err
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = f.Close() }()
 	_, err = io.Copy(x.to, f)
 	return err
 }

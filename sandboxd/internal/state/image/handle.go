@@ -1,34 +1,17 @@
 package image
 
 import (
-	"errors"
-	"sync"
+	"io/fs"
+	"os"
 	"sync/atomic"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/rootfs"
 )
 
-// use is what the holders of one image share.
-type use struct {
-	// held counts the handles that are out, and taken all there have been. Store.mu guards both.
-	held, taken int
-
-	mu     sync.Mutex
-	root   *rootfs.Root
-	closed bool
-}
-
-func (u *use) close() error {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	root := u.root
-	u.root, u.closed = nil, true
-	if root == nil {
-		return nil
-	}
-	return root.Close()
-}
+// use counts the handles of one image that are out, and all there have been. Store.mu guards it.
+type use struct{ held, taken int }
 
 // Handle keeps an image from being removed.
 type Handle struct {
@@ -64,23 +47,20 @@ func (s *Store) useOf(digest api.ImageDigest) *use {
 // Digest names the image.
 func (h *Handle) Digest() api.ImageDigest { return h.digest }
 
-// Dir is the unpacked image. Its links may point anywhere, so read it through an os.Root.
-func (h *Handle) Dir() string { return h.store.tree(h.digest) }
-
-// Root returns the image as boxes see it. It is built on first use, is the same for
-// every handle, and is closed by the store.
-func (h *Handle) Root() (*rootfs.Root, error) {
-	u := h.use
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	var err error
-	switch {
-	case u.closed:
-		err = errors.New("the image " + string(h.digest) + " has been closed")
-	case u.root == nil:
-		u.root, err = rootfs.FromImage(h.Dir())
+// Open opens an entry, and follows no link. A link itself is opened with O_PATH.
+func (h *Handle) Open(name string) (*os.File, error) {
+	file, err := h.store.trees.Open(digits(h.digest), name)
+	if file == nil && err == nil {
+		err = &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
-	return u.root, err
+	return file, err
+}
+
+// Readlink returns the target of a link that Open has opened.
+func Readlink(link *os.File) (string, error) {
+	target := make([]byte, unix.PathMax)
+	n, err := unix.Readlinkat(int(link.Fd()), "", target)
+	return string(target[:max(n, 0)]), os.NewSyscallError("readlinkat", err)
 }
 
 // Release unpins the image. Further calls do nothing.

@@ -45,14 +45,14 @@ func (s *Store) load() error {
 }
 
 func (s *Store) create() error {
-	if err := os.MkdirAll(s.trees(), 0o700); err != nil {
+	if err := os.MkdirAll(s.treesDir(), 0o700); err != nil {
 		return err
 	}
 	// With an empty index, the next start would sweep these away.
-	if trees, err := os.ReadDir(s.trees()); err != nil {
+	if trees, err := os.ReadDir(s.treesDir()); err != nil {
 		return err
 	} else if len(trees) > 0 {
-		return fmt.Errorf("%s is missing; restore it, or move %s away", indexName, s.trees())
+		return fmt.Errorf("%s is missing; restore it, or move %s away", indexName, s.treesDir())
 	}
 	// An empty store needs no index, and so no disk space, until its first import.
 	return nil
@@ -60,11 +60,11 @@ func (s *Store) create() error {
 
 // sweep deletes what an interrupted import or removal left.
 func (s *Store) sweep() error {
-	trees, err := os.ReadDir(s.trees())
+	trees, err := os.ReadDir(s.treesDir())
 	errs := []error{err, os.RemoveAll(filepath.Join(s.dir, indexName+".new"))}
 	for _, tree := range trees {
 		if position(s.images, api.ImageDigest(digestPrefix+tree.Name())) < 0 {
-			errs = append(errs, removeTree(filepath.Join(s.trees(), tree.Name())))
+			errs = append(errs, s.trees.Remove(tree.Name()))
 		}
 	}
 	return errors.Join(errs...)
@@ -106,15 +106,4 @@ func syncPath(path string) error {
 		return err
 	}
 	return errors.Join(f.Sync(), f.Close())
-}
-
-// removeTree follows no link, and does not rely on CAP_DAC_OVERRIDE.
-func removeTree(path string) error {
-	_ = filepath.WalkDir(path, func(name string, d fs.DirEntry, err error) error {
-		if err == nil && d.IsDir() {
-			_ = os.Chmod(name, 0o700) // RemoveAll reports what matters.
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
 }

@@ -1,9 +1,8 @@
 // Package image keeps read-only root file systems under the digest of their content.
 //
-//	s, err := image.Open("/var/lib/sandboxd/images", image.Options{})
+//	s, err := image.Open("/var/lib/sandboxd/images", trees, image.Options{})
 //	img, err := s.Import(ctx, archive, "contest:2026")
 //	h, err := s.Acquire("contest:2026") // cannot be removed until h.Release
-//	root, err := h.Root()
 //
 // The directory holds:
 //
@@ -20,8 +19,8 @@ package image
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,15 +46,26 @@ type Options struct {
 	Room func() (api.Size, error)
 	// Needed counts the retained records that name an image.
 	Needed func(api.ImageDigest) (records int, err error)
-	// OnRemove is called once an image can no longer be acquired, before its root is
-	// closed. Neither it nor Needed may import, tag or remove.
+	// OnRemove is called once an image can no longer be acquired, before its tree is
+	// deleted. Neither it nor Needed may import, tag or remove.
 	OnRemove func(api.ImageDigest)
+}
+
+// Trees is root's part in keeping images, so that the server cannot change one that boxes
+// stand on. Each method names an entry of the directory trees.
+type Trees interface {
+	// Seal makes a tree root's, and read-only.
+	Seal(tree string) error
+	// Open returns nil if a sealed tree has no such entry.
+	Open(tree, name string) (*os.File, error)
+	Remove(tree string) error
 }
 
 // Store is a directory of images.
 type Store struct {
-	dir  string
-	opts Options
+	dir   string
+	trees Trees
+	opts  Options
 	// changing is held for the whole of a change to the index, and is taken before mu.
 	changing sync.Mutex
 
@@ -66,24 +76,13 @@ type Store struct {
 }
 
 // Open creates the store in dir if need be, and clears away what a crash left behind.
-func Open(dir string, opts Options) (*Store, error) {
+func Open(dir string, trees Trees, opts Options) (*Store, error) {
 	opts.MaxSize, opts.MaxEntries = cmp.Or(opts.MaxSize, DefaultMaxSize), cmp.Or(opts.MaxEntries, DefaultMaxEntries)
-	s := &Store{dir: dir, opts: opts, uses: map[api.ImageDigest]*use{}}
+	s := &Store{dir: dir, trees: trees, opts: opts, uses: map[api.ImageDigest]*use{}}
 	if err := s.load(); err != nil {
 		return nil, fmt.Errorf("open the images in %s: %w", dir, err)
 	}
 	return s, nil
-}
-
-// Close closes every root. Boxes that were made from them are not affected.
-func (s *Store) Close() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var errs []error
-	for _, u := range s.uses {
-		errs = append(errs, u.close())
-	}
-	return errors.Join(errs...)
 }
 
 // List describes every image, newest first.
@@ -125,9 +124,11 @@ func (s *Store) resolve(ref string) (api.Image, error) {
 	return found, refuse(api.CodeNotFound, "there is no image %q", ref)
 }
 
-func (s *Store) trees() string { return filepath.Join(s.dir, "trees") }
+func (s *Store) treesDir() string { return filepath.Join(s.dir, "trees") }
 
-func (s *Store) tree(digest api.ImageDigest) string { return filepath.Join(s.trees(), digits(digest)) }
+func (s *Store) tree(digest api.ImageDigest) string {
+	return filepath.Join(s.treesDir(), digits(digest))
+}
 
 func digits(digest api.ImageDigest) string { return strings.TrimPrefix(string(digest), digestPrefix) }
 

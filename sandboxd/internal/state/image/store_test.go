@@ -26,8 +26,8 @@ func TestTagsMoveAndOutliveTheStore(t *testing.T) {
 	wantRefusal(t, err, api.CodeNotFound, "no image")
 
 	// As a crash before the index is written leaves it.
-	must(t, os.MkdirAll(filepath.Join(s.trees(), strings.Repeat("0", 64), "bin"), 0o700))
-	s, err = Open(s.dir, Options{})
+	must(t, os.MkdirAll(filepath.Join(s.treesDir(), strings.Repeat("0", 64), "bin"), 0o700))
+	s, err = Open(s.dir, s.trees, Options{})
 	must(t, err)
 	a.Tags, b.Tags = []string{"old"}, []string{"contest:2026"}
 	if got := s.List(); !reflect.DeepEqual(got, []api.Image{b, a}) {
@@ -89,7 +89,7 @@ func TestAnUnreadableIndexCostsNoImage(t *testing.T) {
 		if content == "" {
 			must(t, os.Remove(path))
 		}
-		if _, err := Open(s.dir, Options{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Open(s.dir, s.trees, Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the index %q gives %v, want %q", content, err, want)
 		}
 		wantTrees(t, s, 1)

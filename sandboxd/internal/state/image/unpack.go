@@ -32,7 +32,7 @@ type unpacker struct {
 	buffer        []byte
 }
 
-// unpack returns once the image in dir is complete and on disk.
+// unpack returns once the image in dir is complete.
 func unpack(ctx context.Context, archive io.Reader, dir string, opts Options) (api.Image, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -56,7 +56,7 @@ func unpack(ctx context.Context, archive io.Reader, dir string, opts Options) (a
 		}
 		u.entries[name] = &entry{kind: directory, mode: 0o555, time: fixedTime}
 	}
-	return u.seal()
+	return u.finish()
 }
 
 func (u *unpacker) readAll() error {

@@ -38,7 +38,7 @@ func Open(dir string, opts Options) (*Store, error) {
 }
 
 func open(dir string, opts Options, boot string) (*Store, error) {
-	op := "open state directory " + dir
+	const op = "open the file store"
 	root, err := openFilesDir(dir)
 	if err != nil {
 		return nil, failure(op, err)

@@ -8,15 +8,17 @@ package container
 
 import (
 	"errors"
+	"fmt"
+	"net"
 	"os"
 	"sync"
 	"sync/atomic"
 
 	"github.com/sandboxd/sandboxd/cgroups"
-	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/isolate/helper"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/launcher"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/message"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/overlay"
 	"github.com/sandboxd/sandboxd/seccomp"
 )
@@ -29,12 +31,13 @@ type Container struct {
 	uids    *isolate.Range
 	group   cgroups.Group
 	store   *os.File
-	control *message.Conn
+	control *net.UnixConn
 	handles launcher.Handles
 
+	// stopped is closed when init is gone, and every process with it.
 	stopped  chan struct{}
 	commands atomic.Uint64
-	pace     *pace
+	live     *atomic.Int64
 
 	// files is held for reading while the numbers of the descriptors above are in use.
 	files     sync.RWMutex
@@ -53,56 +56,53 @@ func (c *Container) userID() uint32 {
 
 // watch waits for the end of init, which says nothing more once it is ready.
 func (c *Container) watch() {
-	_, _, _ = c.control.Receive(make([]byte, 1))
+	_, _ = c.control.Read(make([]byte, 1))
 	close(c.stopped)
 }
 
-// Stopped is closed when init is gone, and every process with it.
-func (c *Container) Stopped() <-chan struct{} { return c.stopped }
-
-// Network is the network namespace. The container keeps ownership.
-func (c *Container) Network() *os.File { return c.handles.Network }
-
-// DefaultEnv returns the variables that a login would set.
-func (c *Container) DefaultEnv() map[string]string {
-	user := api.WorkspaceUser
-	if c.superuser {
-		user = "root"
-	}
-	return map[string]string{
-		"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-		"HOME": api.WorkspaceDir, "USER": user, "LOGNAME": user, "LANG": "C.UTF-8",
-	}
-}
-
-// Usage leaves Commands to the caller.
-func (c *Container) Usage() (api.WorkspaceUsage, error) {
+// use keeps the container from being destroyed during do.
+func (c *Container) use(do func() error) error {
 	c.files.RLock()
 	defer c.files.RUnlock()
 	if c.destroyed {
-		return api.WorkspaceUsage{}, os.ErrClosed
+		return net.ErrClosed
 	}
-	total, totalErr := c.group.Usage()
-	now, nowErr := c.group.Current()
-	bytes, inodes, diskErr := overlay.Used(c.store)
-	return api.WorkspaceUsage{
-		CPU: api.Duration(total.CPU), Memory: api.Size(now.MemoryBytes), Disk: api.Size(bytes), Inodes: inodes,
-		Processes: max(now.Processes-1, 0), // less init
-	}, errors.Join(totalErr, nowErr, diskErr)
+	return do()
 }
 
-// Destroy ends every process and frees the files. Further calls do nothing.
-func (c *Container) Destroy() error {
+// Network opens the network namespace.
+func (c *Container) Network() (namespace *os.File, err error) {
+	err = c.use(func() error {
+		namespace, err = os.Open(fmt.Sprintf("/proc/self/fd/%d", c.handles.Network.Fd()))
+		return err
+	})
+	return namespace, err
+}
+
+func (c *Container) usage() (u protocol.WorkspaceUsage, err error) {
+	err = c.use(func() error {
+		total, totalErr := c.group.Usage()
+		now, nowErr := c.group.Current()
+		u.Disk, u.Inodes, err = overlay.Used(c.store)
+		u.CPU, u.Memory, u.Processes = total.CPU, now.MemoryBytes, max(now.Processes-1, 0) // less init
+		return errors.Join(totalErr, nowErr, err)
+	})
+	return u, err
+}
+
+// Release ends every process and frees the files. Further calls do nothing.
+func (c *Container) Release() error {
 	c.files.Lock()
 	defer c.files.Unlock()
 	if c.destroyed {
 		return nil
 	}
 	c.destroyed = true
+	defer c.live.Add(-1)
 	if c.control != nil {
-		c.control.Close()
+		_ = c.control.Close()
 	}
-	message.CloseAll(c.handles.Network, c.handles.Terminals, c.store)
+	helper.CloseAll(c.handles.Network, c.handles.Terminals, c.store)
 	if c.group != nil {
 		if err := errors.Join(c.group.Kill(), c.group.Remove()); err != nil {
 			return err // a process may be left, so the UIDs stay taken

@@ -12,14 +12,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/api/archive"
-)
-
-// copyOrder begins the copier's standard input, with a NUL after the path, which need not be UTF-8.
-type copyOrder byte
-
-const (
-	orderPack   copyOrder = 'p'
-	orderUnpack copyOrder = 'u'
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 )
 
 // copierMain runs in a child of init that has become a command but executed nothing.
@@ -31,7 +24,7 @@ func copierMain() int {
 	if err != nil {
 		return 1
 	}
-	if path := strings.TrimSuffix(order[1:], "\x00"); copyOrder(order[0]) == orderPack {
+	if path := strings.TrimSuffix(order[1:], "\x00"); order[0] == protocol.CopyPack {
 		err = archive.Pack(os.Stdout, path)
 	} else {
 		err = archive.Unpack(input, path)

@@ -4,17 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
+	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/cgroups"
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/isolate/helper"
 	"github.com/sandboxd/sandboxd/rootfs"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/launcher"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/message"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/overlay"
 	"github.com/sandboxd/sandboxd/seccomp"
 )
@@ -26,69 +29,109 @@ const (
 	launchProcesses = 64
 )
 
-// Config is what a Host shares with the rest of the daemon.
-type Config struct {
-	Cgroups cgroups.Tree
-	UIDs    *isolate.UIDs
-	// CopyFilter is seccomp.Workspace. It confines copies, which a container's own filter might not let work.
-	CopyFilter *seccomp.Filter
-	Log        *slog.Logger
-}
-
-// Host makes containers. It is safe for concurrent use.
+// Host answers the monitor's requests about workspaces. It is safe for concurrent use.
 type Host struct {
-	Config
+	*monitor.Monitor
 	spawner *launcher.Spawner
+	// ownFilter also confines copies, which a container's filter might not let work.
+	ownFilter func() (*seccomp.Filter, error)
+	live      atomic.Int64
 }
 
-// Spec describes a container.
-type Spec struct {
-	// Root must stay open until the container is destroyed.
-	Root *rootfs.Root
-	// Superuser runs commands as root of the user namespace, and Loopback brings that interface up.
-	Superuser, Loopback bool
-	// Filter must be seccomp.Workspace or another that is unsupervised.
-	Filter *seccomp.Filter
-	// Limits has Memory, Disk, Inodes and Processes set.
-	Limits api.WorkspaceLimits
-	CPUs   []int
-	// From is a container with the same Root and Superuser, whose files are copied.
-	// It may have stopped, but must not be destroyed meanwhile.
-	From *Container
+// spec is a request with what it names.
+type spec struct {
+	protocol.CreateWorkspace
+	root *rootfs.Root
+	from *Container
 }
 
 // NewHost starts no process yet.
-func NewHost(cfg Config) *Host {
-	return &Host{Config: cfg, spawner: launcher.NewSpawner(cfg.UIDs.Claims())}
+func NewHost(m *monitor.Monitor) monitor.Workspaces {
+	return &Host{Monitor: m, spawner: launcher.NewSpawner(m.UIDs.Claims()), ownFilter: sync.OnceValues(seccomp.Workspace)}
 }
 
-// Close must follow the Destroy of every container.
+// Close must follow the release of every container.
 func (h *Host) Close() error {
 	h.spawner.Close()
 	return nil
 }
 
-// Create returns a container that runs. The caller must destroy it.
-func (h *Host) Create(ctx context.Context, spec Spec) (*Container, error) {
-	if spec.Limits.Disk <= 0 || spec.Limits.Inodes <= 0 || len(spec.CPUs) == 0 || spec.Filter == nil {
-		return nil, errors.New("a workspace needs caps on its files, cores and a filter")
+// Create makes a container that runs.
+func (h *Host) Create(ctx context.Context, q protocol.CreateWorkspace) (protocol.Handle, error) {
+	c := &Container{superuser: q.Superuser, stopped: make(chan struct{}), live: &h.live}
+	s := spec{CreateWorkspace: q}
+	err := h.admit(c, &s)
+	if err == nil {
+		err = h.WithRoot(q.Image, func(root *rootfs.Root) error {
+			if s.root = root; s.from == nil {
+				return h.build(ctx, c, s)
+			}
+			return s.from.use(func() error { return h.build(ctx, c, s) })
+		})
 	}
-	c := &Container{
-		superuser: spec.Superuser, filter: spec.Filter, copyFilter: h.CopyFilter,
-		stopped: make(chan struct{}), pace: newPace(),
-	}
-	if err := h.build(ctx, c, spec); err != nil {
-		err = c.explain(err, spec.Limits)
-		if cleanupErr := c.Destroy(); cleanupErr != nil {
+	if err != nil {
+		err = c.explain(err, q.Limits)
+		if cleanupErr := c.Release(); cleanupErr != nil {
 			h.Log.Error("clean up a workspace that did not start", "error", cleanupErr)
 		}
-		return nil, err
+		return 0, err
 	}
 	go c.watch()
-	return c, nil
+	return h.Handles.Add(c)
 }
 
-func (h *Host) build(ctx context.Context, c *Container, spec Spec) (err error) {
+// admit counts the container, holds it against the plan and finds its filters.
+func (h *Host) admit(c *Container, s *spec) (err error) {
+	plan := h.Plan().Workspaces
+	l, most := s.Limits, plan.Max
+	if h.live.Add(1) > int64(plan.MaxCount) || s.Superuser && !plan.AllowRoot || len(s.CPUs) == 0 ||
+		min(l.Memory, l.Disk, int64(l.Inodes), int64(l.Processes)) <= 0 ||
+		l.Memory > most.Memory || l.Disk > most.Disk || l.Inodes > most.Inodes || l.Processes > most.Processes {
+		return errors.New("it is beyond the bounds of the configuration")
+	}
+	if err := monitor.CheckCPUs(s.CPUs, plan.CPUs); err != nil {
+		return err
+	}
+	if s.From != 0 {
+		if s.from, err = monitor.Find[*Container](&h.Handles, s.From); err != nil {
+			return err
+		}
+	}
+	if c.copyFilter, err = h.ownFilter(); err != nil || s.Policy == "" {
+		c.filter = c.copyFilter
+		return err
+	}
+	named, ok := h.Policies.Get(s.Policy)
+	if !ok {
+		return fmt.Errorf("there is no seccomp policy %.80q", s.Policy)
+	}
+	c.filter = named.Unsupervised()
+	return nil
+}
+
+// Await returns once a container has stopped.
+func (h *Host) Await(ctx context.Context, q protocol.AwaitWorkspace) (none wire.None, err error) {
+	c, err := monitor.Find[*Container](&h.Handles, q.Workspace)
+	if err != nil {
+		return none, err
+	}
+	select {
+	case <-c.stopped:
+	case <-ctx.Done():
+	}
+	return none, ctx.Err()
+}
+
+// Measure says what a container uses.
+func (h *Host) Measure(_ context.Context, q protocol.MeasureWorkspace) (protocol.WorkspaceUsage, error) {
+	c, err := monitor.Find[*Container](&h.Handles, q.Workspace)
+	if err != nil {
+		return protocol.WorkspaceUsage{}, err
+	}
+	return c.usage()
+}
+
+func (h *Host) build(ctx context.Context, c *Container, spec spec) (err error) {
 	if c.uids, err = h.UIDs.LeaseRange(); err != nil {
 		return err
 	}
@@ -97,14 +140,14 @@ func (h *Host) build(ctx context.Context, c *Container, spec Spec) (err error) {
 	}
 	limit := func(moreBytes int64, moreProcesses int) error {
 		return c.group.Limit(cgroups.Limits{
-			MemoryBytes: int64(spec.Limits.Memory) + moreBytes, Processes: spec.Limits.Processes + moreProcesses,
+			MemoryBytes: spec.Limits.Memory + moreBytes, Processes: spec.Limits.Processes + moreProcesses,
 			CPUs: spec.CPUs, KillOne: true, Sockets: spec.Loopback,
 		})
 	}
 	if err := limit(launchBytes, launchProcesses); err != nil {
 		return err
 	}
-	if c.store, err = overlay.NewStore(int64(spec.Limits.Disk), spec.Limits.Inodes); err != nil {
+	if c.store, err = overlay.NewStore(spec.Limits.Disk, spec.Limits.Inodes); err != nil {
 		return err
 	}
 	if err := h.launch(ctx, c, spec); err != nil {
@@ -120,52 +163,53 @@ func (h *Host) build(ctx context.Context, c *Container, spec Spec) (err error) {
 	return nil
 }
 
-func (h *Host) launch(ctx context.Context, c *Container, spec Spec) (err error) {
+func (h *Host) launch(ctx context.Context, c *Container, spec spec) (err error) {
 	plan := launcher.Plan{
-		IDs: c.ids(), Superuser: spec.Superuser, Loopback: spec.Loopback, OfHost: !spec.Root.IsImage(),
+		IDs: c.ids(), Superuser: spec.Superuser, Loopback: spec.Loopback, OfHost: !spec.root.IsImage(),
 		Inodes: spec.Limits.Inodes, CPUs: spec.CPUs,
 	}
 	files := launcher.Files{Store: c.store}
-	if spec.From != nil {
-		plan.FromIDs, files.From = spec.From.ids(), spec.From.store
+	if spec.from != nil {
+		plan.FromIDs, files.From = spec.from.ids(), spec.from.store
 	}
-	if files.Lower, err = spec.Root.Clone(); err != nil {
+	if files.Lower, err = spec.root.Clone(); err != nil {
 		return err
 	}
-	if c.control, files.Control, err = message.Pair(); err == nil {
+	if c.control, files.Control, err = wire.Pair(unix.SOCK_SEQPACKET); err == nil {
 		c.handles, err = h.spawner.Launch(ctx, c.group.Entry(), plan, files)
 	}
-	message.CloseAll(files.Lower, files.Control)
+	helper.CloseAll(files.Lower, files.Control)
 	if err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, c.control.Close)()
-	if text, _, err := c.control.Receive(make([]byte, 4096)); err != nil {
+	defer context.AfterFunc(ctx, func() { _ = c.control.Close() })()
+	text := make([]byte, 4096)
+	if n, _, _, err := wire.Receive(c.control, text, 0); err != nil {
 		return errors.Join(ctx.Err(), fmt.Errorf("wait for init: %w", err))
-	} else if string(text) != initReady {
-		return fmt.Errorf("init says %q", text)
+	} else if string(text[:n]) != initReady {
+		return fmt.Errorf("init says %q", text[:n])
 	}
 	return nil
 }
 
 // explain names the limit that kept a container from starting, if one did.
-func (c *Container) explain(err error, limits api.WorkspaceLimits) error {
+func (c *Container) explain(err error, limits protocol.WorkspaceLimits) error {
 	switch {
 	case errors.Is(err, overlay.ErrNoRoom):
 		return refuse(api.CodeInvalidRequest, "the workspace's files do not fit in %v and %d inodes: raise its disk or inode limit",
-			limits.Disk, limits.Inodes)
+			api.Size(limits.Disk), limits.Inodes)
 	case errors.Is(err, overlay.ErrTooDeep):
 		return refuse(api.CodeInvalidRequest, "a workspace whose directories nest more than %d deep cannot be forked", overlay.MaxDepth)
 	case c.group != nil:
-		if now, _ := c.group.Current(); now.OOMKills > 0 || errors.Is(err, unix.EBUSY) && now.MemoryBytes > int64(limits.Memory) {
-			return refuse(api.CodeInvalidRequest, "the workspace's files do not fit in %v of memory: raise its memory limit", limits.Memory)
+		if now, _ := c.group.Current(); now.OOMKills > 0 || errors.Is(err, unix.EBUSY) && now.MemoryBytes > limits.Memory {
+			return refuse(api.CodeInvalidRequest, "the workspace's files do not fit in %v of memory: raise its memory limit", api.Size(limits.Memory))
 		}
 	}
 	return fmt.Errorf("make a workspace: %w", err)
 }
 
 func refuse(code api.ErrorCode, format string, args ...any) error {
-	return &api.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+	return &wire.Error{Code: string(code), Message: fmt.Sprintf(format, args...)}
 }
 
 // Main must come first in the daemon's main function, and in TestMain of tests that

@@ -1,18 +1,22 @@
 package container
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/message"
+	"github.com/sandboxd/sandboxd/isolate/helper"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
 )
 
 // rootCapabilities let root manage the files and processes of its user namespace, as a
@@ -20,88 +24,70 @@ import (
 const rootCapabilities = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_FSETID |
 	1<<unix.CAP_KILL | 1<<unix.CAP_SETGID | 1<<unix.CAP_SETUID | 1<<unix.CAP_NET_BIND_SERVICE
 
-// Command describes a process.
-type Command struct {
-	// Argv, when empty, is bash if the root has it, and otherwise sh.
-	Argv, Env []string
-	// Dir is api.WorkspaceDir when empty.
-	Dir      string
-	Terminal *api.TerminalSize
-	// A writer that blocks holds up the command and Wait. After one has failed,
-	// its output is dropped. With a Terminal, all goes to Stdout.
-	Stdout, Stderr io.Writer
-}
-
-// Process is a command that has started. Wait must be called.
-type Process struct {
+// process is a command that has started.
+type process struct {
 	container *Container
 	id        uint64
 	program   string
 	dir       string
-	events    *message.Conn
-	streams   *streams
+	events    *net.UnixConn
 	started   time.Time
 	// oomKills is the container's count at the start.
 	oomKills int64
 	// failure is the child's report of what kept it from running.
 	failure event
-	wait    func() api.CommandResult
+	wait    func() protocol.CommandResult
 }
 
 // Start returns once the command's process exists.
-func (c *Container) Start(command Command) (*Process, error) {
-	if len(command.Argv) == 0 {
-		command.Argv = []string{"/bin/sh", "-c", `SHELL=$(command -v bash) || SHELL=/bin/sh; export SHELL; exec "$SHELL"`}
+func (h *Host) Start(ctx context.Context, q protocol.StartCommand) (started protocol.Command, err error) {
+	c, err := monitor.Find[*Container](&h.Handles, q.Workspace)
+	if err != nil {
+		return started, err
 	}
-	return c.start(command, c.filter.BPF())
-}
-
-// start takes an empty Argv for the copier.
-func (c *Container) start(command Command, filter []byte) (*Process, error) {
-	p := &Process{container: c, id: c.commands.Add(1), dir: cmp.Or(command.Dir, api.WorkspaceDir), started: time.Now()}
+	p := &process{container: c, id: c.commands.Add(1), dir: q.Dir, started: time.Now()}
 	p.wait = sync.OnceValue(p.finish)
-	if len(command.Argv) > 0 {
-		p.program = command.Argv[0]
+	var events *os.File
+	if p.events, events, err = wire.Pair(unix.SOCK_SEQPACKET); err != nil {
+		return started, err
 	}
-	err := p.order(command, filter)
-	if err == nil {
+	defer context.AfterFunc(ctx, func() { _ = p.Release() })()
+	started.Streams, err = p.order(q, events)
+	if helper.CloseAll(events); err == nil {
 		err = p.awaitStart()
 	}
-	if err != nil {
-		if p.events != nil {
-			p.events.Close()
-		}
-		if p.streams != nil {
-			p.streams.close()
-		}
-		if errors.Is(err, io.EOF) || errors.Is(err, net.ErrClosed) || errors.Is(err, unix.EPIPE) || errors.Is(err, unix.ECONNRESET) {
-			err = refuse(api.CodeInUse, "the workspace has stopped; fork it to get at its files")
-		}
-		return nil, err
+	if err == nil {
+		started.Handle, err = h.Handles.Add(p)
 	}
-	p.streams.start(command.Stdout, command.Stderr)
-	return p, nil
+	if err != nil {
+		_ = p.Release()
+		helper.CloseAll(started.Streams...)
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, net.ErrClosed) || errors.Is(err, unix.EPIPE) || errors.Is(err, unix.ECONNRESET) {
+		err = refuse(api.CodeInUse, "the workspace has stopped; fork it to get at its files")
+	}
+	return started, err
 }
 
-func (p *Process) order(command Command, filter []byte) (err error) {
+// order returns the server's ends of the streams, even with an error.
+func (p *process) order(q protocol.StartCommand, events *os.File) (streams []*os.File, err error) {
 	c := p.container
-	o := order{
-		id: p.id, uid: c.userID(), terminal: command.Terminal != nil, filter: filter,
-		dir: p.dir, argv: command.Argv, env: command.Env,
+	o := order{id: p.id, uid: c.userID(), terminal: q.Terminal != nil, filter: c.copyFilter.BPF(), dir: p.dir, argv: q.Argv, env: q.Env, events: events}
+	if len(q.Argv) > 0 {
+		p.program, o.filter = q.Argv[0], c.filter.BPF()
 	}
 	if c.superuser {
 		o.capabilities = rootCapabilities
 	}
-	if p.streams, o.stdio, err = c.openStreams(command.Terminal); err != nil {
+	defer func() { helper.CloseAll(o.stdio[:]...) }()
+	if err := c.use(func() error {
+		streams, o.stdio, err = c.openStreams(q.Terminal)
 		return err
+	}); err != nil {
+		return streams, err
 	}
-	defer message.CloseAll(o.stdio[:]...)
-	if p.events, o.events, err = message.Pair(); err != nil {
-		return err
-	}
-	defer message.CloseAll(o.events)
 	p.oomKills = c.oomKills()
-	return o.send(c.control)
+	return streams, o.send(c.control)
 }
 
 func (c *Container) oomKills() int64 {
@@ -109,7 +95,7 @@ func (c *Container) oomKills() int64 {
 	return now.OOMKills
 }
 
-func (p *Process) awaitStart() error {
+func (p *process) awaitStart() error {
 	for {
 		e, err := receiveEvent(p.events)
 		switch errno := unix.Errno(e.Value); {
@@ -127,42 +113,49 @@ func (p *Process) awaitStart() error {
 	}
 }
 
-// Stdin blocks while nobody reads, and fails once the command has ended.
-// Closing that of a terminal does nothing.
-func (p *Process) Stdin() io.WriteCloser { return p.streams.stdin() }
-
-// Signal signals the command's process group, unless its main process has ended.
-func (p *Process) Signal(signal unix.Signal) error {
-	return sendSignal(p.container.control, p.id, signal)
+// Signal signals a command's process group.
+func (h *Host) Signal(_ context.Context, q protocol.SignalCommand) (none wire.None, err error) {
+	p, err := monitor.Find[*process](&h.Handles, q.Command)
+	if err != nil || q.Signal == 0 { // To init, that would be an order to start.
+		return none, err
+	}
+	return none, sendSignal(p.container.control, p.id, unix.Signal(q.Signal))
 }
 
-// Resize does nothing to a command without a terminal.
-func (p *Process) Resize(size api.TerminalSize) error { return p.streams.resize(size) }
+// AwaitCommand returns once a command's main process has ended.
+func (h *Host) AwaitCommand(ctx context.Context, q protocol.AwaitCommand) (protocol.CommandResult, error) {
+	p, err := monitor.Find[*process](&h.Handles, q.Command)
+	if err != nil {
+		return protocol.CommandResult{}, err
+	}
+	defer context.AfterFunc(ctx, func() { _ = p.Release() })()
+	return p.wait(), nil
+}
 
-// Wait returns once the main process has ended and its output has been written.
-// What its children write afterwards is dropped.
-func (p *Process) Wait() api.CommandResult { return p.wait() }
+// Release stops listening for the process's end.
+func (p *process) Release() error {
+	_ = p.events.Close() // It fails only the second time.
+	return nil
+}
 
-func (p *Process) finish() api.CommandResult {
-	defer p.events.Close()
-	defer p.streams.finish()
+func (p *process) finish() protocol.CommandResult {
 	for {
 		e, err := receiveEvent(p.events)
 		if err == nil && e.Kind != eventEnded {
 			p.failure = e
 			continue
 		}
-		result := api.CommandResult{Status: api.StatusCancelled, ExitCode: -1, Message: "the workspace ended first"}
+		result := protocol.CommandResult{Status: string(api.StatusCancelled), ExitCode: -1, Message: "the workspace ended first"}
 		if err == nil {
 			result = p.describe(unix.WaitStatus(e.Value))
 		}
-		result.Wall = api.Duration(time.Since(p.started))
+		result.Wall = time.Since(p.started)
 		return result
 	}
 }
 
-func (p *Process) describe(status unix.WaitStatus) api.CommandResult {
-	r := api.CommandResult{Status: api.StatusRuntimeError, ExitCode: status.ExitStatus(), ExecFailed: p.failure.Kind != 0}
+func (p *process) describe(status unix.WaitStatus) protocol.CommandResult {
+	r := protocol.CommandResult{Status: string(api.StatusRuntimeError), ExitCode: status.ExitStatus(), ExecFailed: p.failure.Kind != 0}
 	switch errno := unix.Errno(p.failure.Value); {
 	case p.failure.Kind == eventNoExec:
 		r.Message = fmt.Sprintf("cannot execute %.200q: %v", p.program, errno)
@@ -179,9 +172,9 @@ func (p *Process) describe(status unix.WaitStatus) api.CommandResult {
 	// A shell passes on the killing of its child as this exit code.
 	killed := r.Signal == int(unix.SIGKILL) || r.ExitCode == 128+int(unix.SIGKILL)
 	if r.ExitCode == 0 {
-		r.Status = api.StatusOK
+		r.Status = string(api.StatusOK)
 	} else if killed && p.container.oomKills() > p.oomKills {
-		r.Status, r.Message = api.StatusMemoryLimit, "killed because the workspace ran out of memory, of which its files take a part"
+		r.Status, r.Message = string(api.StatusMemoryLimit), "killed because the workspace ran out of memory, of which its files take a part"
 	}
 	return r
 }

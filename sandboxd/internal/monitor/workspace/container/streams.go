@@ -2,191 +2,66 @@ package container
 
 import (
 	"errors"
-	"io"
-	"net"
+	"fmt"
 	"os"
-	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/message"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 )
 
-const (
-	// chunkBytes empties a pipe of the usual size in one read.
-	chunkBytes = 64 << 10
-	dropBytes  = 32 << 10
-	// flushBytes is the most that a pipe can hold without a capability, by default.
-	flushBytes = 1 << 20
-	// maxLingering bounds the pipes of a container that are drained for background
-	// processes. Those that come later get SIGPIPE when they write.
-	maxLingering = 256
-	// lingerPause keeps a process that writes without end from keeping the daemon busy.
-	lingerPause = 20 * time.Millisecond
-)
-
-// streams are the daemon's ends of a command's pipes, or of its terminal.
-type streams struct {
-	input    *endpoint
-	outputs  []*endpoint
-	terminal bool
-	pace     *pace
-	delivery sync.WaitGroup
-	ended    chan struct{}
-}
-
-// openStreams also returns the command's ends, which belong to its user so
-// that it can open them again as /dev/stdout.
-func (c *Container) openStreams(terminal *api.TerminalSize) (s *streams, theirs [3]*os.File, err error) {
-	c.files.RLock()
-	defer c.files.RUnlock()
-	if c.destroyed {
-		return nil, theirs, net.ErrClosed
-	}
-	s = &streams{terminal: terminal != nil, pace: c.pace, ended: make(chan struct{})}
-	var errs [3]error
+// openStreams returns the server's ends and the command's, which must be closed even after
+// an error. The command's belong to its user, so that it can open them again as /dev/stdout.
+func (c *Container) openStreams(terminal *protocol.TerminalSize) (ours []*os.File, theirs [3]*os.File, err error) {
 	if terminal != nil {
-		var master *os.File
-		if master, theirs[0], err = openTerminal(c.handles.Terminals, *terminal); err != nil {
-			return nil, theirs, err
+		ours = make([]*os.File, 1)
+		ours[0], theirs[0], err = openTerminal(c.handles.Terminals, *terminal)
+		theirs[1], theirs[2] = theirs[0], theirs[0]
+	}
+	for i := 0; terminal == nil && i < len(theirs); i++ {
+		var fds [2]int
+		if err := unix.Pipe2(fds[:], unix.O_CLOEXEC); err != nil {
+			return ours, theirs, os.NewSyscallError("pipe2", err)
 		}
-		s.outputs, theirs[1], theirs[2] = make([]*endpoint, 1), theirs[0], theirs[0]
-		s.input, errs[0] = newEndpoint(master)
-		s.outputs[0], errs[1] = newEndpoint(master)
-	} else {
-		s.outputs = make([]*endpoint, 2)
-		s.input, theirs[0], errs[0] = openPipe(true)
-		s.outputs[0], theirs[1], errs[1] = openPipe(false)
-		s.outputs[1], theirs[2], errs[2] = openPipe(false)
-	}
-	err = errors.Join(errs[:]...)
-	for _, f := range theirs {
-		if err == nil {
-			err = f.Chown(int(c.ids().Host(c.userID())), -1)
+		if i == 0 {
+			fds[0], fds[1] = fds[1], fds[0]
 		}
+		ours, theirs[i] = append(ours, os.NewFile(uintptr(fds[0]), "pipe")), os.NewFile(uintptr(fds[1]), "pipe")
 	}
-	if err != nil {
-		s.close()
-		message.CloseAll(theirs[:]...)
-		return nil, [3]*os.File{}, err
+	for i := 0; i < len(theirs) && err == nil; i++ {
+		err = theirs[i].Chown(int(c.ids().Host(c.userID())), -1)
 	}
-	return s, theirs, nil
+	return ours, theirs, err
 }
 
-func (s *streams) close() {
-	_ = s.input.Close()
-	for _, output := range s.outputs {
-		_ = output.Close()
+// openTerminal makes a pseudo-terminal in the container's own devpts, open as dir.
+func openTerminal(dir *os.File, size protocol.TerminalSize) (master, peer *os.File, err error) {
+	const flags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
+	fd, err := unix.Openat(int(dir.Fd()), "ptmx", flags|unix.O_NOFOLLOW, 0)
+	if err == unix.ENOSPC {
+		return nil, nil, refuse(api.CodeQuotaExceeded, "the workspace or the host is at its limit of terminals")
+	} else if err != nil {
+		return nil, nil, fmt.Errorf("open a terminal: %w", err)
 	}
+	master = os.NewFile(uintptr(fd), "terminal")
+	resized := unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: size.Rows, Col: size.Columns})
+	if err := errors.Join(unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0), resized, speakUTF8(fd)); err != nil {
+		return nil, nil, errors.Join(fmt.Errorf("set up a terminal: %w", err), master.Close())
+	}
+	peerFD, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), unix.TIOCGPTPEER, flags)
+	if errno != 0 {
+		return nil, nil, errors.Join(fmt.Errorf("open a terminal's peer: %w", errno), master.Close())
+	}
+	return master, os.NewFile(peerFD, "terminal"), nil
 }
 
-type keepOpen struct{ io.Writer }
-
-func (keepOpen) Close() error { return nil }
-
-func (s *streams) stdin() io.WriteCloser {
-	if s.terminal {
-		return keepOpen{s.input}
-	}
-	return s.input
-}
-
-func (s *streams) resize(size api.TerminalSize) error {
-	if !s.terminal {
-		return nil
-	}
-	return resizeTerminal(s.input.file, size)
-}
-
-func (s *streams) start(writers ...io.Writer) {
-	for i, output := range s.outputs {
-		s.delivery.Go(func() { s.deliver(output, writers[i]) })
-	}
-}
-
-// finish follows the end of the main process, all of whose output is in the kernel by now.
-func (s *streams) finish() {
-	for _, output := range s.outputs {
-		output.interrupt()
-	}
-	close(s.ended)
-	s.delivery.Wait()
-	// For a terminal this is the hang-up. It must not come sooner, since a
-	// program may close all its descriptors and go on.
-	_ = s.input.Close()
-	if s.terminal {
-		s.close()
-	}
-}
-
-func (s *streams) deliver(output *endpoint, to io.Writer) {
-	buf := make([]byte, chunkBytes)
-	write := func(n int) {
-		if n > 0 && to != nil {
-			if _, err := to.Write(buf[:n]); err != nil {
-				to = nil
-			}
-		}
-	}
-	for {
-		takeTurn(s.pace.deliveries)
-		n, err := output.Read(buf)
-		write(n)
-		if s.terminal && errors.Is(err, unix.EIO) {
-			// Nobody has it open, but /dev/tty can open it again.
-			select {
-			case <-s.ended:
-			case <-time.After(lingerPause):
-			}
-		} else if err != nil {
-			break
-		}
-	}
-	output.resume()
-	n, err := 0, error(nil)
-	for total := 0; total < flushBytes && err == nil; total += n {
-		n, err = output.readNow(buf)
-		write(n)
-	}
-	if !s.terminal {
-		s.linger(output, err == io.EOF)
-	}
-}
-
-// linger drops what background processes write, which closing the pipe would kill.
-func (s *streams) linger(output *endpoint, ended bool) {
-	if ended {
-		_ = output.Close()
-		return
-	}
-	select {
-	case s.pace.lingering <- struct{}{}:
-	default:
-		_ = output.Close()
-		return
-	}
-	go func() {
-		for buf := make([]byte, dropBytes); ; time.Sleep(lingerPause) {
-			takeTurn(s.pace.drops)
-			if _, err := output.Read(buf); err != nil {
-				break
-			}
-		}
-		_ = output.Close()
-		<-s.pace.lingering
-	}()
-}
-
-// withDescriptor keeps f from being closed while use has its number.
-func withDescriptor(f *os.File, use func(fd int) error) error {
-	raw, err := f.SyscallConn()
+// speakUTF8 makes the erase key take back a whole character.
+func speakUTF8(fd int) error {
+	modes, err := unix.IoctlGetTermios(fd, unix.TCGETS)
 	if err != nil {
 		return err
 	}
-	if closed := raw.Control(func(fd uintptr) { err = use(int(fd)) }); closed != nil {
-		return closed
-	}
-	return err
+	modes.Iflag |= unix.IUTF8
+	return unix.IoctlSetTermios(fd, unix.TCSETS, modes)
 }

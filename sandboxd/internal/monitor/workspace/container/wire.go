@@ -6,7 +6,7 @@ import "C"
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
+	"net"
 	"os"
 	"slices"
 	"strings"
@@ -15,7 +15,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/message"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
+	"github.com/sandboxd/sandboxd/isolate/helper"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
 )
 
 // This compiles only while the two agree.
@@ -34,12 +36,13 @@ const (
 	eventNoExec      = C.SBW_NO_EXEC
 )
 
-func receiveEvent(events *message.Conn) (event, error) {
+func receiveEvent(events *net.UnixConn) (event, error) {
 	var e event
-	data, files, err := events.Receive(make([]byte, C.sizeof_struct_sbw_event))
-	message.CloseAll(files...)
+	data := make([]byte, C.sizeof_struct_sbw_event)
+	n, files, _, err := wire.Receive(events, data, 0)
+	helper.CloseAll(files...)
 	if err == nil {
-		_, err = binary.Decode(data, binary.NativeEndian, &e)
+		_, err = binary.Decode(data[:n], binary.NativeEndian, &e)
 	}
 	return e, err
 }
@@ -56,7 +59,7 @@ type order struct {
 	events            *os.File
 }
 
-func (o order) send(control *message.Conn) error {
+func (o order) send(control *net.UnixConn) error {
 	text := bytes.NewBuffer(slices.Clone(o.filter))
 	for _, s := range slices.Concat([]string{o.dir}, o.argv, o.env) {
 		// Init counts the strings by their ends.
@@ -73,34 +76,20 @@ func (o order) send(control *message.Conn) error {
 	if o.terminal {
 		request.terminal = 1
 	}
-	file, err := sealedFile(text.Bytes())
+	file, err := boxapi.MemoryFile(text.Bytes()) // It can be larger than a socket's message.
 	if err != nil {
 		return err
 	}
-	defer message.CloseAll(file)
-	return control.Send(requestBytes(&request), o.stdio[0], o.stdio[1], o.stdio[2], file, o.events)
+	defer helper.CloseAll(file)
+	_, err = wire.Send(control, requestBytes(&request), o.stdio[0], o.stdio[1], o.stdio[2], file, o.events)
+	return err
 }
 
-func sendSignal(control *message.Conn, id uint64, signal unix.Signal) error {
-	return control.Send(requestBytes(&C.struct_sbw_request{id: C.uint64_t(id), signal: C.uint32_t(signal)}))
+func sendSignal(control *net.UnixConn, id uint64, signal unix.Signal) error {
+	_, err := wire.Send(control, requestBytes(&C.struct_sbw_request{id: C.uint64_t(id), signal: C.uint32_t(signal)}))
+	return err
 }
 
 func requestBytes(r *C.struct_sbw_request) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(r)), C.sizeof_struct_sbw_request)
-}
-
-// sealedFile holds the text of an order, which can be larger than a socket's message.
-func sealedFile(data []byte) (*os.File, error) {
-	fd, err := unix.MemfdCreate("command", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
-	if err != nil {
-		return nil, os.NewSyscallError("memfd_create", err)
-	}
-	file := os.NewFile(uintptr(fd), "command")
-	if _, err = file.Write(data); err == nil {
-		_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, unix.F_SEAL_WRITE|unix.F_SEAL_GROW|unix.F_SEAL_SHRINK)
-	}
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return file, nil
 }

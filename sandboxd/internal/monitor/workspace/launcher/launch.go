@@ -11,31 +11,26 @@ import (
 	"github.com/sirupsen/logrus"
 	"golang.org/x/sys/unix"
 
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/message"
+	"github.com/sandboxd/sandboxd/isolate/helper"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/overlay"
 )
 
 func launcherMain() error {
-	conn, err := message.Open(os.NewFile(socketFD, "daemon"))
+	conn, err := wire.Open(os.NewFile(socketFD, "daemon"))
 	if err != nil {
 		return err
 	}
-	var plan Plan
-	list, err := conn.ReceiveJSON(&plan)
-	if err != nil || len(list) < 3 {
-		return errors.Join(errors.New("no plan came"), err)
-	}
-	files := Files{Lower: list[0], Store: list[1], Control: list[2]}
-	if len(list) > 3 {
-		files.From = list[3]
-	}
-	handles, err := launch(plan, files)
+	o, err := wire.Read[order](conn)
 	if err != nil {
-		failure := reply{Failure: err.Error()}
-		errors.As(err, &failure.Errno)
-		return conn.SendJSON(failure)
+		return fmt.Errorf("read the plan: %w", err)
 	}
-	return conn.SendJSON(reply{}, handles.Network, handles.Terminals)
+	var r reply
+	if r.Handles, err = launch(o.Plan, o.Files); err != nil {
+		r = reply{Failure: err.Error()}
+		errors.As(err, &r.Errno)
+	}
+	return wire.Write(conn, r)
 }
 
 // launch leaves its files open, since the process is about to end.
@@ -74,7 +69,7 @@ func runInit(plan Plan, control *os.File, libraryPath []string) (pid int, err er
 	if err != nil {
 		return 0, err
 	}
-	defer message.CloseAll(users)
+	defer helper.CloseAll(users)
 	if err := limitSelf(); err != nil {
 		return 0, err
 	}

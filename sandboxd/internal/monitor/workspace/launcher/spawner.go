@@ -3,6 +3,7 @@ package launcher
 import (
 	"errors"
 	"io"
+	"net"
 	"os"
 	"os/signal"
 	"runtime"
@@ -11,7 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/message"
+	"github.com/sandboxd/sandboxd/isolate/helper"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
 )
 
 const (
@@ -23,17 +25,12 @@ const (
 	tasksEnv = "SANDBOXD_WORKSPACE_TASKS"
 )
 
-type request struct {
-	spawn
-	files []*os.File
-}
-
 // spawnerMain ends when the daemon has closed its socket and no descendant is left.
 func spawnerMain() error {
 	// Children inherit the affinity and the scheduling policy of the thread that forks.
 	runtime.LockOSThread()
 	nameSelf()
-	conn, err := message.Open(os.NewFile(socketFD, "daemon"))
+	conn, err := wire.Open(os.NewFile(socketFD, "daemon"))
 	if err != nil {
 		return err
 	}
@@ -47,7 +44,7 @@ func spawnerMain() error {
 	}
 	deaths := make(chan os.Signal, 1)
 	signal.Notify(deaths, unix.SIGCHLD)
-	requests := make(chan request)
+	requests := make(chan spawn)
 	go receiveRequests(conn, requests)
 
 	sockets := map[int]*os.File{} // by the launcher's PID
@@ -57,9 +54,10 @@ func spawnerMain() error {
 			if !open {
 				requests = nil
 			} else if pid, err := forkLauncher(r); err == nil {
-				sockets[pid] = r.files[0]
+				sockets[pid] = r.Socket
 			} else {
-				refuse(r.files[0], err)
+				_ = wire.Write(r.Socket, reply{Failure: "start a launcher: " + err.Error()}) // Or the daemon is gone.
+				helper.CloseAll(r.Socket)
 			}
 		case <-deaths:
 		}
@@ -72,26 +70,24 @@ func spawnerMain() error {
 // nameSelf replaces the descriptor's number by which the process was executed.
 func nameSelf() { _ = os.WriteFile("/proc/self/comm", []byte(os.Args[0]), 0) }
 
-func receiveRequests(conn *message.Conn, requests chan<- request) {
+func receiveRequests(conn *net.UnixConn, requests chan<- spawn) {
 	defer close(requests)
 	for {
-		var r request
-		var err error
 		// A message that cannot be received loses its socket, so that its sender hears of it.
-		if r.files, err = conn.ReceiveJSON(&r.spawn); err == io.EOF {
+		if r, err := wire.Read[spawn](conn); err == io.EOF {
 			return
-		} else if len(r.files) > 1 {
+		} else if err == nil {
 			requests <- r
 		}
 	}
 }
 
-func forkLauncher(r request) (pid int, err error) {
-	cgroup := r.files[1:]
-	defer message.CloseAll(cgroup...)
+func forkLauncher(r spawn) (pid int, err error) {
+	cgroup := r.Cgroup
+	defer helper.CloseAll(cgroup...)
 	attr := syscall.ProcAttr{
 		Env:   []string{oneThread},
-		Files: []uintptr{0, 1, 2, r.files[0].Fd()},
+		Files: []uintptr{0, 1, 2, r.Socket.Fd()},
 		// Go also makes every mount of the new namespace private.
 		Sys: &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS},
 	}
@@ -117,13 +113,6 @@ func pin(pid int, cpus []int) error {
 	return os.NewSyscallError("sched_setaffinity", unix.SchedSetaffinity(pid, &set))
 }
 
-func refuse(socket *os.File, cause error) {
-	if conn, err := message.Open(socket); err == nil {
-		_ = conn.SendJSON(reply{Failure: "start a launcher: " + cause.Error()}) // or the daemon is gone
-		conn.Close()
-	}
-}
-
 // reap collects the children that have ended, and reports whether none is left.
 func reap(sockets map[int]*os.File) bool {
 	for {
@@ -131,7 +120,7 @@ func reap(sockets map[int]*os.File) bool {
 		if pid <= 0 && err != unix.EINTR {
 			return err == unix.ECHILD
 		}
-		message.CloseAll(sockets[pid])
+		helper.CloseAll(sockets[pid])
 		delete(sockets, pid)
 	}
 }

@@ -1,0 +1,63 @@
+package language
+
+import (
+	"maps"
+	"os"
+	"slices"
+)
+
+// Located is a definition with the tools that were found for it. It takes a catalog from the
+// process that may read the host to the server, which may not.
+type Located struct {
+	ID, Source, Missing string
+	Tools               []LocatedTool
+}
+
+// LocatedTool is a program, and the install that holds it.
+type LocatedTool struct{ Name, Path, Home string }
+
+// SameAs reports whether two languages come from the same definition, and both
+// have or lack their toolchain.
+func (l Located) SameAs(other Located) bool {
+	return l.ID == other.ID && l.Source == other.Source && l.Missing == other.Missing
+}
+
+// Located describes the catalog for Restore.
+func (c *Catalog) Located() (all []Located) {
+	for _, l := range c.all {
+		located := Located{ID: l.ID, Source: string(l.source), Missing: l.Missing}
+		for _, name := range slices.Sorted(maps.Keys(l.tools)) {
+			located.Tools = append(located.Tools, LocatedTool{name, l.tools[name].path, l.tools[name].home})
+		}
+		all = append(all, located)
+	}
+	return all
+}
+
+// ToolPaths lists the tools of all the languages.
+func ToolPaths(all []Located) (paths []string) {
+	for _, l := range all {
+		for _, t := range l.Tools {
+			paths = append(paths, t.Path)
+		}
+	}
+	return paths
+}
+
+// Restore makes a catalog that opens each tool by its place in ToolPaths.
+func Restore(all []Located, openTool func(number int) (*os.File, error)) (*Catalog, error) {
+	byID, paths := map[string]*Language{}, ToolPaths(all)
+	for _, located := range all {
+		l, err := parse(located.ID, located.ID, []byte(located.Source))
+		if err != nil {
+			return nil, err
+		}
+		l.Missing, l.tools = located.Missing, map[string]tool{}
+		l.openTool = func(path string) (*os.File, error) { return openTool(slices.Index(paths, path)) }
+		for _, t := range located.Tools {
+			l.tools[t.Name] = tool{t.Path, t.Home}
+		}
+		byID[l.ID] = l
+	}
+	return index(byID)
+}

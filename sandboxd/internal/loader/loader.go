@@ -1,0 +1,151 @@
+// Package loader reads the operator's configuration, and finds what it names on the host.
+// For the daemon it runs in a process of its own, which is not root but may read any file.
+package loader
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
+	"github.com/sandboxd/sandboxd/rootfs"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/container"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/server/daemon"
+	"github.com/sandboxd/sandboxd/seccomp"
+)
+
+// Flags are the command line's. Each overrides the file unless it is empty.
+type Flags struct {
+	Socket, StateDir, Config, ToolchainCache string
+	DrainTimeout                             time.Duration
+}
+
+// ConfigPath returns the file that is read. It must exist only if a flag names it.
+func (f Flags) ConfigPath() (string, error) {
+	return filepath.Abs(cmp.Or(f.Config, config.DefaultPath))
+}
+
+// Load is the one check behind starting, reloading and --check-config, so that they
+// agree. It changes nothing.
+func Load(flags Flags) (plan protocol.Plan, err error) {
+	var s daemon.Settings
+	if s.Config, err = config.Load(cmp.Or(flags.Config, config.DefaultPath), flags.Config != ""); err != nil {
+		return plan, err
+	}
+	cfg := &s.Config
+	cfg.Service.DrainTimeout = cmp.Or(flags.DrainTimeout, cfg.Service.DrainTimeout)
+	var catalog *language.Catalog
+	var configPath string
+	var faults [10]error
+	configPath, faults[0] = flags.ConfigPath()
+	cfg.Socket, faults[1] = filepath.Abs(cmp.Or(flags.Socket, cfg.Socket))
+	cfg.StateDir, faults[2] = filepath.Abs(cmp.Or(flags.StateDir, cfg.StateDir))
+	s.Capacity, faults[3] = measureCapacity(cfg.Queue, cfg.Workspaces.Cores)
+	s.Policies, faults[4] = hashPolicies(cfg.Seccomp.Profiles)
+	catalog, faults[5] = language.Load(cfg.Languages.Dir)
+	s.Group, faults[6] = lookupGroup(cfg.Group)
+	s.Operators, faults[7] = requireGroup("images.group", cfg.Images.Group)
+	s.Admins, faults[8] = requireGroup("access.admin_group", cfg.Access.AdminGroup)
+	s.Grants, faults[9] = lookupGrants(egress.NewSet(cfg.Networks).Names(), cfg.Networks)
+	if err := errors.Join(faults[:]...); err != nil {
+		return plan, err
+	}
+	s.Languages = catalog.Located()
+
+	plan = newPlan(s)
+	plan.Paths = slices.Concat(plan.Paths, catalog.Paths())
+	plan.ToolchainCache, plan.Hide = flags.ToolchainCache, []string{flags.ToolchainCache, cfg.StateDir, cfg.Socket}
+	if _, err := os.Stat(configPath); err == nil {
+		plan.Hide = append(plan.Hide, configPath)
+	}
+	_, faults[0] = s.Capacity.FitLimits(cfg.Limits, cfg.Files.MaxSize)
+	_, faults[1] = cfg.Workspaces.Fit(s.Capacity.Memory, cfg.Limits)
+	plan.Settings, faults[2] = s.Encode()
+	return plan, errors.Join(errors.Join(faults[:3]...), build.CheckPolicies(catalog, s.Policies), rootfs.Check(rootfs.Config{Paths: plan.Paths, Hide: plan.Hide}))
+}
+
+func hashPolicies(profiles map[string]string) (runner.Policies, error) {
+	set, err := seccomp.NewSet(profiles)
+	if err != nil {
+		return nil, err
+	}
+	policies := runner.Policies{}
+	for _, name := range set.Names() {
+		filter, _ := set.Get(name)
+		policies[name] = api.Digest(fmt.Sprintf("sha256:%x", sha256.Sum256(filter.BPF())))
+	}
+	return policies, nil
+}
+
+func measureCapacity(cfg config.Queue, workspaceCores []int) (c daemon.Capacity, err error) {
+	root := os.DirFS("/")
+	allowed, err := queue.HostCores()
+	if err != nil {
+		return c, err
+	}
+	if c.Layout, err = queue.PlanLayout(root, allowed, cfg.Cores, cfg.DaemonCores, workspaceCores); err != nil {
+		return c, err
+	}
+	available, err := queue.AvailableMemory(root)
+	if err != nil {
+		return c, err
+	}
+	if cfg.Memory > available {
+		return c, fmt.Errorf("queue.memory is %v, but the host and the daemon's cgroups allow only %v", cfg.Memory, available)
+	}
+	c.Memory = cmp.Or(cfg.Memory, queue.DefaultBudget(available))
+	return c, nil
+}
+
+func newPlan(s daemon.Settings) protocol.Plan {
+	cfg, have := s.Config, s.Capacity
+	plan := protocol.Plan{
+		Socket: cfg.Socket, SocketGroup: -1, StateDir: cfg.StateDir,
+		Paths: cfg.Rootfs.Paths, Tools: language.ToolPaths(s.Languages),
+		FirstUID: uint32(cfg.Boxes.FirstUID), UIDCount: uint32(cfg.Boxes.UIDCount), Stock: cfg.Boxes.Ready,
+		DaemonCPUs: have.Daemon, RunCPUs: have.Runs, Ceiling: ceiling(cfg.Limits, have.Memory),
+		Numbered: protocol.NumberedPlan{Root: cfg.IsolateRoot(), MaxBoxes: cfg.Isolate.MaxBoxes, ShareNet: cfg.Isolate.ShareNet},
+		Workspaces: protocol.WorkspacePlan{
+			MaxCount: cfg.Workspaces.MaxCount, Max: container.Limits(cfg.Workspaces.Max), AllowRoot: cfg.Workspaces.AllowRoot,
+			CPUs: slices.Concat(have.Runs, have.Daemon, cfg.Workspaces.Cores),
+		},
+	}
+	if len(plan.Paths) == 0 {
+		plan.Paths = rootfs.DefaultPaths()
+	}
+	plan.Paths = slices.Concat(plan.Paths, cfg.Rootfs.ExtraPaths)
+	if s.Group != nil {
+		plan.SocketGroup = int(s.Group.ID)
+	}
+	for name, path := range cfg.Seccomp.Profiles {
+		plan.Profiles = append(plan.Profiles, protocol.Profile{Name: name, Path: path})
+	}
+	return plan
+}
+
+// ceiling is never below the built-in maximums. The self-test and the toolchains' own steps
+// have limits of their own, and a waiting submission keeps those that it was accepted with.
+func ceiling(limits config.Limits, budget api.Size) boxapi.Limits {
+	builtIn := config.Default().Limits
+	most := builtIn.Max
+	for _, l := range []api.Limits{limits.Max, limits.Compile} {
+		most.CPU, most.Wall, most.Memory = max(most.CPU, l.CPU), max(most.Wall, l.Wall), max(most.Memory, l.Memory)
+		most.Processes, most.Output, most.Disk = max(most.Processes, l.Processes), max(most.Output, l.Output), max(most.Disk, l.Disk)
+	}
+	most.Memory = max(min(most.Memory, budget), builtIn.Compile.Memory)
+	return boxes.Limits(most)
+}

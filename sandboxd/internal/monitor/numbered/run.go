@@ -1,0 +1,125 @@
+package numbered
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/rootfs"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/seccomp"
+)
+
+// Run stops the program when ctx ends, and still gives its result.
+func (s *Set) Run(ctx context.Context, q protocol.RunNumbered) (ran isolate.Result, err error) {
+	who, id, err := s.identify(q.Box)
+	if err != nil {
+		return ran, err
+	}
+	b, err := s.hold(ctx, who, id, false)
+	if err != nil {
+		return ran, err
+	}
+	defer s.release(id, b)
+	spec, err := s.spec(q)
+	if err = cmp.Or(err, checkFiles(who, q)); err != nil {
+		return ran, err
+	}
+	kind := isolate.Kind{HostNetwork: q.ShareNet}
+	// These judges run their compilers in the same boxes.
+	if kind.Filter, _ = s.monitor.Policies.Get(seccomp.Compile); q.ShareNet {
+		if kind.Filter, err = s.networked(); err != nil {
+			return ran, err
+		}
+	}
+	if kind.Root, err = s.assemble(b, q.Mounts); err != nil {
+		return ran, err
+	}
+	defer func() { _ = kind.Root.Close() }()
+	if err = s.lend(b); err == nil {
+		spec.User = b.user
+		ran, err = s.execute(ctx, kind, spec)
+	}
+	return ran, errors.Join(err, s.handBack(b, q.KeepSpecialFiles))
+}
+
+func (s *Set) spec(q protocol.RunNumbered) (isolate.Spec, error) {
+	if q.ShareNet && !s.plan.ShareNet {
+		return isolate.Spec{}, errors.New("isolate.share_net is off")
+	}
+	most := s.monitor.Plan().Ceiling
+	spec, err := s.monitor.Spec(q.Program)
+	spec.Dir, spec.NoPathSearch, spec.KillAfterCPU = q.Dir, true, min(q.KillAfterCPU, most.CPU)
+	spec.Redirect = isolate.Redirects{Stdin: q.Stdin, Stdout: q.Stdout, Stderr: q.Stderr, StderrToStdout: q.StderrToStdout}
+	spec.Rlimits = isolate.Rlimits{AddressSpace: q.AddressSpace, FileSize: min(cmp.Or(q.FileSize, most.DiskBytes), most.DiskBytes), OpenFiles: q.OpenFiles}
+	// As in isolate, redirections are relative to /box even when the program starts elsewhere.
+	if slices.ContainsFunc(q.Mounts, func(m protocol.Mount) bool { return m.Target == "/box" }) {
+		spec.Redirect.Dir = "/box"
+	}
+	return spec, err
+}
+
+func (s *Set) assemble(b *box, asked []protocol.Mount) (*rootfs.Root, error) {
+	mounts := make([]rootfs.Mount, len(asked))
+	for i, m := range asked {
+		mounts[i] = rootfs.Mount{Target: m.Target, Writable: m.Writable, NoExec: m.NoExec}
+		switch api.MountType(m.Type) {
+		case api.MountBind:
+			mounts[i].Source, mounts[i].Recursive = m.Source, m.Recursive
+		case api.MountBox, api.MountTmp:
+			tree, err := s.openTree(b, m)
+			if err != nil {
+				return nil, err
+			}
+			defer func() { _ = tree.Close() }()
+			mounts[i].Source = tree
+		default:
+			mounts[i].Type = m.Type
+		}
+	}
+	root, err := rootfs.Assemble(mounts)
+	if err != nil {
+		return nil, invalid("mounts", "%v", err)
+	}
+	return root, nil
+}
+
+// openTree opens the box's own directory for a mount, and makes it if it is new.
+func (s *Set) openTree(b *box, m protocol.Mount) (*os.File, error) {
+	tree := boxTree
+	if m.Type == string(api.MountTmp) {
+		if tree = tmpTree; m.Target != "/tmp" {
+			tree = fmt.Sprintf("%s-%.12x", tmpTree, sha256.Sum256([]byte(m.Target)))
+		}
+	}
+	trees, err := s.trees(b)
+	switch {
+	case err != nil || slices.Contains(trees, tree):
+	case len(trees) > api.MaxBoxMounts:
+		err = invalid("mounts", "the box already has %d temporary directories: reset it", api.MaxBoxMounts)
+	default:
+		err = s.makeTree(b, tree)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.root.OpenFile(path.Join(b.name, tree), os.O_RDONLY|unix.O_DIRECTORY, 0)
+}
+
+func (s *Set) execute(ctx context.Context, kind isolate.Kind, spec isolate.Spec) (isolate.Result, error) {
+	sandbox, err := s.monitor.Pool.Take(ctx, kind)
+	if err != nil {
+		return isolate.Result{}, err
+	}
+	defer sandbox.Close()
+	return sandbox.Run(ctx, spec)
+}

@@ -1,0 +1,104 @@
+package container
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+)
+
+// maxComplaintBytes bounds what is kept of a copier's standard error.
+const maxComplaintBytes = 16 << 10
+
+// Pack writes a tar archive of a path, which is taken from api.WorkspaceDir if it is relative.
+func (c *Container) Pack(ctx context.Context, path string, w io.Writer) error {
+	return c.copy(ctx, protocol.CopyPack, path, strings.NewReader(""), w)
+}
+
+// Unpack is the reverse of Pack. It does not return while a Read of r is blocked.
+func (c *Container) Unpack(ctx context.Context, path string, r io.Reader) error {
+	return c.copy(ctx, protocol.CopyUnpack, path, r, io.Discard)
+}
+
+func (c *Container) copy(ctx context.Context, order rune, name string, r io.Reader, w io.Writer) error {
+	if name == "" || strings.ContainsRune(name, 0) {
+		return refuse(api.CodeInvalidRequest, "the path is empty or holds a NUL byte")
+	}
+	name = api.WorkspacePath(name)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	var complaint boundedText
+	p, err := c.start(Command{Dir: "/", Stdout: watchedWriter{w, cancel}, Stderr: &complaint})
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { _ = p.Signal(unix.SIGKILL) })()
+	fed := make(chan struct{})
+	go func() {
+		defer close(fed)
+		// If the copier stops reading, it says why.
+		_, _ = io.Copy(p.Stdin(), io.MultiReader(strings.NewReader(string(order)+name+"\x00"), watchedReader{r, cancel}))
+		_ = p.Stdin().Close()
+	}()
+	result := p.Wait()
+	<-fed
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return copyError(result, complaint)
+}
+
+func copyError(result api.CommandResult, complaint []byte) error {
+	var refusal api.Error
+	switch {
+	case result.Status == api.StatusOK:
+		return nil
+	case json.Unmarshal(complaint, &refusal) == nil && refusal.Code != "":
+		return refuse(refusal.Code, "%s", refusal.Message)
+	case result.Status == api.StatusMemoryLimit:
+		return refuse(api.CodeDiskFull, "the copy was %s", result.Message)
+	case strings.Contains(string(complaint), "Resource temporarily unavailable"):
+		// This is how the Go runtime ends when it cannot start a thread.
+		return refuse(api.CodeQuotaExceeded, "the workspace is too near its limit of processes for a copy")
+	}
+	return refuse(api.CodeInUse, "the copy did not finish: %s", result.Message)
+}
+
+type boundedText []byte
+
+func (b *boundedText) Write(p []byte) (int, error) {
+	*b = append(*b, p[:min(len(p), maxComplaintBytes-len(*b))]...)
+	return len(p), nil
+}
+
+// watchedWriter and watchedReader end the copy when the caller's side fails.
+type watchedWriter struct {
+	io.Writer
+	fail func(error)
+}
+
+func (w watchedWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	if err != nil {
+		w.fail(err)
+	}
+	return n, err
+}
+
+type watchedReader struct {
+	io.Reader
+	fail func(error)
+}
+
+func (r watchedReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err != nil && err != io.EOF {
+		r.fail(err)
+	}
+	return n, err
+}

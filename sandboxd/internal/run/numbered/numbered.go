@@ -1,0 +1,99 @@
+// Package numbered is the server's side of numbered boxes. It checks requests and leases
+// memory and cores; the monitor keeps the boxes. Refusals are *api.Error.
+package numbered
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/isolate/boxapi"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
+)
+
+const (
+	// memoryPatience is short, because the memory may be held by a run that waits for this one.
+	memoryPatience = 10 * time.Second
+	memoryPoll     = 10 * time.Millisecond
+)
+
+// Set is safe for concurrent use. Every field is required.
+type Set struct {
+	config.Isolate
+	Monitor *boxes.Monitor
+	Queue   *queue.Queue
+	// Max returns the operator's maximums of the moment.
+	Max func() api.Limits
+}
+
+// Init makes a box, or empties it, and returns its path.
+func (s *Set) Init(box protocol.NumberedBox) (string, error) {
+	return boxes.Ask(s.Monitor, protocol.InitNumbered{Box: box})
+}
+
+// Path returns the directory of a box.
+func (s *Set) Path(box protocol.NumberedBox) (string, error) {
+	return boxes.Ask(s.Monitor, protocol.FindNumbered{Box: box})
+}
+
+// Cleanup removes a box, if it exists.
+func (s *Set) Cleanup(box protocol.NumberedBox) error {
+	_, err := boxes.Ask(s.Monitor, protocol.CleanupNumbered{Box: box})
+	return err
+}
+
+// Run runs a request of the user uid that has passed Check, with as many files as Check said.
+// Ending ctx stops the program, and still gives its result.
+func (s *Set) Run(ctx context.Context, uid uint32, box protocol.NumberedBox, run *api.BoxRun, files []*os.File) (*api.BoxResult, error) {
+	request := s.request(run, files)
+	var ran boxapi.Result
+	lease, err := s.lease(ctx, uid, api.Size(request.Program.Limits.MemoryBytes))
+	if err == nil {
+		defer lease.Release()
+		// With no core of its own, it shares them all with the other runs that found none free.
+		request.Box, request.Program.CPUs = box, lease.CPUs()
+		ran, err = boxes.Call(ctx, s.Monitor, request)
+	}
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		ran = boxapi.Result{Status: boxapi.Cancelled, Message: "stopped before it started", ExitCode: -1, Killed: true}
+	} else if err != nil {
+		return nil, err
+	}
+	return &api.BoxResult{
+		Status: api.Status(ran.Status), ExitCode: ran.ExitCode, Signal: ran.Signal, ExecFailed: ran.ExecFailed,
+		Message: ran.Message, SetupError: ran.SetupError, Killed: ran.Killed, OOMKilled: ran.OOMKilled,
+		MaxRSS: api.Size(ran.MaxRSSBytes), Usage: boxes.Usage(ran),
+	}, nil
+}
+
+// lease stays out of the queue's line, whose head may wait for a core that a peer of this run holds.
+func (s *Set) lease(ctx context.Context, uid uint32, memory api.Size) (*queue.Lease, error) {
+	deadline := time.Now().Add(memoryPatience)
+	for {
+		if lease := s.Queue.Seize(fmt.Sprintf("isolate:%d", uid), memory); lease != nil {
+			return lease, nil
+		}
+		if time.Now().After(deadline) {
+			return nil, refuse(api.CodeQueueFull, "other runs and workspaces left less than %v of the memory budget (queue.memory) for %v", memory, memoryPatience)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(memoryPoll):
+		}
+	}
+}
+
+func refuse(code api.ErrorCode, format string, args ...any) *api.Error {
+	return &api.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func invalid(field, format string, args ...any) *api.Error {
+	return &api.Error{Code: api.CodeInvalidRequest, Field: field, Message: field + ": " + fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,47 @@
+package daemon
+
+import (
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/image"
+)
+
+func (d *daemon) openImages() (err error) {
+	d.images, err = image.Open("images", boxes.Trees{Monitor: d.monitor}, image.Options{
+		MaxSize:    d.Config.Images.MaxSize,
+		MaxEntries: d.Config.Images.MaxEntries,
+		Needed:     d.records.Needing,
+		OnRemove:   d.forgetImage,
+		Room: func() (api.Size, error) {
+			space, err := d.store.Space()
+			return space.Room(), err
+		},
+	})
+	return err
+}
+
+func (d *daemon) acquireImage(ref string) (runner.Image, error) {
+	handle, err := d.images.Acquire(ref)
+	if err != nil {
+		return nil, err
+	}
+	return handle, nil
+}
+
+// pinImage keeps an image for a submission that waits.
+func (d *daemon) pinImage(digest api.ImageDigest) (release func(), err error) {
+	image, err := d.runner.Acquire("image", string(digest))
+	if err != nil {
+		return nil, err
+	}
+	return image.Release, nil
+}
+
+// forgetImage is the image store's OnRemove: it drops all that stands on an image's root.
+func (d *daemon) forgetImage(digest api.ImageDigest) {
+	if d.builder != nil {
+		d.runner.Stocks.Forget(digest)
+		d.builder.ForgetImage(digest)
+	}
+}
