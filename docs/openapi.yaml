@@ -4,7 +4,7 @@ info:
   version: v1
   description: |
     Runs and judges untrusted programs. HTTP/1.1 on a Unix socket, by default /run/sandboxd/sandboxd.sock; the
-    caller's credentials on the socket are the only authentication. api.md gives the meaning of each field.
+    caller's credentials on the socket are the only authentication. reference/api.md has the rules behind the routes.
 
     Units are in the field names. Every GET also answers HEAD. Unknown fields in a request are refused;
     ignore unknown fields and kinds of event in a reply.
@@ -165,7 +165,7 @@ paths:
       summary: Run a program in a numbered box, on a connection upgraded to sandboxd-box
       requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/BoxRun'}}}}
       responses:
-        '101': {description: 'The client now sends its files and gets one BoxReply, as boxes.md describes'}
+        '101': {description: 'The client now sends its files and gets one BoxReply, as reference/api.md describes'}
         default: {$ref: '#/components/responses/Refusal'}
   /v1/workspaces:
     get:
@@ -213,7 +213,7 @@ paths:
       summary: Run a command in a workspace; a disconnect ends it
       requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Command'}}}}
       responses:
-        '101': {description: 'With Upgrade: sandboxd-command. Frames follow, as api.md describes'}
+        '101': {description: 'With Upgrade: sandboxd-command. Frames follow, as reference/api.md describes'}
         '200': {description: The command has ended, content: {application/json: {schema: {$ref: '#/components/schemas/CommandResult'}}}}
         '429': {$ref: '#/components/responses/Full'}
         default: {$ref: '#/components/responses/Refusal'}
@@ -359,25 +359,42 @@ components:
       queue_full, quota_exceeded, internal_error, unavailable, disk_full]}
 
     # Requests
-    Source: {type: object, description: 'Exactly one of text, base64 and id', additionalProperties: false,
+    Source: {type: object,
+      description: "Exactly one of text, base64 and id. `id` is a stored file, mounted read-only unless `writable` gives the box its own copy; inline
+        content is always a copy. `executable` lets the box execute the file. Neither flag is for stdin.",
+      additionalProperties: false,
       properties: {text: {type: string}, base64: {type: string, format: byte}, id: {$ref: '#/components/schemas/FileID'}, executable: {type: boolean},
         writable: {type: boolean}}}
-    Limits: {type: object, description: Absent or 0 means the default, additionalProperties: false,
+    Limits: {type: object,
+      description: "Absent or 0 means the default. `cpu_ms` is user and system time of all threads and processes, and `wall_ms` real time from exec
+        to exit. `memory_bytes` covers all processes and the files that they write, `output_bytes` both streams, `disk_bytes` /box, /tmp
+        and /dev/shm together, and `stack_bytes` the main thread. `processes` counts threads too. `cpus` is the cores to lease.",
+      additionalProperties: false,
       properties: {cpu_ms: {type: number, minimum: 0}, wall_ms: {type: number, minimum: 0}, memory_bytes: {type: integer, format: int64, minimum: 0},
         processes: {type: integer, minimum: 0}, output_bytes: {type: integer, format: int64, minimum: 0},
         disk_bytes: {type: integer, format: int64, minimum: 0}, stack_bytes: {type: integer, format: int64, minimum: 0},
         cpus: {type: integer, minimum: 0}}}
-    Run: {type: object, additionalProperties: false, required: [argv],
+    Run: {type: object,
+      description: "`argv` is executed without a shell; a name with no slash is looked up in the box's PATH. `env` adds to or replaces PATH, HOME and
+        LANG. Neither may hold NUL, and a variable's name is not empty and has no =. `files` go to /box, the working directory, and
+        `collect` names files there to store afterwards. `seccomp` is strict, default (when absent), compile or an operator's profile.
+        `tenant` is printable text. `priority` is live when absent.",
+      additionalProperties: false, required: [argv],
       properties: {argv: {type: array, items: {type: string}}, env: {type: object, additionalProperties: {type: string}},
         stdin: {$ref: '#/components/schemas/Source'}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}},
         collect: {type: array, items: {type: string}}, limits: {$ref: '#/components/schemas/Limits'}, seccomp: {type: string},
         count_instructions: {type: boolean}, tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'},
         image: {type: string, description: A tag or a digest}, deterministic: {type: boolean},
         network: {$ref: '#/components/schemas/Network'}}}
-    Pipeline: {type: object, additionalProperties: false, required: [runs],
+    Pipeline: {type: object,
+      description: "The runs have no tenant, priority or network of their own. A run whose descriptor 0 is a pipe has no stdin.",
+      additionalProperties: false, required: [runs],
       properties: {runs: {type: array, items: {$ref: '#/components/schemas/Run'}}, pipes: {type: array, items: {$ref: '#/components/schemas/Pipe'}},
         tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
-    Execution: {type: object, additionalProperties: false, required: [language, files],
+    Execution: {type: object,
+      description: "`language`, `files` and `main` are as in a submission. The program finds every file in /box, and can change those that are not
+        source text. `compile_limits` can only lower the operator's. `merge_stderr` sends standard error to standard output.",
+      additionalProperties: false, required: [language, files],
       properties: {language: {type: string}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, main: {type: string},
         compile_args: {type: array, items: {type: string}}, args: {type: array, items: {type: string}}, stdin: {$ref: '#/components/schemas/Source'},
         limits: {$ref: '#/components/schemas/Limits'}, exact_limits: {type: boolean}, compile_limits: {$ref: '#/components/schemas/Limits'},
@@ -398,14 +415,23 @@ components:
         processes: {type: integer, minimum: 0}, open_files: {type: integer, minimum: 0}}}
     Pipe: {type: object, additionalProperties: false, required: [from, to],
       properties: {from: {$ref: '#/components/schemas/Endpoint'}, to: {$ref: '#/components/schemas/Endpoint'}}}
-    Endpoint: {type: object, additionalProperties: false,
+    Endpoint: {type: object,
+      description: "`run` is an index into runs. The descriptor also opens as /dev/fd/N.",
+      additionalProperties: false,
       properties: {run: {type: integer, minimum: 0}, fd: {type: integer, minimum: 0, maximum: 47}}}
-    Submission: {type: object, additionalProperties: false, required: [language, files, problem],
+    Submission: {type: object,
+      description: "`language` is an id or an alias. `main` is the file to start from, where the language cannot tell. A client may send `original`
+        only with the kind bundle, to replay one.",
+      additionalProperties: false, required: [language, files, problem],
       properties: {original: {$ref: '#/components/schemas/Original'},
         language: {type: string}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, main: {type: string},
         problem: {$ref: '#/components/schemas/Problem'}, tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'},
         image: {type: string, description: A tag or a digest}}}
-    Problem: {type: object, additionalProperties: false, required: [tests],
+    Problem: {type: object,
+      description: "`limits` apply to each test, before the language's allowances, which `exact_limits` leaves out. `seccomp` replaces the language's
+        policy. `input_file` and `output_file` replace the standard streams. `stop_on_failure` skips every test after the first that is
+        not accepted. `reference_complexity` asks for the complexity note.",
+      additionalProperties: false, required: [tests],
       properties: {tests: {type: array, items: {$ref: '#/components/schemas/Test'}}, groups: {type: array, items: {$ref: '#/components/schemas/Group'}},
         limits: {$ref: '#/components/schemas/Limits'}, exact_limits: {type: boolean}, seccomp: {type: string},
         rerun: {$ref: '#/components/schemas/Rerun'}, count_instructions: {type: boolean},
@@ -416,16 +442,28 @@ components:
     Rerun: {type: object, additionalProperties: false, required: [margin],
       properties: {margin: {type: number, description: Above 0, minimum: 0, maximum: 1},
         attempts: {type: integer, description: From 2; 0 means 3, minimum: 0, maximum: 10}}}
-    Grader: {type: object, additionalProperties: false,
+    Grader: {type: object,
+      description: "`files` are built with the contestant's, and replace those of the same name. `main` replaces the submission's.",
+      additionalProperties: false,
       properties: {files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, main: {type: string}}}
-    Test: {type: object, additionalProperties: false, required: [input],
+    Test: {type: object,
+      description: "`name` is unique, has no control characters, and defaults to the position from 1. The built-in checkers require `answer`, and a
+        problem with groups requires `group`. `args` and `files` go to the solution; `checker_args` follow the args of the checker and the
+        interactor. `input_size` is the n of reference_complexity.",
+      additionalProperties: false, required: [input],
       properties: {name: {type: string}, input: {$ref: '#/components/schemas/Source'}, answer: {$ref: '#/components/schemas/Source'}, hidden: {type: boolean},
         group: {type: string}, input_size: {type: integer, format: int64}, args: {type: array, items: {type: string}},
         files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, checker_args: {type: array, items: {type: string}}}}
-    Group: {type: object, additionalProperties: false, required: [name],
+    Group: {type: object,
+      description: "A subtask, with at least one test and at most 10^9 points. `rule` is all when absent. The groups in `depends_on`, and their
+        tests, come earlier. `stop_on_failure` skips the group's tests after the first that is not accepted.",
+      additionalProperties: false, required: [name],
       properties: {name: {type: string}, points: {type: number, minimum: 0}, rule: {$ref: '#/components/schemas/Rule'},
         depends_on: {type: array, items: {type: string}}, stop_on_failure: {type: boolean}}}
-    Checker: {type: object, additionalProperties: false,
+    Checker: {type: object,
+      description: "`kind` is tokens when absent, which takes the options for case, space and tolerance. The other fields describe a checker program.
+        `args` follow those that its kind prescribes, and `full_score` is what it gives a perfect output.",
+      additionalProperties: false,
       properties: {kind: {$ref: '#/components/schemas/CheckerKind'}, case_sensitive: {type: boolean}, space_change_sensitive: {type: boolean},
         float_absolute_tolerance: {type: number}, float_relative_tolerance: {type: number}, language: {type: string},
         files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, main: {type: string},
@@ -439,6 +477,8 @@ components:
 
     # Replies
     ExecutionResult: {type: object,
+      description: "`compile` is absent without a compiler or syntax check, and `run` after a failed build. `uncaught` is the status to show for a
+        wrong output if the run was ok but the runtime reported an uncaught error.",
       properties: {compile: {$ref: '#/components/schemas/Result'}, run: {$ref: '#/components/schemas/Result'},
         uncaught: {$ref: '#/components/schemas/Status'}}}
     ErrorReply: {type: object, required: [error],
@@ -460,16 +500,26 @@ components:
       properties: {id: {$ref: '#/components/schemas/FileID'}, size: {type: integer, format: int64}}}
     Collected: {type: object, required: [size],
       properties: {id: {$ref: '#/components/schemas/FileID'}, size: {type: integer, format: int64}, error: {type: string}}}
-    Output: {type: object, required: [size, truncated],
+    Output: {type: object,
+      description: "`text` has the first 64 KiB if they are UTF-8, less a character that straddles the end; otherwise `base64` has them. `size`
+        counts the bytes accepted, and `id` names all of them if they are over 64 KiB.",
+      required: [size, truncated],
       properties: {text: {type: string}, base64: {type: string, format: byte}, size: {type: integer, format: int64}, truncated: {type: boolean},
         id: {$ref: '#/components/schemas/FileID'}}}
-    Usage: {type: object, required: [cpu_ms, wall_ms, memory_bytes, throttled_ms],
+    Usage: {type: object,
+      description: "`memory_bytes` is the peak. `cpu_wait_ms` is time spent runnable without a core, absent if the kernel does not say.
+        `throttled_ms` is time held back by the box's CPU quota. Counts of switches are absent when 0. `instructions` are those retired in
+        user mode.",
+      required: [cpu_ms, wall_ms, memory_bytes, throttled_ms],
       properties: {cpu_ms: {type: number}, wall_ms: {type: number}, memory_bytes: {type: integer, format: int64},
         cpu_wait_ms: {type: number}, throttled_ms: {type: number}, voluntary_switches: {type: integer, format: int64},
         involuntary_switches: {type: integer, format: int64}, instructions: {type: integer, format: int64}}}
     Attempt: {type: object, required: [status, usage],
       properties: {status: {$ref: '#/components/schemas/Status'}, usage: {$ref: '#/components/schemas/Usage'}}}
-    Result: {type: object, required: [status, exit_code, message, usage, stdout, stderr],
+    Result: {type: object,
+      description: "`exit_code` is -1 if the program did not exit by itself, and 127 with `exec_failed`. `message` is for a person, and its wording
+        may change. `files` has an entry for each name in collect.",
+      required: [status, exit_code, message, usage, stdout, stderr],
       properties: {network: {$ref: '#/components/schemas/NetworkReport'},
         status: {$ref: '#/components/schemas/Status'}, exit_code: {type: integer}, signal: {type: integer}, exec_failed: {type: boolean},
         message: {type: string}, usage: {$ref: '#/components/schemas/Usage'}, stdout: {$ref: '#/components/schemas/Output'},
@@ -481,10 +531,17 @@ components:
       properties: {status: {$ref: '#/components/schemas/Status'}, exit_code: {type: integer}, signal: {type: integer}, exec_failed: {type: boolean},
         message: {type: string}, setup_error: {type: string}, killed: {type: boolean}, oom_killed: {type: boolean},
         usage: {$ref: '#/components/schemas/Usage'}, max_rss_bytes: {type: integer, format: int64, minimum: 0}}}
-    PipelineResult: {type: object, required: [results, order],
+    PipelineResult: {type: object,
+      description: "`order` lists the runs by index, from the first that ended. `deadlock` says that those left all waited to read from each other. A
+        stream that went into a pipe is empty in `results`.",
+      required: [results, order],
       properties: {results: {type: array, items: {$ref: '#/components/schemas/Result'}}, order: {type: array, items: {type: integer}},
         deadlock: {type: boolean}}}
-    Report: {type: object, required: [id, state, score, max_score, passed, total, language, tests, submitted_at],
+    Report: {type: object,
+      description: "`state` is queued until it first gets a core, and `queue` is present until then. `verdict`, `score`, `groups`, `notes` and
+        `limits` (with allowances) come when it is done. `message` explains a verdict that no single test does. `passed` of `total` tests
+        were accepted so far. `compile` has the diagnostics, and `compile_cached` says that it is from an earlier, identical build.",
+      required: [id, state, score, max_score, passed, total, language, tests, submitted_at],
       properties: {id: {type: string}, state: {$ref: '#/components/schemas/State'}, queue: {$ref: '#/components/schemas/QueuePlace'},
         verdict: {$ref: '#/components/schemas/Verdict'}, message: {type: string}, score: {type: number}, max_score: {type: number},
         passed: {type: integer}, total: {type: integer}, language: {type: string}, limits: {$ref: '#/components/schemas/Limits'},
@@ -496,9 +553,14 @@ components:
         host: {type: string, description: Only from a fleet. The host that judges it},
         host_submission_id: {type: string, description: Only from a fleet. Its id on that host},
         image: {$ref: '#/components/schemas/ImageDigest'}}}
-    QueuePlace: {type: object, required: [position, eta_ms],
+    QueuePlace: {type: object,
+      description: "`position` counts from 1; a fleet gives 0. `eta_ms` estimates the wait.",
+      required: [position, eta_ms],
       properties: {position: {type: integer}, eta_ms: {type: number}}}
-    TestResult: {type: object, required: [name, verdict, credit, usage, message],
+    TestResult: {type: object,
+      description: "`credit` is from 0 to 1. `attempts` lists each run of a test that was rerun. `difference` is where a built-in checker first
+        disagreed. `stdout` and `stderr` have the first 1 KiB if the test failed.",
+      required: [name, verdict, credit, usage, message],
       properties: {name: {type: string}, group: {type: string}, verdict: {$ref: '#/components/schemas/Verdict'}, credit: {type: number},
         usage: {$ref: '#/components/schemas/Usage'}, message: {type: string}, exit_code: {type: integer}, signal: {type: integer},
         attempts: {type: array, items: {$ref: '#/components/schemas/Attempt'}},
@@ -514,7 +576,10 @@ components:
       properties: {name: {type: string}, verdict: {$ref: '#/components/schemas/Verdict'}, score: {type: number}, max_score: {type: number}}}
     Note: {type: object, required: [kind, message],
       properties: {kind: {$ref: '#/components/schemas/NoteKind'}, message: {type: string}}}
-    Event: {type: object, required: [kind],
+    Event: {type: object,
+      description: "queued comes first, with `queue`, and again when the position changes; running at the start; compiled, with `compile`, if there
+        was a build; test, with `test`, once for each test in order, skipped ones too; done last, with `report`.",
+      required: [kind],
       properties: {kind: {$ref: '#/components/schemas/EventKind'}, queue: {$ref: '#/components/schemas/QueuePlace'},
         compile: {$ref: '#/components/schemas/Result'}, test: {$ref: '#/components/schemas/TestResult'},
         message: {type: string, description: Only from a fleet. Why no worker can judge it now},
@@ -526,7 +591,10 @@ components:
         available: {type: boolean}, version: {type: string}, reason: {type: string}, install: {type: string}, time_factor: {type: number},
         extra_time_ms: {type: number}, extra_memory_bytes: {type: integer, format: int64},
         image: {$ref: '#/components/schemas/ImageDigest'}}}
-    HostStatus: {type: object, required: [ready, version, kernel, cgroup, enforced, instruction_counter, seccomp, networks, cores, queue, memory, boxes, uids, workspaces, default_limits, max_limits, max_file_bytes],
+    HostStatus: {type: object,
+      description: "`ready` is true until the daemon begins to stop. `cgroup` is v2 or v1. `enforced` is what the self-test saw at work. `seccomp`
+        and `networks` are those that a request can name. `default_limits` leaves out those that follow from others.",
+      required: [ready, version, kernel, cgroup, enforced, instruction_counter, seccomp, networks, cores, queue, memory, boxes, uids, workspaces, default_limits, max_limits, max_file_bytes],
       properties: {ready: {type: boolean}, version: {type: string}, kernel: {type: string}, cgroup: {type: string},
         enforced: {type: array, items: {type: string}}, seccomp: {type: array, items: {type: string}},
         instruction_counter: {$ref: '#/components/schemas/CounterStatus'}, networks: {type: array, items: {type: string}},
@@ -539,7 +607,9 @@ components:
     NetworkReport: {type: object, required: [allowed, refused, sent_bytes, received_bytes, attempts],
       properties: {allowed: {type: integer}, refused: {type: integer}, sent_bytes: {type: integer, format: int64}, received_bytes: {type: integer, format: int64},
         attempts: {type: array, maxItems: 100, items: {$ref: '#/components/schemas/NetworkAttempt'}}}}
-    NetworkAttempt: {type: object, required: [host, port, allowed, count],
+    NetworkAttempt: {type: object,
+      description: "One destination and outcome. `reason` says why it was refused, or why an allowed connection failed or was cut.",
+      required: [host, port, allowed, count],
       properties: {host: {type: string}, port: {type: integer}, address: {type: string}, allowed: {type: boolean}, reason: {type: string}, count: {type: integer}}}
     CounterStatus: {type: object, required: [available],
       properties: {available: {type: boolean}, reason: {type: string}}}
@@ -547,20 +617,26 @@ components:
       properties: {total: {type: integer}, busy: {type: integer}, each: {type: array, items: {$ref: '#/components/schemas/CoreUse'}}}}
     CoreUse: {type: object, required: [cpu, busy],
       properties: {cpu: {type: integer}, busy: {type: boolean}, tenant: {type: string}, workspaces: {type: boolean}, held_ms: {type: number}}}
-    QueueStatus: {type: object, required: [waiting, live, batch, tenants, more_tenants],
+    QueueStatus: {type: object,
+      description: "`waiting` counts runs and submissions that have not started. `tenants` has the 32 busiest, and `more_tenants` counts the rest.",
+      required: [waiting, live, batch, tenants, more_tenants],
       properties: {waiting: {type: integer}, live: {type: integer}, batch: {type: integer},
         tenants: {type: array, items: {$ref: '#/components/schemas/TenantLoad'}},
         more_tenants: {type: integer}}}
     TenantLoad: {type: object, required: [tenant, waiting, running],
       properties: {tenant: {type: string}, waiting: {type: integer}, running: {type: integer}}}
-    MemoryStatus: {type: object, required: [budget_bytes, admitted_bytes],
+    MemoryStatus: {type: object,
+      description: "`admitted_bytes` is what running work holds of the budget, without workspaces.",
+      required: [budget_bytes, admitted_bytes],
       properties: {budget_bytes: {type: integer, format: int64}, admitted_bytes: {type: integer, format: int64}}}
     WorkspaceStatus: {type: object, required: [count, memory_bytes, max_memory_bytes, cpus],
       properties: {count: {type: integer}, memory_bytes: {type: integer, format: int64},
         max_memory_bytes: {type: integer, format: int64}, cpus: {type: array, items: {type: integer}}}}
     UIDRange: {type: object, required: [first, count],
       properties: {first: {type: integer, format: int64}, count: {type: integer, format: int64}}}
-    BoxStatus: {type: object, required: [ready, active, leased_uids, dying_cgroups],
+    BoxStatus: {type: object,
+      description: "`ready` boxes are built ahead, and `active` ones in use or being torn down. `dying_cgroups` are removed but not yet freed.",
+      required: [ready, active, leased_uids, dying_cgroups],
       properties: {ready: {type: integer}, active: {type: integer}, leased_uids: {type: integer}, dying_cgroups: {type: integer}}}
     SubmissionList: {type: object, required: [submissions],
       properties: {submissions: {type: array, items: {$ref: '#/components/schemas/Summary'}}, next_cursor: {type: string}}}
@@ -572,7 +648,11 @@ components:
         finished_at: {type: string, format: date-time}}}
     Erased: {type: object, required: [submissions, files, builds],
       properties: {submissions: {type: integer}, files: {type: integer}, builds: {type: integer}}}
-    Record: {type: object, required: [id, tenant, priority, caller, problem_hash, sources, tests, report],
+    Record: {type: object,
+      description: "`caller` opened the connection. Each program's files are given as hashes by name; those of hidden tests are sealed.
+        `problem_hash` is equal for submissions that sent the same problem in the same form. `limits` are as asked for. `environment`
+        comes when it is done.",
+      required: [id, tenant, priority, caller, problem_hash, sources, tests, report],
       properties: {replay_of: {type: string},
         id: {type: string}, tenant: {type: string}, priority: {$ref: '#/components/schemas/Priority'}, idempotency_key: {type: string},
         caller: {$ref: '#/components/schemas/Caller'}, problem_hash: {$ref: '#/components/schemas/Digest'},
@@ -632,12 +712,18 @@ components:
       properties: {seccomp_hash: {$ref: '#/components/schemas/Digest'}, base_limits: {$ref: '#/components/schemas/Limits'},
         host: {type: string}, kernel: {type: string}, daemon_version: {type: string}, seccomp: {type: string},
         toolchains: {type: array, items: {$ref: '#/components/schemas/Toolchain'}}}}
-    Toolchain: {type: object, required: [role, language, version, identity],
+    Toolchain: {type: object,
+      description: "`role` is solution, checker or interactor. `identity` changes with the definition and the installed programs. On the host's root,
+        `binary_hash` is the SHA-256 of the tool, or of several tools' raw hashes in the order of their names.",
+      required: [role, language, version, identity],
       properties: {role: {type: string}, language: {type: string}, version: {type: string}, identity: {type: string},
         image: {$ref: '#/components/schemas/ImageDigest'}, binary_hash: {$ref: '#/components/schemas/Digest'}}}
 
     # Workspaces
-    WorkspaceSpec: {type: object, additionalProperties: false,
+    WorkspaceSpec: {type: object,
+      description: "`root` runs commands as root of the workspace's user namespace, not as UID 1000. `network` is loopback when absent. `env` applies
+        to every command. `tenant` is the quota that it counts against, whoever uses that name.",
+      additionalProperties: false,
       properties: {image: {type: string, description: A tag or a digest}, root: {type: boolean}, seccomp: {type: string},
         network: {$ref: '#/components/schemas/Network'}, env: {type: object, additionalProperties: {type: string}},
         limits: {$ref: '#/components/schemas/WorkspaceLimits'}, tenant: {type: string, maxLength: 128}}}
@@ -649,7 +735,10 @@ components:
       properties: {network: {$ref: '#/components/schemas/Network'},
         limits: {$ref: '#/components/schemas/WorkspaceLimits'}, tenant: {type: string, maxLength: 128}}}
     WorkspaceState: {type: string, enum: [running, stopped]}
-    Workspace: {type: object, required: [id, state, owner_uid, root, network, limits, usage, created_at, expires_at],
+    Workspace: {type: object,
+      description: "`parent` is what it was forked from. A stopped one has lost its init: it takes no commands or copies, but can be forked.
+        `expires_at` is when it will be deleted unless it is used before. `usage.commands` counts commands and copies under way.",
+      required: [id, state, owner_uid, root, network, limits, usage, created_at, expires_at],
       properties: {id: {type: string}, state: {$ref: '#/components/schemas/WorkspaceState'}, owner_uid: {type: integer, format: int64},
         parent: {type: string}, tenant: {type: string}, image: {$ref: '#/components/schemas/ImageDigest'}, root: {type: boolean},
         network: {$ref: '#/components/schemas/Network'}, seccomp: {type: string}, limits: {$ref: '#/components/schemas/WorkspaceLimits'},
@@ -660,12 +749,17 @@ components:
         inodes: {type: integer}, processes: {type: integer}, commands: {type: integer}}}
     WorkspaceList: {type: object, required: [workspaces],
       properties: {workspaces: {type: array, items: {$ref: '#/components/schemas/Workspace'}}}}
-    Command: {type: object, additionalProperties: false,
+    Command: {type: object,
+      description: "`argv` may be absent with `terminal`, for a shell. `dir` is relative to /box. `timeout_ms` kills the process group, with the
+        status wall_limit. `stdin` is inline and only without streaming; `terminal` only with it.",
+      additionalProperties: false,
       properties: {argv: {type: array, items: {type: string}}, env: {type: object, additionalProperties: {type: string}}, dir: {type: string},
         terminal: {$ref: '#/components/schemas/TerminalSize'}, stdin: {$ref: '#/components/schemas/Source'}, timeout_ms: {type: number, minimum: 0}}}
     TerminalSize: {type: object, additionalProperties: false,
       properties: {rows: {type: integer, minimum: 0, maximum: 65535}, columns: {type: integer, minimum: 0, maximum: 65535}}}
-    CommandResult: {type: object, required: [status, exit_code, message, wall_ms],
+    CommandResult: {type: object,
+      description: "Sent when the main process has ended. The status is cancelled if the workspace was deleted, expired or met a shutdown.",
+      required: [status, exit_code, message, wall_ms],
       properties: {status: {$ref: '#/components/schemas/Status'}, exit_code: {type: integer}, signal: {type: integer}, exec_failed: {type: boolean},
         message: {type: string}, wall_ms: {type: number}, stdout: {$ref: '#/components/schemas/Output'}, stderr: {$ref: '#/components/schemas/Output'},
         traffic: {$ref: '#/components/schemas/NetworkReport'}}}
