@@ -64,7 +64,7 @@ toolchain:
 	@.ci/deps build
 
 nats-server:
-	CGO_ENABLED=0 go build -o '$(NATS_SERVER)' github.com/nats-io/nats-server/v2
+	CGO_ENABLED=0 go -C .ci/tools build -o '$(NATS_SERVER)' github.com/nats-io/nats-server/v2
 
 $(GOLANGCI).$(GOLANGCI_VERSION):
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -106,5 +108,25 @@ func TestTheDaemonLinksNoNATS(t *testing.T) {
 		if strings.Contains(linked, "nats-server") {
 			t.Errorf("%s links the NATS server", command)
 		}
+	}
+}
+
+func TestAnImporterInheritsNeitherToolsNorAPatchRelease(t *testing.T) {
+	root, err := filepath.Abs(checkout)
+	must(t, err)
+	// The importer's module graph is ours, which a build does not download whole.
+	shell{t: t, dir: root}.run("go", "mod", "graph")
+	sh := shell{t: t, dir: t.TempDir(), env: []string{"CGO_ENABLED=0", "GOFLAGS=-mod=mod", "GOWORK=off", "GOSUMDB=off", "GOPROXY=off"}}
+	must(t, os.WriteFile(filepath.Join(sh.dir, "main.go"), []byte(importer), 0o644))
+	manifest := "module example.com/judge\ngo 1.21\nrequire " + module + " " + release + "\nreplace " + module + " => " + strconv.Quote(root) + "\n"
+	must(t, os.WriteFile(filepath.Join(sh.dir, "go.mod"), []byte(manifest), 0o644))
+	sh.run("go", "build", ".")
+
+	// Go has raised the importer's go line to ours.
+	if got := sh.run("go", "list", "-m", "-f", "{{.GoVersion}}"); !regexp.MustCompile(`^1\.\d+(\.0)?$`).MatchString(got) {
+		t.Errorf("the importer needs Go %s, not just a first release", got)
+	}
+	if graph := sh.run("go", "mod", "graph"); !strings.Contains(graph, "nats.go") || strings.Contains(graph, "nats-server") {
+		t.Errorf("want the NATS client and not its server in the importer's module graph:\n%s", graph)
 	}
 }
