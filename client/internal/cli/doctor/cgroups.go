@@ -1,9 +1,10 @@
 package doctor
 
 import (
-	"path"
-	"slices"
+	"cmp"
 	"strings"
+
+	"github.com/sandboxd/sandboxd/cgroups"
 )
 
 // The controllers that each back end needs.
@@ -12,56 +13,14 @@ const (
 	controllersV2 = "cpu cpuset memory pids"
 )
 
-// hierarchy is the cgroup tree that a daemon would choose: the one with the memory controller.
-type hierarchy struct {
-	v1 bool
-	// mount is empty if the tree is not mounted.
-	mount    string
-	readOnly bool
-	// own is the directory of this process's cgroup.
-	own string
-	// mountedV1 holds the options of every v1 mount, and so its controllers.
-	mountedV1 []string
-}
-
-func (h Host) hierarchy() (hierarchy, error) {
-	var tree hierarchy
-	membership, err := h.read("/proc/self/cgroup")
-	if err != nil {
-		return tree, err
+// hierarchy finds the cgroup tree that a daemon would choose.
+func (h Host) hierarchy() (cgroups.Placement, error) {
+	membership, membershipErr := h.read("/proc/self/cgroup")
+	mounts, mountsErr := h.read("/proc/self/mountinfo")
+	if err := cmp.Or(membershipErr, mountsErr); err != nil {
+		return cgroups.Placement{}, err
 	}
-	mounts, err := h.read("/proc/self/mountinfo")
-	if err != nil {
-		return tree, err
-	}
-	var own string
-	for line := range strings.SplitSeq(membership, "\n") {
-		switch fields := strings.SplitN(line, ":", 3); {
-		case len(fields) < 3:
-		case slices.Contains(strings.Split(fields[1], ","), "memory"):
-			tree.v1, own = true, fields[2]
-		case fields[1] == "" && !tree.v1:
-			own = fields[2]
-		}
-	}
-	for line := range strings.Lines(mounts) {
-		before, after, _ := strings.Cut(line, " - ")
-		mount, source := strings.Fields(before), strings.Fields(after)
-		if len(mount) < 6 || len(source) < 3 {
-			continue
-		}
-		chosen := source[0] == "cgroup2" && !tree.v1
-		if options := strings.Split(source[2], ","); source[0] == "cgroup" {
-			tree.mountedV1 = append(tree.mountedV1, options...)
-			chosen = tree.v1 && slices.Contains(options, "memory")
-		}
-		// In a container the mount may show only a part of the tree.
-		if rest, shown := strings.CutPrefix(own+"/", strings.TrimSuffix(mount[3], "/")+"/"); chosen && shown {
-			tree.mount, tree.own = mount[4], path.Join(mount[4], rest)
-			tree.readOnly = slices.Contains(strings.Split(mount[5], ","), "ro")
-		}
-	}
-	return tree, nil
+	return cgroups.ParsePlacement(membership, mounts)
 }
 
 func (h Host) cgroups() Finding {
@@ -69,22 +28,22 @@ func (h Host) cgroups() Finding {
 	switch {
 	case err != nil:
 		return unreadable(err)
-	case tree.mount == "" && tree.v1:
+	case tree.Mount == "" && tree.Version == cgroups.V1:
 		return Problem.because("the v1 memory controller is not mounted").fix(bootWith("systemd.unified_cgroup_hierarchy=1"))
-	case tree.mount == "":
+	case tree.Mount == "":
 		return Problem.because("no cgroup file system is mounted").fix("sudo mount -t cgroup2 cgroup2 /sys/fs/cgroup")
-	case tree.readOnly && h.Status != nil:
+	case tree.ReadOnly && h.Status != nil:
 		return OK.because("read-only from here, but the daemon uses %s", h.Status.Cgroup)
-	case tree.readOnly:
-		return Problem.because("%s is read-only", tree.mount).
-			fix("# in a container, start it with --privileged; otherwise:", "sudo mount -o remount,rw "+quote(tree.mount))
-	case tree.v1:
-		if missing := lacking(controllersV1, tree.mountedV1); missing != "" {
+	case tree.ReadOnly:
+		return Problem.because("%s is read-only", tree.Mount).
+			fix("# in a container, start it with --privileged; otherwise:", "sudo mount -o remount,rw "+quote(tree.Mount))
+	case tree.Version == cgroups.V1:
+		if missing := lacking(controllersV1, tree.MountedV1); missing != "" {
 			return Problem.because("v1, without %s", missing).fix(bootWith("systemd.unified_cgroup_hierarchy=1"))
 		}
 		return OK.because("v1, with %s", lacking(controllersV1, nil))
 	}
-	have, err := h.read(tree.mount + "/cgroup.controllers")
+	have, err := h.read(tree.Mount + "/cgroup.controllers")
 	if err != nil {
 		return unreadable(err)
 	}
@@ -110,14 +69,14 @@ func (h Host) swap() Finding {
 		return unreadable(err)
 	}
 	limit := "memory.swap.max"
-	if tree.v1 {
+	if tree.Version == cgroups.V1 {
 		limit = "memory.memsw.limit_in_bytes"
 	}
 	// The root of v2 has no limits, so its children are asked too.
 	find := func(name string) bool {
-		return tree.mount != "" && (h.exists(tree.mount+"/"+name) || len(h.glob(tree.mount+"/*/"+name)) > 0)
+		return tree.Mount != "" && (h.exists(tree.Mount+"/"+name) || len(h.glob(tree.Mount+"/*/"+name)) > 0)
 	}
-	if !find(limit) && (tree.v1 || find("memory.max")) {
+	if !find(limit) && (tree.Version == cgroups.V1 || find("memory.max")) {
 		return Problem.because("the host has swap, but cgroups have no %s to deny it, so the daemon will not start", limit).fix(off...)
 	}
 	return Advice.because("the host has swap. Boxes are denied it, but the daemon can be swapped out while idle and be slow at the first burst").fix(off...)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/coreos/go-systemd/v22/unit"
+
+	"github.com/sandboxd/sandboxd/cgroups"
 )
 
 const service = "sandboxd.service"
@@ -16,27 +18,27 @@ func (h Host) delegation() Finding {
 	switch {
 	case err != nil:
 		return unreadable(err)
-	case tree.v1:
+	case tree.Version == cgroups.V1:
 		return OK.because("cgroup v1 needs none")
 	case h.exists("/run/systemd/system"):
 		return h.unitDelegation()
 	case h.Status != nil:
 		return OK.because("the running daemon has its controllers")
-	case tree.mount == "":
+	case tree.Mount == "":
 		return Unknown.because("there is no cgroup tree to look at")
 	}
-	have, err := h.read(tree.own + "/cgroup.controllers")
+	have, err := h.read(tree.Dir + "/cgroup.controllers")
 	if err != nil {
 		return unreadable(err)
 	}
 	if missing := lacking(controllersV2, strings.Fields(have)); missing != "" {
-		if tree.own == tree.mount {
-			return Problem.because("%s is not given %s", tree.own, missing).fix("# see the fix for cgroups")
+		if tree.Dir == tree.Mount {
+			return Problem.because("%s is not given %s", tree.Dir, missing).fix("# see the fix for cgroups")
 		}
-		return Problem.because("a daemon started from here would be in %s, which is not given %s", tree.own, missing).
-			fix("echo +cpu +cpuset +memory +pids | sudo tee " + quote(path.Dir(tree.own)+"/cgroup.subtree_control"))
+		return Problem.because("a daemon started from here would be in %s, which is not given %s", tree.Dir, missing).
+			fix("echo +cpu +cpuset +memory +pids | sudo tee " + quote(path.Dir(tree.Dir)+"/cgroup.subtree_control"))
 	}
-	return OK.because("no systemd; %s has the controllers", tree.own)
+	return OK.because("no systemd; %s has the controllers", tree.Dir)
 }
 
 func (h Host) unitDelegation() Finding {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/sandboxd/sandboxd/cgroups"
 )
 
 func FuzzNoTopologyGivesACPUToBothRunsAndDaemon(f *testing.F) {
@@ -27,12 +29,13 @@ func FuzzNoTopologyGivesACPUToBothRunsAndDaemon(f *testing.F) {
 func FuzzMemoryLimitsAreSoughtBelowTheMount(f *testing.F) {
 	f.Add("0::/a/b\n", "/")
 	f.Add("4:cpu,memory:/x y/../..\n", `/x\040y`)
-	f.Fuzz(func(t *testing.T, cgroups, root string) {
+	f.Fuzz(func(t *testing.T, membership, root string) {
 		if len(strings.Fields("x"+root+"x")) > 1 || root == "" || root == "-" {
 			return // The kernel escapes spaces, and a root is a path.
 		}
 		mounts := fmt.Sprintf("1 1 0:1 %s /mnt rw - cgroup2 none rw\n2 1 0:2 %[1]s /mnt rw - cgroup none rw,memory\n", root)
-		for _, name := range limitFiles(cgroups, mounts) {
+		own, _ := cgroups.ParsePlacement(membership, mounts) // After an error there are no files.
+		for _, name := range limitFiles(own) {
 			if !strings.HasPrefix(name, "/mnt/") {
 				t.Errorf("got %q", name)
 			}

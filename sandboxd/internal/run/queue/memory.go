@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/sandboxd/sandboxd/cgroups"
 	"github.com/sandboxd/sandboxd/client/api"
 )
 
@@ -31,8 +31,12 @@ func AvailableMemory(root fs.FS) (api.Size, error) {
 	if _, err := fmt.Sscanf(texts[0], "MemTotal: %d kB", &kib); err != nil {
 		return 0, fmt.Errorf("read MemTotal in /proc/meminfo: %w", err)
 	}
+	own, err := cgroups.ParsePlacement(texts[1], texts[2])
+	if err != nil {
+		return 0, fmt.Errorf("find the available memory: %w", err)
+	}
 	least := kib << 10
-	for _, name := range limitFiles(texts[1], texts[2]) {
+	for _, name := range limitFiles(own) {
 		text, err := fs.ReadFile(root, strings.TrimPrefix(name, "/"))
 		value := strings.TrimSpace(string(text))
 		if errors.Is(err, fs.ErrNotExist) || value == "max" {
@@ -49,40 +53,18 @@ func AvailableMemory(root fs.FS) (api.Size, error) {
 	return least, nil
 }
 
-// limitFiles lists the files that may hold a limit, from our cgroups up to their mounts.
-func limitFiles(cgroups, mounts string) (files []string) {
-	own := map[string]string{} // by file system type
-	for line := range strings.Lines(cgroups) {
-		switch fields := strings.SplitN(strings.TrimSuffix(line, "\n"), ":", 3); {
-		case len(fields) < 3:
-		case fields[1] == "":
-			own["cgroup2"] = fields[2]
-		case slices.Contains(strings.Split(fields[1], ","), "memory"):
-			own["cgroup"] = fields[2]
-		}
+// limitFiles lists the files that may hold a limit, from our cgroup up to its mount.
+func limitFiles(own cgroups.Placement) (files []string) {
+	// Past memory.high runs are throttled, which would cost them their time limits.
+	names := []string{"memory.max", "memory.high"}
+	if own.Version == cgroups.V1 {
+		names = []string{"memory.limit_in_bytes"}
 	}
-	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace
-	for line := range strings.Lines(mounts) {
-		before, after, _ := strings.Cut(line, " - ")
-		mount, system := strings.Fields(before), strings.Fields(after)
-		if len(mount) < 5 || len(system) < 3 || own[system[0]] == "" {
-			continue
+	for dir, inside := own.Dir, own.Dir != ""; inside; dir = path.Dir(dir) {
+		for _, name := range names {
+			files = append(files, path.Join(dir, name))
 		}
-		// Past memory.high runs are throttled, which would cost them their time limits.
-		names := []string{"memory.max", "memory.high"}
-		if system[0] == "cgroup" {
-			if !slices.Contains(strings.Split(system[2], ","), "memory") {
-				continue
-			}
-			names = []string{"memory.limit_in_bytes"}
-		}
-		below, inside := strings.CutPrefix(own[system[0]]+"/", strings.TrimSuffix(unescape(mount[3]), "/")+"/")
-		for dir := path.Clean("/" + below); inside; dir = path.Dir(dir) {
-			for _, name := range names {
-				files = append(files, path.Join(unescape(mount[4]), dir, name))
-			}
-			inside = dir != "/"
-		}
+		inside = len(dir) > len(own.Mount) && dir != path.Dir(dir)
 	}
 	return files
 }
