@@ -58,10 +58,8 @@ func (c *Client) retry(ctx context.Context, when repeat, attempt func() error) e
 		if c.onRetry != nil {
 			c.onRetry(err, pause)
 		}
-		select {
-		case <-ctx.Done():
+		if contract.Sleep(ctx, pause) != nil {
 			return fmt.Errorf("%w while waiting to try again after: %w", ctx.Err(), err)
-		case <-time.After(pause):
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/fleet"
 	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 	"github.com/sandboxd/sandboxd/client/internal/fleet/natstest"
 	"github.com/sandboxd/sandboxd/client/internal/fleet/worker"
 	"github.com/sandboxd/sandboxd/client/private/privatetest"
@@ -113,7 +114,7 @@ func receive[T any](r *rig, from <-chan T) (value T) {
 func (r *rig) until(what string, holds func() bool) {
 	r.t.Helper()
 	for !holds() {
-		if broker.Sleep(r.ctx, 20*time.Millisecond) != nil {
+		if contract.Sleep(r.ctx, 20*time.Millisecond) != nil {
 			r.t.Fatalf("waited in vain until %s", what)
 		}
 	}

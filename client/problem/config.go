@@ -62,7 +62,9 @@ func readYAML(n *tree.Node, values constants) conf.Value {
 	return conf.Parse(n.Path, data)
 }
 
-func refuse(v conf.Value, what string) { v.Failf("%s: %w", what, ErrUnsupported) }
+func failUnsupported(v conf.Value, format string, args ...any) {
+	v.Failf("%s: %w", fmt.Sprintf(format, args...), ErrUnsupported)
+}
 
 func seconds(s float64) time.Duration { return time.Duration(math.Round(s*1e6)) * time.Microsecond }
 
@@ -77,7 +79,7 @@ func (p *Package) readConfig(doc conf.Value) error {
 		}
 		version := Format(v.Text())
 		if version != FormatLegacy && version != FormatLegacyICPC && !version.current() {
-			refuse(v, fmt.Sprintf("version %q", version))
+			failUnsupported(v, "version %q", version)
 		} else if p.Format != FormatPlain {
 			p.Format = version
 		}
@@ -136,7 +138,7 @@ func (p *Package) readType(v conf.Value) {
 		case t == "multi-pass" && p.takesCurrentKeys():
 			p.config.passes = 2
 		default:
-			refuse(v, fmt.Sprintf("%q in format %s", t, p.Format))
+			failUnsupported(v, "%q in format %s", t, p.Format)
 		}
 	}
 }
@@ -158,14 +160,14 @@ func (p *Package) readLegacyKey(key string, v conf.Value) bool {
 			case p.config.custom && word == "multi-pass": // DOMjudge's
 				p.config.passes = 2
 			default:
-				refuse(v, fmt.Sprintf("%q", word))
+				failUnsupported(v, "%q", word)
 			}
 		}
 	case "grading", "scoring":
 		for key, v := range v.Pairs() {
 			switch {
 			case key == "objective" && v.Text() != "max":
-				refuse(v, fmt.Sprintf("%q", v.Text()))
+				failUnsupported(v, "%q", v.Text())
 			case key != "objective" && key != "show_test_data_groups":
 				v.Unknown()
 			}

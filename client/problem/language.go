@@ -9,18 +9,16 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 	"github.com/sandboxd/sandboxd/client/sourcetext"
 )
 
 // findLanguage looks up an id, an alias or a code of the Kattis format.
 func findLanguage(known []api.Language, name string) (api.Language, bool) {
-	name = strings.ToLower(name)
-	for _, l := range known {
-		if l.ID == name || slices.Contains(l.Aliases, name) {
-			return l, true
-		}
+	if l, ok := contract.FindLanguage(known, name); ok {
+		return l, true
 	}
-	switch name {
+	switch strings.ToLower(name) {
 	case pythonCode, numpyCode:
 		return findLanguage(known, cpythonID)
 	case "lisp":
@@ -119,7 +117,7 @@ func (s Solution) detect(known []api.Language) (string, error) {
 	case 1:
 		return found[0], nil
 	}
-	return "", invalid(fmt.Errorf("the files %q are in several languages (%s): name one", strings.Join(names, ", "), strings.Join(found, ", ")))
+	return "", invalidf("the files %q are in several languages (%s): name one", strings.Join(names, ", "), strings.Join(found, ", "))
 }
 
 func detectFile(known []api.Language, name string, data []byte) string {

@@ -102,12 +102,12 @@ type testCase struct {
 func Open(path string) (*Package, error) {
 	t, err := tree.Open(path)
 	if err != nil {
-		return nil, invalid(fmt.Errorf("open problem %s: %w", path, err))
+		return nil, invalidf("open problem %s: %w", path, err)
 	}
 	p := &Package{Name: t.Name, tree: t}
 	if err := p.read(); err != nil {
 		_ = t.Close()
-		return nil, invalid(fmt.Errorf("read problem %s: %w", path, err))
+		return nil, invalidf("read problem %s: %w", path, err)
 	}
 	return p, nil
 }
@@ -126,7 +126,7 @@ type invalidError struct{ error }
 
 func (e invalidError) Unwrap() []error { return []error{e.error, ErrInvalid} }
 
-func invalid(err error) error { return invalidError{err} }
+func invalidf(format string, args ...any) error { return invalidError{fmt.Errorf(format, args...)} }
 
 func unsupported(where, what string) error {
 	return fmt.Errorf("%s: %s: %w", where, what, ErrUnsupported)

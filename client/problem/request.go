@@ -115,7 +115,7 @@ func (p *Package) ownFiles(ctx context.Context, s *sender, l api.Language, files
 		}
 		var err error
 		if files[name], err = text.Clean(data); err != nil {
-			return nil, invalid(fmt.Errorf("%s: %w", name, err))
+			return nil, invalidf("%s: %w", name, err)
 		}
 	}
 	return s.sources(ctx, l, files)
@@ -136,7 +136,7 @@ func (p *Package) Submission(ctx context.Context, d Daemon, prob api.Problem, s 
 		return api.Submission{}, errors.New("the problem has no time limit: set Limits.CPU, or derive it")
 	}
 	if err := p.admit(known, l, s); err != nil {
-		return api.Submission{}, invalid(err)
+		return api.Submission{}, invalidError{err}
 	}
 	out := &sender{daemon: d}
 	files, err := out.sources(ctx, l, s.Files)

@@ -86,7 +86,7 @@ func (s *settings) readTestKey(key string, v conf.Value) bool {
 func (s *settings) readGroupKey(key string, v conf.Value) bool {
 	switch key {
 	case "static_validation_score", "static_validator_args":
-		refuse(v, "static validation")
+		failUnsupported(v, "static validation")
 	case "require_pass":
 		for _, item := range v.Items() {
 			s.scoring.requirePass = append(s.scoring.requirePass, tree.CleanName(item.Text()))
@@ -119,7 +119,7 @@ func (s *settings) readLegacyKey(key string, v conf.Value) bool {
 		}
 	case "grading":
 		if v.Text() != "default" {
-			refuse(v, fmt.Sprintf("a %q grader", v.Text()))
+			failUnsupported(v, "a %q grader", v.Text())
 		}
 	case "grader_flags":
 		s.grader = readGraderFlags(v)
@@ -127,7 +127,7 @@ func (s *settings) readLegacyKey(key string, v conf.Value) bool {
 		s.acceptScore = v.Number(0, maxPoints)
 	case "reject_score":
 		if v.Number(-maxPoints, maxPoints) != 0 {
-			refuse(v, "a score for rejected tests")
+			failUnsupported(v, "a score for rejected tests")
 		}
 	case "range":
 		s.most = readRange(v)

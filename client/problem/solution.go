@@ -1,7 +1,6 @@
 package problem
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -34,11 +33,11 @@ func ReadSolution(paths ...string) (Solution, error) {
 	var files fileSet
 	for _, name := range paths {
 		if err := files.addPath(name); err != nil {
-			return Solution{}, invalid(fmt.Errorf("read solution %s: %w", name, err))
+			return Solution{}, invalidf("read solution %s: %w", name, err)
 		}
 	}
 	if len(files.content) == 0 {
-		return Solution{}, invalid(errors.New("read solution: no source files"))
+		return Solution{}, invalidf("read solution: no source files")
 	}
 	return Solution{Files: files.content}, nil
 }

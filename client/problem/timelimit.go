@@ -67,7 +67,7 @@ func (p *Package) DeriveTimeLimit(ctx context.Context, d Daemon, prob api.Proble
 		}
 	}
 	if !timed {
-		return 0, invalid(fmt.Errorf("no time limit is given, and none can be derived: %w", obstacle))
+		return 0, invalidf("no time limit is given, and none can be derived: %w", obstacle)
 	}
 	return p.limitFor(slowest), nil
 }

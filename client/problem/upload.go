@@ -37,12 +37,12 @@ func (open opener) copyTo(ctx context.Context, w io.Writer) (int64, error) {
 	}
 	r, err := open()
 	if err != nil {
-		return 0, invalid(err)
+		return 0, invalidError{err}
 	}
 	defer func() { _ = r.Close() }()
 	n, err := io.Copy(w, r)
 	if err != nil {
-		return n, invalid(err)
+		return n, invalidError{err}
 	}
 	return n, nil
 }
@@ -71,7 +71,7 @@ func (s *sender) node(ctx context.Context, n *tree.Node, verbatim bool) (source 
 	open := opener(n.Open)
 	if !verbatim {
 		if open, err = cleaned(n); err != nil {
-			return source, invalid(fmt.Errorf("%s: %w", n.Path, err))
+			return source, invalidf("%s: %w", n.Path, err)
 		}
 	}
 	if source, err = s.send(ctx, open, n.Size); err != nil {
@@ -91,7 +91,7 @@ func (s *sender) sources(ctx context.Context, l api.Language, files map[string][
 		}
 		name = sourceName(l, name)
 		if _, taken := sources[name]; taken {
-			return nil, invalid(fmt.Errorf("two files are called %q but for their extension's spelling", name))
+			return nil, invalidf("two files are called %q but for their extension's spelling", name)
 		}
 		sources[name] = source
 	}
@@ -126,7 +126,7 @@ func (s *sender) store(ctx context.Context, open opener, id api.FileID) (api.Sou
 	}
 	r, err := open()
 	if err != nil {
-		return api.Source{}, invalid(err)
+		return api.Source{}, invalidError{err}
 	}
 	defer func() { _ = r.Close() }()
 	f, err := s.daemon.Upload(ctx, r)

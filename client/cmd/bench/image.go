@@ -29,10 +29,7 @@ func measureImage(ctx context.Context, b *bench) error {
 	of := func(name string, request api.Run) *series {
 		return &series{name: name, clients: 1, runs: b.runs, start: func(int) (usage, error) {
 			result, err := b.sandboxd.expect(ctx, request, api.StatusOK)
-			if err != nil {
-				return usage{}, err
-			}
-			return usageOf(result.Usage), nil
+			return usageOf(result.Usage), err
 		}}
 	}
 	host, image := of(nameHostRoot, onHost), of("image", inImage)

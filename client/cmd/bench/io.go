@@ -127,11 +127,8 @@ func (s sandboxd) copies(ctx context.Context, copier job, input string) (*series
 	start := func(int) (usage, error) {
 		request.Argv = []string{request.Argv[0], nonce()}
 		result, err := s.expect(ctx, request, api.StatusOK)
-		if err != nil {
-			return usage{}, err
-		}
 		last = result.Stdout
-		return usageOf(result.Usage), nil
+		return usageOf(result.Usage), err
 	}
 	tidy := func() error { return errors.Join(complete(last.Size), s.Delete(ctx, last.ID)) }
 	return &series{name: nameSandboxd, start: start, tidy: tidy}, errors.Join(requestErr, err)

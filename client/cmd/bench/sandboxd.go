@@ -37,19 +37,18 @@ func (s sandboxd) prepare(ctx context.Context, j job) (starter, error) {
 	}
 	return func(int) (usage, error) {
 		result, err := s.expect(ctx, request, want)
-		if err != nil {
-			return usage{}, err
-		}
-		return usageOf(result.Usage), nil
+		return usageOf(result.Usage), err
 	}, err
 }
 
-func (s sandboxd) expect(ctx context.Context, request api.Run, want api.Status) (*api.Result, error) {
+func (s sandboxd) expect(ctx context.Context, request api.Run, want api.Status) (api.Result, error) {
 	result, err := s.Run(ctx, request)
-	if err == nil && result.Status != want {
-		return nil, fmt.Errorf("the program ended with %s, not %s: %q", result.Status, want, result.Message)
+	if err != nil {
+		return api.Result{}, err
+	} else if result.Status != want {
+		return api.Result{}, fmt.Errorf("the program ended with %s, not %s: %q", result.Status, want, result.Message)
 	}
-	return result, err
+	return *result, nil
 }
 
 // judge is a daemon or a fleet.

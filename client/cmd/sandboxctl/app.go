@@ -86,6 +86,19 @@ func (a *app) action(do func(ctx context.Context, args []string) error) func(*co
 	}
 }
 
+// daemonAction is action for a command that works on the daemon that connect returns.
+func (a *app) daemonAction(connect func(context.Context) (*client.Client, error), do daemonCommand) func(*cobra.Command, []string) {
+	return a.action(func(ctx context.Context, args []string) error {
+		c, err := connect(ctx)
+		if err != nil {
+			return err
+		}
+		return do(ctx, c, args)
+	})
+}
+
+type daemonCommand func(ctx context.Context, c *client.Client, args []string) error
+
 // connect returns the client. If root names no socket and the default one does
 // not exist, it starts a daemon for the life of the command.
 func (a *app) connect(ctx context.Context) (*client.Client, error) {
@@ -143,6 +156,14 @@ func (a *app) notef(format string, args ...any) {
 func (a *app) print(text string) error {
 	_, err := io.WriteString(a.stdout, text)
 	return outputError(err)
+}
+
+// show prints object with --json, and otherwise text.
+func (a *app) show(object any, text string) error {
+	if a.json {
+		return a.printJSON(object)
+	}
+	return a.print(text)
 }
 
 // printJSON writes one of the API's objects to standard output.

@@ -55,11 +55,7 @@ func (a *app) doctor(ctx context.Context, config string) error {
 		return err
 	}
 	report := doctor.Examine(host)
-	if a.json {
-		err = a.printJSON(report)
-	} else {
-		err = a.print(report.Format(term.StyleFor(a.stdout), term.Columns(a.stdout)))
-	}
+	err = a.show(report, report.Format(term.StyleFor(a.stdout), term.Columns(a.stdout)))
 	if err == nil && report.Count(doctor.Problem) > 0 {
 		return exitNotOK
 	}

@@ -13,13 +13,7 @@ import (
 )
 
 func addImageFlag(cmd *cobra.Command, image *string) {
-	cmd.Flags().Func("image", "use the image with this tag or digest (`ref`) in place of the host's root", func(ref string) error {
-		// An unset shell variable must not select the host's compilers.
-		if *image = ref; ref == "" {
-			return errors.New("want a tag or a digest")
-		}
-		return nil
-	})
+	cmd.Flags().Func("image", "use the image with this tag or digest (`ref`) in place of the host's root", setNonEmpty(image, "want a tag or a digest"))
 }
 
 func addEnvironmentFlags(cmd *cobra.Command, image *string, deterministic *bool) {
@@ -39,35 +33,28 @@ func (a *app) connectLasting(ctx context.Context) (*client.Client, error) {
 }
 
 // connectIn connects for work in an image, or with none, in the host's root.
-func (a *app) connectIn(ctx context.Context, image string) (imageClient, error) {
-	connect := a.connect
+func (a *app) connectIn(ctx context.Context, image string) (*client.Client, error) {
 	if image != "" {
-		connect = a.connectLasting
+		return a.connectLasting(ctx)
 	}
-	c, err := connect(ctx)
-	return imageClient{c, image}, err
+	return a.connect(ctx)
 }
 
-// imageClient is a client whose languages are those of an image.
-type imageClient struct {
-	*client.Client
-	image string
-}
-
-func (c imageClient) Languages(ctx context.Context) ([]api.Language, error) {
-	return languagesIn(ctx, c.Client, c.image)
-}
-
-// languageLister is a daemon or a fleet.
-type languageLister interface {
-	Languages(context.Context) ([]api.Language, error)
+// daemonOrFleet is a *client.Client or a *fleet.Client.
+type daemonOrFleet interface {
+	backend
 	ImageLanguages(ctx context.Context, ref string) ([]api.Language, error)
 }
 
-// languagesIn lists the languages of an image, or with none, those of the host.
-func languagesIn(ctx context.Context, c languageLister, image string) ([]api.Language, error) {
-	if image == "" {
-		return c.Languages(ctx)
+// inImage is a backend whose languages are those of an image, or with none, the host's.
+type inImage struct {
+	daemonOrFleet
+	image string
+}
+
+func (b inImage) Languages(ctx context.Context) ([]api.Language, error) {
+	if b.image == "" {
+		return b.daemonOrFleet.Languages(ctx)
 	}
-	return c.ImageLanguages(ctx, image)
+	return b.ImageLanguages(ctx, b.image)
 }

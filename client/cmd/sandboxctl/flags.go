@@ -74,10 +74,28 @@ func parsePriority(text string) (api.Priority, error) {
 	return "", errors.New("want live or batch")
 }
 
-// parsePath keeps an unset shell variable from passing for no flag, and so selecting another daemon.
-func parsePath(text string) (string, error) {
-	if text == "" {
-		return "", errors.New("the path is empty")
+// setNonEmpty refuses an empty value. An unset shell variable must not pass for an
+// absent flag, and so select another daemon, the host's compilers or an inherited network.
+func setNonEmpty[T ~string](target *T, problem string) func(string) error {
+	return func(text string) error {
+		if *target = T(text); text == "" {
+			return errors.New(problem)
+		}
+		return nil
 	}
-	return text, nil
+}
+
+func parsePath(text string) (path string, err error) {
+	err = setNonEmpty(&path, "the path is empty")(text)
+	return path, err
+}
+
+// wantArgs fails with usage unless there are from least to most arguments.
+func wantArgs(least, most int, usage string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return errors.New(usage)
+		}
+		return nil
+	}
 }

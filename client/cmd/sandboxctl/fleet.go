@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/fleet"
 )
 
@@ -51,24 +50,15 @@ func (a *app) connectFleet(ctx context.Context) (*fleet.Client, error) {
 // connectBackend is connectIn for a command that can use a fleet.
 func (a *app) connectBackend(ctx context.Context, image string) (backend, error) {
 	if !a.usesFleet() {
-		return a.connectIn(ctx, image)
+		c, err := a.connectIn(ctx, image)
+		return inImage{c, image}, err
 	}
 	c, err := a.connectFleet(ctx)
 	if err != nil {
 		return nil, err
 	}
-	b := imageFleet{c, image}
+	b := inImage{c, image}
 	// Without a worker, or one that has the image, say so before any data is sent.
 	_, err = b.Languages(ctx)
 	return b, err
-}
-
-// imageFleet is a fleet whose languages are those of an image.
-type imageFleet struct {
-	*fleet.Client
-	image string
-}
-
-func (c imageFleet) Languages(ctx context.Context) ([]api.Language, error) {
-	return languagesIn(ctx, c.Client, c.image)
 }

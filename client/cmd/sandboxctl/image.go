@@ -30,7 +30,7 @@ func newImageCommand(a *app) *cobra.Command {
 		Use:   "remove [--force] REF",
 		Short: "Remove an image with all of its tags",
 		Args:  cobra.ExactArgs(1),
-		Run: a.lastingAction(func(ctx context.Context, c *client.Client, args []string) error {
+		Run: a.daemonAction(a.connectLasting, func(ctx context.Context, c *client.Client, args []string) error {
 			return a.removeImage(ctx, c, args[0], force)
 		}),
 	}
@@ -39,35 +39,24 @@ func newImageCommand(a *app) *cobra.Command {
 		Use:   "list",
 		Short: "List the images",
 		Args:  cobra.NoArgs,
-		Run:   a.lastingAction(a.listImages),
+		Run:   a.daemonAction(a.connectLasting, a.listImages),
 	}, &cobra.Command{
 		Use:   "inspect REF",
 		Short: "Show the image with this tag or digest",
 		Args:  cobra.ExactArgs(1),
-		Run:   a.lastingAction(a.inspectImage),
+		Run:   a.daemonAction(a.connectLasting, a.inspectImage),
 	}, &cobra.Command{
 		Use:   "tag REF TAG",
 		Short: "Give an image a tag, or move the tag to it",
 		Args:  cobra.ExactArgs(2),
-		Run:   a.lastingAction(a.tagImage),
+		Run:   a.daemonAction(a.connectLasting, a.tagImage),
 	}, &cobra.Command{
 		Use:   "export REF FILE",
 		Short: "Write an image as a tar, to standard output if FILE is -",
 		Args:  cobra.ExactArgs(2),
-		Run:   a.lastingAction(a.exportImage),
+		Run:   a.daemonAction(a.connectLasting, a.exportImage),
 	})
 	return cmd
-}
-
-// lastingAction is action for a command that a private daemon cannot serve.
-func (a *app) lastingAction(do func(context.Context, *client.Client, []string) error) func(*cobra.Command, []string) {
-	return a.action(func(ctx context.Context, args []string) error {
-		c, err := a.connectLasting(ctx)
-		if err != nil {
-			return err
-		}
-		return do(ctx, c, args)
-	})
 }
 
 func (a *app) listImages(ctx context.Context, c *client.Client, _ []string) error {
@@ -75,10 +64,7 @@ func (a *app) listImages(ctx context.Context, c *client.Client, _ []string) erro
 	if err != nil {
 		return err
 	}
-	if a.json {
-		return a.printJSON(api.ImageList{Images: images})
-	}
-	return a.print(view.For(a.stdout).Images(images))
+	return a.show(api.ImageList{Images: images}, view.For(a.stdout).Images(images))
 }
 
 func (a *app) inspectImage(ctx context.Context, c *client.Client, args []string) error {
@@ -86,10 +72,7 @@ func (a *app) inspectImage(ctx context.Context, c *client.Client, args []string)
 	if err != nil {
 		return err
 	}
-	if a.json {
-		return a.printJSON(image)
-	}
-	return a.print(view.For(a.stdout).Image(image))
+	return a.show(image, view.For(a.stdout).Image(image))
 }
 
 func (a *app) tagImage(ctx context.Context, c *client.Client, args []string) error {
@@ -116,10 +99,7 @@ func (a *app) removeImage(ctx context.Context, c *client.Client, ref string, for
 
 // printDigest prints what a script needs of an image.
 func (a *app) printDigest(image api.Image) error {
-	if a.json {
-		return a.printJSON(image)
-	}
-	return a.print(term.Escape(string(image.Digest)) + "\n")
+	return a.show(image, term.Escape(string(image.Digest))+"\n")
 }
 
 func (a *app) exportImage(ctx context.Context, c *client.Client, args []string) error {

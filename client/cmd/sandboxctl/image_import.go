@@ -39,7 +39,7 @@ SOURCE is a root folder, a tar of one, an OCI layout as a folder or a tar, or a
 and - is standard input.`,
 		Example: "  sandboxctl image import --tag contest:2026 contest.tar",
 		Args:    cobra.ExactArgs(1),
-		Run: a.lastingAction(func(ctx context.Context, c *client.Client, args []string) error {
+		Run: a.daemonAction(a.connectLasting, func(ctx context.Context, c *client.Client, args []string) error {
 			return a.importImage(ctx, c, opts, args[0], a.openImageSource)
 		}),
 	}
@@ -55,7 +55,7 @@ func newImagePullCommand(a *app) *cobra.Command {
 		Short:   "Import an image from a registry, and print its digest",
 		Example: "  sandboxctl image pull --tag contest:2026 registry.example.org/judge/contest:2026",
 		Args:    cobra.ExactArgs(1),
-		Run: a.lastingAction(func(ctx context.Context, c *client.Client, args []string) error {
+		Run: a.daemonAction(a.connectLasting, func(ctx context.Context, c *client.Client, args []string) error {
 			return a.importImage(ctx, c, opts, args[0], imagesource.Pull)
 		}),
 	}

@@ -2,7 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
+	"math"
 
 	"github.com/spf13/cobra"
 
@@ -28,13 +28,8 @@ PROBLEM is a Kattis or DOMjudge package, as a folder or a zip, or a folder of
 N.in with N.ans or N.out. All SOURCEs together are one submission.`,
 		Example: `  sandboxctl judge problems/leak solution.cpp
   sandboxctl judge --cpu 2s --main app.py tests/ app.py graph.py`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) < 2 {
-				return errors.New("name a problem and a solution, as in: sandboxctl judge PROBLEM main.cpp")
-			}
-			return nil
-		},
-		Run: a.action(func(ctx context.Context, args []string) error { return a.judge(ctx, opts, args[0], args[1:]) }),
+		Args: wantArgs(2, math.MaxInt, "name a problem and a solution, as in: sandboxctl judge PROBLEM main.cpp"),
+		Run:  a.action(func(ctx context.Context, args []string) error { return a.judge(ctx, opts, args[0], args[1:]) }),
 	}
 	f := cmd.Flags()
 	f.SortFlags = false
@@ -71,12 +66,7 @@ func (a *app) judge(ctx context.Context, opts judgeOptions, path string, sources
 	if err != nil {
 		return err
 	}
-	if a.json {
-		err = a.printJSON(report)
-	} else {
-		err = a.print(view.For(a.stdout).Report(report))
-	}
-	switch {
+	switch err := a.show(report, view.For(a.stdout).Report(report)); {
 	case err != nil:
 		return err
 	case faultOf(report) != exitOK:

@@ -26,12 +26,9 @@ func (a *app) showLanguages(ctx context.Context, image string) error {
 	if err != nil {
 		return err
 	}
-	languages, err := c.Languages(ctx)
+	languages, err := inImage{c, image}.Languages(ctx)
 	if err != nil {
 		return err
 	}
-	if a.json {
-		return a.printJSON(api.LanguageList{Languages: languages})
-	}
-	return a.print(view.For(a.stdout).Languages(languages))
+	return a.show(api.LanguageList{Languages: languages}, view.For(a.stdout).Languages(languages))
 }

@@ -29,13 +29,17 @@ type problemOptions struct {
 }
 
 func (o *problemOptions) addFlags(cmd *cobra.Command) {
-	f := cmd.Flags()
-	f.Var(limitFlag(&o.cpu, "duration", api.ParseDuration), "cpu", "CPU time for each test, in place of the problem's")
-	f.Var(limitFlag(&o.memory, "size", api.ParseSize), "memory", "memory for each test, in place of the problem's")
-	f.Func("rerun-margin", "run a test again if it ends at most this `share` over the CPU limit, such as 0.1", o.setRerun)
+	o.addLimitFlags(cmd)
+	cmd.Flags().Func("rerun-margin", "run a test again if it ends at most this `share` over the CPU limit, such as 0.1", o.setRerun)
 	o.addPythonFlag(cmd)
 	addEnvironmentFlags(cmd, &o.image, &o.deterministic)
 	addQueueFlags(cmd, &o.tenant, &o.priority)
+}
+
+func (o *problemOptions) addLimitFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.Var(limitFlag(&o.cpu, "duration", api.ParseDuration), "cpu", "CPU time for each test, in place of the problem's")
+	f.Var(limitFlag(&o.memory, "size", api.ParseSize), "memory", "memory for each test, in place of the problem's")
 }
 
 func (o *problemOptions) addPythonFlag(cmd *cobra.Command) {

@@ -41,14 +41,11 @@ The originals stay as they are. Replays and rejudgings are passed over.`,
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.StringVar(&opts.problemHash, "problem-hash", "", "only those whose record has this problem `hash`")
-	f.StringVar(&opts.filter.Tenant, "tenant", "", "only those of the tenant with this `name`")
-	f.Func("since", "only those from this `time` on: an age such as 2h, a date, or RFC 3339", setMoment(&opts.filter.Since))
-	f.Func("until", "only those before this `time`", setMoment(&opts.filter.Until))
+	addFilterFlags(cmd, &opts.filter)
 	f.BoolVar(&opts.all, "all", false, "every submission, whatever its problem was")
 	f.BoolVar(&opts.dryRun, "dry-run", false, "only list the submissions")
 	f.IntVar(&opts.jobs, "jobs", 4, "keep `n` submissions in the queue at a time")
-	f.Var(limitFlag(&opts.cpu, "duration", api.ParseDuration), "cpu", "CPU time for each test, in place of the problem's")
-	f.Var(limitFlag(&opts.memory, "size", api.ParseSize), "memory", "memory for each test, in place of the problem's")
+	opts.addLimitFlags(cmd)
 	opts.addPythonFlag(cmd)
 	cmd.Flags().Lookup("python").Usage = "the `implementation` of Python 3 that a time limit is derived on: pypy or cpython"
 	return cmd
@@ -83,10 +80,8 @@ func (a *app) rejudge(ctx context.Context, opts rejudgeOptions, path string, ids
 	switch {
 	case err != nil:
 		return err
-	case opts.dryRun && a.json:
-		return a.printJSON(api.SubmissionList{Submissions: chosen})
 	case opts.dryRun:
-		return a.print(view.For(a.stdout).Submissions(chosen))
+		return a.show(api.SubmissionList{Submissions: chosen}, view.For(a.stdout).Submissions(chosen))
 	case len(chosen) == 0:
 		return inputErrorf("no finished submission matches")
 	}

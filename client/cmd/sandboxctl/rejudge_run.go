@@ -76,12 +76,7 @@ func (r *rejudging) report(ctx context.Context, chosen []api.Summary, results []
 			text.WriteString(view.Rejudged(c) + "\n")
 		}
 	}
-	var err error
-	if r.app.json {
-		err = r.app.printJSON(all)
-	} else {
-		err = r.app.print(fmt.Sprintf("%srejudged %d of %d; %d changed\n", &text, len(all), len(chosen), changed))
-	}
+	err := r.app.show(all, fmt.Sprintf("%srejudged %d of %d; %d changed\n", &text, len(all), len(chosen), changed))
 	if err = cmp.Or(err, ctx.Err()); err == nil && status != exitOK {
 		return status
 	}
@@ -101,7 +96,7 @@ func (r *rejudging) one(ctx context.Context, original api.Summary) (*api.Compari
 	}
 	// The package adds the files that it includes for this language.
 	r.mu.Lock()
-	prepared, err := r.pkg.Submission(ctx, imageClient{r.client, cmp.Or(stored.Problem.Image, stored.Image)}, r.problem, solution)
+	prepared, err := r.pkg.Submission(ctx, inImage{r.client, cmp.Or(stored.Problem.Image, stored.Image)}, r.problem, solution)
 	r.mu.Unlock()
 	if err != nil {
 		return nil, err

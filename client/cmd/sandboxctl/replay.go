@@ -13,6 +13,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/internal/cli/bundle"
 	"github.com/sandboxd/sandboxd/client/internal/cli/term"
 	"github.com/sandboxd/sandboxd/client/internal/cli/view"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 type replayOptions struct {
@@ -60,12 +61,7 @@ func (a *app) replay(ctx context.Context, opts replayOptions, target string) err
 	} else if err != nil {
 		return err
 	}
-	if a.json {
-		err = a.printJSON(comparison)
-	} else {
-		err = a.print(view.Comparison(comparison))
-	}
-	switch {
+	switch err := a.show(comparison, view.Comparison(comparison)); {
 	case err != nil:
 		return err
 	case comparison.Replay.Verdict == api.VerdictInternalError:
@@ -101,9 +97,7 @@ func compareReplay(ctx context.Context, c *client.Client, begin func() (*api.Rep
 	}
 	comparison, err := c.Comparison(ctx, accepted.ID)
 	if err != nil && ctx.Err() != nil {
-		withdraw, stop := context.WithTimeout(context.WithoutCancel(ctx), withdrawGrace)
-		defer stop()
-		_, _ = c.Cancel(withdraw, accepted.ID) // err is what the user needs to hear
+		contract.Withdraw(ctx, c, accepted.ID)
 	}
 	return comparison, err
 }

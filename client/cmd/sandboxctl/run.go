@@ -2,7 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
+	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,13 +30,8 @@ a terminal, is read to its end and sent. Output is printed when the program has
 ended. "sandboxctl status" shows the default and the largest limits.`,
 		Example: `  sandboxctl run --seccomp compile --file main.cpp --collect a.out -- g++ -O2 main.cpp
   sandboxctl run --cpu 1.5s --memory 256MiB -- ./a.out < input.txt`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return errors.New("name the program to run, as in: sandboxctl run -- ./a.out")
-			}
-			return nil
-		},
-		Run: a.action(func(ctx context.Context, argv []string) error { return a.run(ctx, opts, argv) }),
+		Args: wantArgs(1, math.MaxInt, "name the program to run, as in: sandboxctl run -- ./a.out"),
+		Run:  a.action(func(ctx context.Context, argv []string) error { return a.run(ctx, opts, argv) }),
 	}
 	f := cmd.Flags()
 	f.SetInterspersed(false) // what follows the program is the program's
@@ -71,11 +66,10 @@ func (a *app) run(ctx context.Context, opts runOptions, argv []string) (err erro
 		request.Collect = append(request.Collect, out.name)
 	}
 
-	connection, err := a.connectIn(ctx, request.Image)
+	c, err := a.connectIn(ctx, request.Image)
 	if err != nil {
 		return err
 	}
-	c := connection.Client
 	if request.Files, err = sendInputs(ctx, c, inputs, request.Collect); err != nil {
 		return err
 	}

@@ -53,11 +53,7 @@ func (a *app) showStatus(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if a.json {
-		err = a.printJSON(status)
-	} else {
-		err = a.print(formatStatus(term.StyleFor(a.stdout), c.Socket(), status))
-	}
+	err = a.show(status, formatStatus(term.StyleFor(a.stdout), c.Socket(), status))
 	if err == nil && !status.Ready {
 		return exitNotOK
 	}

@@ -29,11 +29,7 @@ func (a *app) showFleet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if a.json {
-		err = a.printJSON(o)
-	} else {
-		err = a.print(view.For(a.stdout).Fleet(o))
-	}
+	err = a.show(o, view.For(a.stdout).Fleet(o))
 	if err == nil && !slices.ContainsFunc(o.Workers, func(w fleet.Worker) bool { return w.State == fleet.WorkerReady }) {
 		return exitNotOK
 	}

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/internal/cli/term"
 	"github.com/sandboxd/sandboxd/client/internal/cli/view"
@@ -24,51 +26,34 @@ func newSubmissionsCommand(a *app) *cobra.Command {
 		Use:   "show ID",
 		Short: "Show a submission's record and report",
 		Args:  cobra.ExactArgs(1),
-		Run:   a.action(func(ctx context.Context, args []string) error { return a.showRecord(ctx, args[0]) }),
+		Run:   a.daemonAction(a.connect, a.showRecord),
 	}, &cobra.Command{
 		Use:   "cancel ID",
 		Short: "Stop a submission that is queued or running",
 		Args:  cobra.ExactArgs(1),
-		Run:   a.action(func(ctx context.Context, args []string) error { return a.cancelSubmission(ctx, args[0]) }),
+		Run:   a.daemonAction(a.connect, a.cancelSubmission),
 	}, newSubmissionsEraseCommand(a))
 	return cmd
 }
 
-func (a *app) showRecord(ctx context.Context, id string) error {
-	c, err := a.connect(ctx)
+func (a *app) showRecord(ctx context.Context, c *client.Client, args []string) error {
+	record, err := c.Record(ctx, args[0])
 	if err != nil {
 		return err
 	}
-	record, err := c.Record(ctx, id)
-	if err != nil {
-		return err
-	}
-	if a.json {
-		return a.printJSON(record)
-	}
-	return a.print(view.For(a.stdout).Record(record))
+	return a.show(record, view.For(a.stdout).Record(record))
 }
 
-func (a *app) cancelSubmission(ctx context.Context, id string) error {
-	c, err := a.connect(ctx)
+func (a *app) cancelSubmission(ctx context.Context, c *client.Client, args []string) error {
+	report, err := c.Cancel(ctx, args[0])
 	if err != nil {
 		return err
 	}
-	report, err := c.Cancel(ctx, id)
-	switch {
-	case err != nil:
-		return err
-	case a.json:
-		err = a.printJSON(report)
-	case report.Verdict == api.VerdictCancelled:
-		err = a.print(id + " is cancelled\n")
-	default:
-		err = a.print(fmt.Sprintf("%s was done already: %s\n", id, term.Escape(string(report.Verdict))))
+	if report.Verdict == api.VerdictCancelled {
+		return a.show(report, args[0]+" is cancelled\n")
 	}
-	if err == nil && report.Verdict != api.VerdictCancelled {
-		return exitNotOK
-	}
-	return err
+	text := fmt.Sprintf("%s was done already: %s\n", args[0], term.Escape(string(report.Verdict)))
+	return cmp.Or(a.show(report, text), error(exitNotOK))
 }
 
 func newSubmissionsEraseCommand(a *app) *cobra.Command {
@@ -104,9 +89,6 @@ func (a *app) eraseTenant(ctx context.Context, tenant string, sure bool) error {
 	if err != nil {
 		return err
 	}
-	if a.json {
-		return a.printJSON(erased)
-	}
-	return a.print(fmt.Sprintf("erased %s, %s and %s\n",
+	return a.show(erased, fmt.Sprintf("erased %s, %s and %s\n",
 		view.Count(erased.Submissions, "submission"), view.Count(erased.Files, "file"), view.Count(erased.Builds, "build")))
 }

@@ -21,15 +21,22 @@ func newSubmissionsListCommand(a *app) *cobra.Command {
 		Example: `  sandboxctl submissions list --tenant team-7 --since 2h
   sandboxctl submissions list --since 2026-03-01 --until 2026-03-02 --json`,
 		Args: cobra.NoArgs,
-		Run:  a.action(func(ctx context.Context, _ []string) error { return a.listSubmissions(ctx, filter, limit) }),
+		Run: a.daemonAction(a.connect, func(ctx context.Context, c *client.Client, _ []string) error {
+			return a.listSubmissions(ctx, c, filter, limit)
+		}),
 	}
 	f := cmd.Flags()
 	f.SortFlags = false
+	addFilterFlags(cmd, &filter)
+	f.UintVar(&limit, "limit", 0, "stop after `n` of them (default: all)")
+	return cmd
+}
+
+func addFilterFlags(cmd *cobra.Command, filter *client.Filter) {
+	f := cmd.Flags()
 	f.StringVar(&filter.Tenant, "tenant", "", "only those of the tenant with this `name`")
 	f.Func("since", "only those from this `time` on: an age such as 2h, a date, or RFC 3339", setMoment(&filter.Since))
 	f.Func("until", "only those before this `time`", setMoment(&filter.Until))
-	f.UintVar(&limit, "limit", 0, "stop after `n` of them (default: all)")
-	return cmd
 }
 
 // setMoment reads an age, a date in the local zone, or a full time.
@@ -49,11 +56,7 @@ func setMoment(target *time.Time) func(string) error {
 	}
 }
 
-func (a *app) listSubmissions(ctx context.Context, filter client.Filter, limit uint) error {
-	c, err := a.connect(ctx)
-	if err != nil {
-		return err
-	}
+func (a *app) listSubmissions(ctx context.Context, c *client.Client, filter client.Filter, limit uint) error {
 	list := []api.Summary{}
 	for summary, err := range c.Submissions(ctx, filter) {
 		if err != nil {
@@ -65,8 +68,5 @@ func (a *app) listSubmissions(ctx context.Context, filter client.Filter, limit u
 		}
 		list = append(list, summary)
 	}
-	if a.json {
-		return a.printJSON(api.SubmissionList{Submissions: list})
-	}
-	return a.print(view.For(a.stdout).Submissions(list))
+	return a.show(api.SubmissionList{Submissions: list}, view.For(a.stdout).Submissions(list))
 }

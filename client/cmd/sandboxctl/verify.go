@@ -34,12 +34,7 @@ func newVerifyCommand(a *app) *cobra.Command {
 A submission whose language is not installed is skipped. The package is verified
 if at least one submission was judged, and all that were are as expected.`,
 		Example: "  sandboxctl verify examples/problems/balance",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("name one problem package, as in: sandboxctl verify PROBLEM")
-			}
-			return nil
-		},
+		Args:    wantArgs(1, 1, "name one problem package, as in: sandboxctl verify PROBLEM"),
 		Run: a.action(func(ctx context.Context, args []string) error {
 			pkg, err := a.openPackage(args[0], opts)
 			if err != nil {
@@ -97,11 +92,7 @@ func (a *app) verify(ctx context.Context, b backend, opts problemOptions, pkg *p
 	if result.Verified = view.TallyOf(result.Submissions).Verified(); !result.Verified {
 		status = max(status, exitNotOK)
 	}
-	if a.json {
-		err = a.printJSON(result)
-	} else {
-		err = a.print(grid.Footer(result.Submissions))
-	}
+	err = a.show(result, grid.Footer(result.Submissions))
 	if err != nil || status == exitOK {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 const (
@@ -48,7 +49,7 @@ func awaitBroker(ctx context.Context, log *slog.Logger, cfg broker.Config) (*bro
 			log.Warn("waiting for NATS", "error", err)
 			tellSystemd(log, "STATUS=Waiting for NATS")
 		}
-		if broker.Sleep(ctx, connectPause) != nil {
+		if contract.Sleep(ctx, connectPause) != nil {
 			return nil, nil
 		}
 	}

@@ -34,17 +34,17 @@ func newWorkspaceCommand(a *app) *cobra.Command {
 		Use:   "list",
 		Short: "List your workspaces, or as root everyone's",
 		Args:  cobra.NoArgs,
-		Run:   a.lastingAction(a.listWorkspaces),
+		Run:   a.daemonAction(a.connectLasting, a.listWorkspaces),
 	}, &cobra.Command{
 		Use:   "show ID",
 		Short: "Show a workspace's limits, usage and traffic",
 		Args:  cobra.ExactArgs(1),
-		Run:   a.lastingAction(a.showWorkspace),
+		Run:   a.daemonAction(a.connectLasting, a.showWorkspace),
 	}, &cobra.Command{
 		Use:   "delete ID...",
 		Short: "End the processes of workspaces and drop their files",
 		Args:  cobra.MinimumNArgs(1),
-		Run:   a.lastingAction(a.deleteWorkspaces),
+		Run:   a.daemonAction(a.connectLasting, a.deleteWorkspaces),
 	})
 	return cmd
 }
@@ -56,7 +56,7 @@ func newCreateCommand(a *app) *cobra.Command {
 		Use:   "create [flags]",
 		Short: "Create a workspace and print its id",
 		Args:  cobra.NoArgs,
-		Run: a.lastingAction(func(ctx context.Context, c *client.Client, _ []string) (err error) {
+		Run: a.daemonAction(a.connectLasting, func(ctx context.Context, c *client.Client, _ []string) (err error) {
 			if spec.Env, err = parseEnv(env); err != nil {
 				return err
 			}
@@ -86,7 +86,7 @@ func newForkCommand(a *app) *cobra.Command {
 
 No process is copied. What no flag sets is as in the original.`,
 		Args: cobra.ExactArgs(1),
-		Run: a.lastingAction(func(ctx context.Context, c *client.Client, args []string) error {
+		Run: a.daemonAction(a.connectLasting, func(ctx context.Context, c *client.Client, args []string) error {
 			if count > 0 {
 				return a.forkMany(ctx, c, args[0], fork, count)
 			}
@@ -111,13 +111,8 @@ No process is copied. What no flag sets is as in the original.`,
 func addWorkspaceFlags(cmd *cobra.Command, network *api.Network, l *api.WorkspaceLimits, tenant *string) {
 	f := cmd.Flags()
 	f.SortFlags = false
-	f.Func("network", "none, loopback or the `name` of one of the operator's allowlists", func(name string) error {
-		// An unset shell variable must not hand on the original's network.
-		if *network = api.Network(name); name == "" {
-			return errors.New("want none, loopback or the name of an allowlist")
-		}
-		return nil
-	})
+	f.Func("network", "none, loopback or the `name` of one of the operator's allowlists",
+		setNonEmpty(network, "want none, loopback or the name of an allowlist"))
 	f.Var(limitFlag(&l.Memory, "size", api.ParseSize), "memory", "memory of all processes and the files they write, such as 512MiB")
 	f.Var(limitFlag(&l.Disk, "size", api.ParseSize), "disk", "files added or changed")
 	f.Var(limitFlag(&l.Inodes, "count", parseCount), "inodes", "files, folders and links added or changed")
@@ -128,10 +123,7 @@ func addWorkspaceFlags(cmd *cobra.Command, network *api.Network, l *api.Workspac
 }
 
 func (a *app) printWorkspaceID(workspace *api.Workspace) error {
-	if a.json {
-		return a.printJSON(workspace)
-	}
-	return a.print(term.Escape(workspace.ID) + "\n")
+	return a.show(workspace, term.Escape(workspace.ID)+"\n")
 }
 
 // forkMany names the forks that it has made even if it fails, since they remain.
@@ -156,10 +148,7 @@ func (a *app) listWorkspaces(ctx context.Context, c *client.Client, _ []string) 
 	if err != nil {
 		return err
 	}
-	if a.json {
-		return a.printJSON(api.WorkspaceList{Workspaces: workspaces})
-	}
-	return a.print(view.For(a.stdout).Workspaces(workspaces))
+	return a.show(api.WorkspaceList{Workspaces: workspaces}, view.For(a.stdout).Workspaces(workspaces))
 }
 
 func (a *app) showWorkspace(ctx context.Context, c *client.Client, args []string) error {
@@ -167,10 +156,7 @@ func (a *app) showWorkspace(ctx context.Context, c *client.Client, args []string
 	if err != nil {
 		return err
 	}
-	if a.json {
-		return a.printJSON(workspace)
-	}
-	return a.print(view.For(a.stdout).Workspace(*workspace))
+	return a.show(workspace, view.For(a.stdout).Workspace(*workspace))
 }
 
 // deleteWorkspaces goes on past a refusal: one of a class's may have expired.

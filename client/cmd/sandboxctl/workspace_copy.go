@@ -30,7 +30,7 @@ colon as ./a:b.`,
 		Example: `  sandboxctl workspace cp lab $id:
   sandboxctl workspace cp $id:lab/report.txt .`,
 		Args: cobra.ExactArgs(2),
-		Run: a.lastingAction(func(ctx context.Context, c *client.Client, args []string) error {
+		Run: a.daemonAction(a.connectLasting, func(ctx context.Context, c *client.Client, args []string) error {
 			from, to := parsePlace(args[0]), parsePlace(args[1])
 			err := a.copy(ctx, c, from, to)
 			if isLocalMistake(err) || isForbiddenPath(ctx, c, cmp.Or(from.id, to.id), err) {

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -151,8 +150,10 @@ func (a *app) exec(ctx context.Context, id string, opts execOptions) (result *ap
 
 // commandStatus explains an end that the command itself cannot have.
 func (a *app) commandStatus(result *api.CommandResult) exitStatus {
-	if result.ExecFailed || (result.Status != api.StatusOK && result.Status != api.StatusRuntimeError) {
-		a.notef("%s", term.Escape(strings.TrimPrefix(string(result.Status)+": "+result.Message, string(api.StatusRuntimeError)+": ")))
+	if result.Status != api.StatusOK && result.Status != api.StatusRuntimeError {
+		a.notef("%s", term.Escape(string(result.Status)+": "+result.Message))
+	} else if result.ExecFailed {
+		a.notef("%s", term.Escape(result.Message))
 	}
 	switch {
 	case result.ExecFailed:

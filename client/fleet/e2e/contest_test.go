@@ -16,6 +16,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 var seed = flag.Uint64("seed", 1, "chooses the submissions, and when each is sent")
@@ -42,7 +43,7 @@ func (c *contest) start(e *entry, delay time.Duration) {
 		defer c.ended.Add(1)
 		ctx, cancel := context.WithTimeout(c.t.Context(), patience)
 		defer cancel()
-		_ = broker.Sleep(ctx, delay) // run reports it
+		_ = contract.Sleep(ctx, delay) // run reports it
 		if err := e.run(ctx, c.client); err != nil && c.t.Context().Err() == nil {
 			c.t.Errorf("entry %d: %v", e.number, err)
 		}

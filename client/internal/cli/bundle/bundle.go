@@ -45,26 +45,6 @@ func imageEntry(digest string) string {
 	return "images/" + strings.TrimPrefix(digest, "sha256:") + ".tar"
 }
 
-// files lists the stored files that the request names, once each.
-func (m *manifest) files() []api.FileID {
-	ids, problem := map[api.FileID]bool{}, &m.Request.Problem
-	sets := []map[string]api.Source{m.Request.Files, problem.Grader.Files, problem.Checker.Files}
-	if problem.Interactor != nil {
-		sets = append(sets, problem.Interactor.Files)
-	}
-	for _, test := range problem.Tests {
-		ids[test.Input.ID], ids[test.Answer.ID] = true, true
-		sets = append(sets, test.Files)
-	}
-	for _, set := range sets {
-		for _, source := range set {
-			ids[source.ID] = true
-		}
-	}
-	delete(ids, "")
-	return slices.Sorted(maps.Keys(ids))
-}
-
 // images lists the digests of the images that the request names, once each.
 func (m *manifest) images() []string {
 	problem := &m.Request.Problem

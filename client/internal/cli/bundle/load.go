@@ -12,6 +12,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // Bundle is an open bundle whose files match their hashes.
@@ -122,7 +123,7 @@ func (b *Bundle) checkRequest() error {
 }
 
 func (b *Bundle) checkFiles() error {
-	for _, id := range b.manifest.files() {
+	for _, id := range contract.SubmissionFiles(&b.manifest.Request) {
 		err := b.read(fileEntry(id), func(r io.Reader) error {
 			sum := sha256.New()
 			if _, err := io.Copy(sum, r); err != nil {
@@ -149,7 +150,7 @@ func (b *Bundle) Load(ctx context.Context, c *client.Client) (api.Submission, er
 			return request, err
 		}
 	}
-	for _, id := range b.manifest.files() {
+	for _, id := range contract.SubmissionFiles(&b.manifest.Request) {
 		_, err := c.Stat(ctx, id)
 		if errors.Is(err, client.ErrNotFound) {
 			err = b.read(fileEntry(id), func(r io.Reader) error {

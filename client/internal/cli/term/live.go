@@ -1,9 +1,6 @@
 package term
 
-import (
-	"io"
-	"os"
-)
+import "io"
 
 // Live is one line of progress that is rewritten in place. It writes nothing
 // unless its writer is a terminal that can erase.
@@ -14,7 +11,7 @@ type Live struct {
 
 // NewLive returns a line on w that is still empty.
 func NewLive(w io.Writer) *Live {
-	if !IsTerminal(w) || os.Getenv("TERM") == "dumb" {
+	if !takesEscapes(w) {
 		w = io.Discard
 	}
 	return &Live{w: w}

@@ -12,7 +12,7 @@ type Screen struct{ file *os.File }
 // OpenScreen switches w to its alternate screen, or returns nil if w is no
 // terminal that can redraw. The caller closes the screen.
 func OpenScreen(w io.Writer) *Screen {
-	if !IsTerminal(w) || os.Getenv("TERM") == "dumb" {
+	if !takesEscapes(w) {
 		return nil
 	}
 	s := &Screen{file: w.(*os.File)}

@@ -20,12 +20,14 @@ func IsTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
+func takesEscapes(w io.Writer) bool { return IsTerminal(w) && os.Getenv("TERM") != "dumb" }
+
 // Style colours text. Its zero value leaves text as it is.
 type Style struct{ Colour bool }
 
 // StyleFor colours only for a terminal, and obeys NO_COLOR and TERM=dumb.
 func StyleFor(w io.Writer) Style {
-	return Style{Colour: IsTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	return Style{Colour: takesEscapes(w) && os.Getenv("NO_COLOR") == ""}
 }
 
 // Good marks what went as hoped.

@@ -49,7 +49,7 @@ func (v View) Fleet(o *fleet.Overview) string {
 		took, slower := v.calibration(w.Calibration, fastest)
 		rows = append(rows, []string{
 			term.Escape(w.Host), paint(term.Escape(string(w.State))), strconv.Itoa(w.Running), strconv.Itoa(w.Cores), took, slower,
-			strconv.Itoa(len(w.Languages)), strconv.Itoa(len(w.Images)), term.Escape(cmp.Or(w.Version, "-")),
+			strconv.Itoa(len(w.Languages)), strconv.Itoa(len(w.Images)), orDash(w.Version),
 		})
 	}
 	p.line()

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 
@@ -34,6 +33,4 @@ func (v View) Image(image api.Image) string {
 	return p.String()
 }
 
-func tagsOf(image api.Image) string {
-	return term.Escape(cmp.Or(strings.Join(image.Tags, ", "), "-"))
-}
+func tagsOf(image api.Image) string { return orDash(strings.Join(image.Tags, ", ")) }

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -19,7 +18,7 @@ func (v View) Languages(languages []api.Language) string {
 				term.Escape(strings.Join(l.Extensions, " ")), allowance(l)})
 			continue
 		}
-		missing = append(missing, []string{v.Warn(id), term.Escape(cmp.Or(l.Install, "-"))})
+		missing = append(missing, []string{v.Warn(id), orDash(l.Install)})
 		if l.Reason != "" {
 			missing = append(missing, []string{"", v.Dim("(" + term.Escape(l.Reason) + ")")})
 		}

@@ -15,7 +15,7 @@ import (
 func (v View) Submissions(list []api.Summary) string {
 	rows := [][]string{v.heading("id", "submitted", "tenant", "language", "result", "passed", "score")}
 	for _, s := range list {
-		row := []string{term.Escape(s.ID), moment(s.SubmittedAt), term.Escape(cmp.Or(s.Tenant, "-")), term.Escape(s.Language)}
+		row := []string{term.Escape(s.ID), moment(s.SubmittedAt), orDash(s.Tenant), term.Escape(s.Language)}
 		if s.State == api.StateDone {
 			row = append(row, v.verdict(s.Verdict, s.Score == s.MaxScore), fmt.Sprintf("%d/%d", s.Passed, s.Total), score(s.Score, s.MaxScore))
 		} else {

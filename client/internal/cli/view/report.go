@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -55,12 +56,7 @@ func (v View) Summary(r *api.Report) string {
 }
 
 func ran(r *api.Report) bool {
-	for _, t := range r.Tests {
-		if t.Verdict != api.VerdictSkipped {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.Tests, func(t api.TestResult) bool { return t.Verdict != api.VerdictSkipped })
 }
 
 func (v View) diagnostics(p *page, compile *api.Result) {

@@ -11,6 +11,7 @@ package gateway
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -124,4 +125,11 @@ func (s *Server) Serve(ctx context.Context) error {
 		return srv.Close()
 	}
 	return nil
+}
+
+// WriteJSON sends a reply.
+func WriteJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json; charset=utf-8")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // It fails only once the caller has gone.
 }

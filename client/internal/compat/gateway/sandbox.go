@@ -2,7 +2,9 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"io"
+	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
 )
@@ -17,3 +19,19 @@ type Sandbox interface {
 
 // NoWorker is what callers are told of fleet.ErrNoWorker, whose own text names hosts.
 const NoWorker = "no worker is available"
+
+// ReadStreams returns the standard output and error of a run, each up to limit.
+func ReadStreams(ctx context.Context, s Sandbox, run *api.Result, limit api.Size) (stdout, stderr string, err error) {
+	var texts [2]strings.Builder
+	for i, output := range []api.Output{run.Stdout, run.Stderr} {
+		r, err := s.OpenOutput(ctx, output)
+		if err != nil {
+			return "", "", err
+		}
+		_, err = io.Copy(&texts[i], io.LimitReader(r, int64(limit)))
+		if err = errors.Join(err, r.Close()); err != nil {
+			return "", "", err
+		}
+	}
+	return texts[0].String(), texts[1].String(), nil
+}

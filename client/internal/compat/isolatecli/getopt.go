@@ -2,6 +2,7 @@ package isolatecli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -74,10 +75,11 @@ func (s *scanner) long(word string) error {
 
 func (s *scanner) cluster(letters string) error {
 	for i := range len(letters) {
-		o, ok := s.short(letters[i])
-		if !ok {
+		at := slices.IndexFunc(s.table, func(o option) bool { return o.short != 0 && o.short == letters[i] })
+		if at < 0 {
 			return fmt.Errorf("unknown option -%s", letters[i:i+1])
 		}
+		o := s.table[at]
 		if o.arity != none {
 			return s.apply(o, letters[i+1:], i+1 < len(letters))
 		}
@@ -86,15 +88,6 @@ func (s *scanner) cluster(letters string) error {
 		}
 	}
 	return nil
-}
-
-func (s *scanner) short(letter byte) (option, bool) {
-	for _, o := range s.table {
-		if o.short == letter && letter != 0 {
-			return o, true
-		}
-	}
-	return option{}, false
 }
 
 func (s *scanner) apply(o option, value string, attached bool) error {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/internal/cli/term"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // The exit statuses.
@@ -102,10 +103,8 @@ func (s *invocation) whenFree(ctx context.Context, do func() error) error {
 		if err := do(); !s.wait || !errors.Is(err, client.ErrInUse) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(25 * time.Millisecond):
+		if err := contract.Sleep(ctx, 25*time.Millisecond); err != nil {
+			return err
 		}
 	}
 }

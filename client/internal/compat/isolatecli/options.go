@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -105,12 +106,12 @@ func (o *options) table() []option {
 		{"inherit-fds", 0, none, enable(&o.inheritFDs)},
 		{"special-files", 0, none, enable(&o.specialFiles)},
 
-		{"core", 0, required, refuse("boxes write no core files", "0")},
-		{"quota", 'q', required, refuse("boxes have no disk quota; --fsize limits each file", "0,0")},
-		{"tty-hack", 0, none, refuse("a box never controls a terminal")},
-		{"as-uid", 0, required, refuse(owner)},
-		{"as-gid", 0, required, refuse(owner)},
-		{"print-cg-root", 0, none, refuse("the daemon keeps its cgroups to itself; see sandboxctl doctor")},
+		{"core", 0, required, unsupported("boxes write no core files", "0")},
+		{"quota", 'q', required, unsupported("boxes have no disk quota; --fsize limits each file", "0,0")},
+		{"tty-hack", 0, none, unsupported("a box never controls a terminal")},
+		{"as-uid", 0, required, unsupported(owner)},
+		{"as-gid", 0, required, unsupported(owner)},
+		{"print-cg-root", 0, none, unsupported("the daemon keeps its cgroups to itself; see sandboxctl doctor")},
 	}
 }
 
@@ -183,13 +184,11 @@ func seconds(target *time.Duration) func(string) error {
 	}
 }
 
-// refuse turns an option down, unless its value asks for nothing.
-func refuse(reason string, harmless ...string) func(string) error {
+// unsupported refuses an option, unless its value asks for nothing.
+func unsupported(reason string, harmless ...string) func(string) error {
 	return func(value string) error {
-		for _, h := range harmless {
-			if value == h {
-				return nil
-			}
+		if slices.Contains(harmless, value) {
+			return nil
 		}
 		return errors.New("not supported: " + reason)
 	}

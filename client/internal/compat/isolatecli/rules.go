@@ -40,11 +40,14 @@ func parseDirRule(value string) (dirRule, error) {
 	if r.inside == "/" || slices.Contains(strings.Split(inside, "/"), "..") {
 		return r, errors.New("the path in the box must be below / and have no .. in it")
 	}
+	flags := map[string]*bool{"rw": &r.rw, "dev": &r.dev, "noexec": &r.noexec, "maybe": &r.maybe, "fs": &r.fs, "tmp": &r.tmp, "norec": &r.norec}
 	for _, word := range words[1:] {
-		if err := r.enable(word); err != nil {
-			return r, err
+		if flags[word] == nil {
+			return r, fmt.Errorf("unknown option %q", word)
 		}
+		*flags[word] = true
 	}
+	r.rw = r.rw || r.tmp
 	if !mapped && !r.fs && !r.tmp {
 		r.outside = r.inside
 	}
@@ -60,28 +63,6 @@ func parseDirRule(value string) (dirRule, error) {
 		return r, errors.New("not supported: dev works for /dev alone")
 	}
 	return r, nil
-}
-
-func (r *dirRule) enable(word string) error {
-	switch word {
-	case "rw":
-		r.rw = true
-	case "dev":
-		r.dev = true
-	case "noexec":
-		r.noexec = true
-	case "maybe":
-		r.maybe = true
-	case "fs":
-		r.fs = true
-	case "tmp":
-		r.tmp, r.rw = true, true
-	case "norec":
-		r.norec = true
-	default:
-		return fmt.Errorf("unknown option %q", word)
-	}
-	return nil
 }
 
 // rules returns the rules in force, in the order of mounting. A replacement

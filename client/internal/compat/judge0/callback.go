@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 const (
@@ -68,10 +70,8 @@ func (c *callbacks) send(ctx context.Context, s submission) error {
 		if err := c.put(ctx, s.CallbackURL.text, body); err == nil || try == callbackTries {
 			return err
 		}
-		select {
-		case <-time.After(callbackPause):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := contract.Sleep(ctx, callbackPause); err != nil {
+			return err
 		}
 	}
 }

@@ -127,7 +127,7 @@ func (s *Service) listLanguages(w http.ResponseWriter, r *http.Request) {
 			list[i].Archived = new(false)
 		}
 	}
-	reply(w, http.StatusOK, list)
+	gateway.WriteJSON(w, http.StatusOK, list)
 }
 
 func (s *Service) getLanguage(w http.ResponseWriter, r *http.Request) {
@@ -136,7 +136,7 @@ func (s *Service) getLanguage(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if l, ok := c.find(r.PathValue("id")); ok {
-		reply(w, http.StatusOK, languageReply{ID: l.id, Name: l.name, Archived: new(false), SourceFile: l.file})
+		gateway.WriteJSON(w, http.StatusOK, languageReply{ID: l.id, Name: l.name, Archived: new(false), SourceFile: l.file})
 	} else {
 		refuse(w, http.StatusNotFound, "Not Found")
 	}

@@ -1,10 +1,14 @@
 package judge0
 
-import "net/http"
+import (
+	"net/http"
+
+	"github.com/sandboxd/sandboxd/client/internal/compat/gateway"
+)
 
 func (s *Service) about(w http.ResponseWriter, _ *http.Request) {
 	const home = "https://github.com/sandboxd/sandboxd"
-	reply(w, http.StatusOK, map[string]string{
+	gateway.WriteJSON(w, http.StatusOK, map[string]string{
 		"version": apiVersion, "homepage": home, "source_code": home, "maintainer": "sandboxd " + s.cfg.Version,
 	})
 }
@@ -28,5 +32,5 @@ func (s *Service) configInfo(w http.ResponseWriter, r *http.Request) {
 	for _, b := range bounds(c.maximums) {
 		info = append(info, member{b.name, b.usual}, member{"max_" + b.name, b.most})
 	}
-	reply(w, http.StatusOK, info)
+	gateway.WriteJSON(w, http.StatusOK, info)
 }

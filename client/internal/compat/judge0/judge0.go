@@ -7,7 +7,6 @@ package judge0
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -124,11 +123,5 @@ type errorReply struct {
 }
 
 func refuse(w http.ResponseWriter, status int, message string) {
-	reply(w, status, errorReply{Error: message})
-}
-
-func reply(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json; charset=utf-8")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // Only a caller that has gone can fail it.
+	gateway.WriteJSON(w, status, errorReply{Error: message})
 }

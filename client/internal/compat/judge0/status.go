@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/compat/gateway"
 )
 
 // status is one of Judge0's ids.
@@ -46,7 +47,7 @@ func listStatuses(w http.ResponseWriter, _ *http.Request) {
 	for s := inQueue; s <= execFormatError; s++ {
 		all = append(all, s.reply())
 	}
-	reply(w, http.StatusOK, all)
+	gateway.WriteJSON(w, http.StatusOK, all)
 }
 
 // verdict judges a run by all but its output.

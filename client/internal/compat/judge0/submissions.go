@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/http"
 	"strings"
+
+	"github.com/sandboxd/sandboxd/client/internal/compat/gateway"
 )
 
 const queueFull = "queue is full"
@@ -51,7 +53,7 @@ func (s *Service) create(w http.ResponseWriter, r *http.Request) {
 	}
 	o, execution, wrong := s.check(asked, v.encoded, c)
 	if len(wrong) > 0 {
-		reply(w, http.StatusUnprocessableEntity, wrong)
+		gateway.WriteJSON(w, http.StatusUnprocessableEntity, wrong)
 		return
 	}
 	sub, done, ok := s.enqueue(o, execution)
@@ -65,15 +67,15 @@ func (s *Service) create(w http.ResponseWriter, r *http.Request) {
 			if finished.unserved {
 				refuse(w, http.StatusServiceUnavailable, finished.message)
 			} else if shown, ok := v.show(finished); ok {
-				reply(w, http.StatusCreated, shown)
+				gateway.WriteJSON(w, http.StatusCreated, shown)
 			} else {
-				reply(w, http.StatusCreated, errorReply{Token: sub.token, Error: notUTF8("this submission")})
+				gateway.WriteJSON(w, http.StatusCreated, errorReply{Token: sub.token, Error: notUTF8("this submission")})
 			}
 			return
 		case <-r.Context().Done(): // The work goes on, and the caller can poll.
 		}
 	}
-	reply(w, http.StatusCreated, tokenReply{sub.token})
+	gateway.WriteJSON(w, http.StatusCreated, tokenReply{sub.token})
 }
 
 // batch stops at the first submission too many, since "{}," takes far more room once decoded.
@@ -127,7 +129,7 @@ func (s *Service) createBatch(w http.ResponseWriter, r *http.Request) {
 			replies = append(replies, errorReply{Error: queueFull})
 		}
 	}
-	reply(w, code, replies)
+	gateway.WriteJSON(w, code, replies)
 }
 
 func (s *Service) get(w http.ResponseWriter, r *http.Request) {
@@ -140,7 +142,7 @@ func (s *Service) get(w http.ResponseWriter, r *http.Request) {
 	} else if shown, ok := v.show(sub); !ok {
 		refuse(w, http.StatusBadRequest, notUTF8("this submission"))
 	} else {
-		reply(w, http.StatusOK, shown)
+		gateway.WriteJSON(w, http.StatusOK, shown)
 	}
 }
 
@@ -187,6 +189,6 @@ func (s *Service) delete(w http.ResponseWriter, r *http.Request) {
 		s.store.remove(sub.token)
 		v.encoded = true // so that showing it cannot fail
 		shown, _ := v.show(sub)
-		reply(w, http.StatusOK, shown)
+		gateway.WriteJSON(w, http.StatusOK, shown)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -112,10 +111,7 @@ func (s *Service) runOnce(ctx context.Context, o *order, e api.Execution) (outco
 	if strings.HasPrefix(o.language.file, "script.") {
 		out.compileOutput = "" // Clients would take a check's "syntax OK" for a fault.
 	}
-	if out.stdout, err = s.read(ctx, run.Stdout); err != nil {
-		return outcome{}, err
-	}
-	if out.stderr, err = s.read(ctx, run.Stderr); err != nil {
+	if out.stdout, out.stderr, err = gateway.ReadStreams(ctx, s.cfg.Client, run, e.Limits.Output); err != nil {
 		return outcome{}, err
 	}
 	out.ran, out.exitCode, out.signal = true, run.ExitCode, run.Signal
@@ -141,15 +137,4 @@ func (s *Service) runOnce(ctx context.Context, o *order, e api.Execution) (outco
 		out.message = run.Message
 	}
 	return out, nil
-}
-
-// read returns a whole stream, which max_file_size has bounded.
-func (s *Service) read(ctx context.Context, stream api.Output) (string, error) {
-	r, err := s.cfg.Client.OpenOutput(ctx, stream)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = r.Close() }()
-	data, err := io.ReadAll(r)
-	return string(data), err
 }

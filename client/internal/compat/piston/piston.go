@@ -8,9 +8,7 @@ package piston
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
 	"log/slog"
 	"mime"
 	"net/http"
@@ -55,7 +53,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (h *handler) runtimes(w http.ResponseWriter, r *http.Request) error {
 	languages, err := h.daemon.Languages(r.Context())
 	if err == nil {
-		send(w, http.StatusOK, runtimesOf(languages))
+		gateway.WriteJSON(w, http.StatusOK, runtimesOf(languages))
 	}
 	return err
 }
@@ -95,25 +93,14 @@ func (h *handler) execute(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	if run := result.Run; run != nil {
-		stdout, outErr := h.read(ctx, run.Stdout)
-		stderr, errErr := h.read(ctx, run.Stderr)
-		if err := errors.Join(outErr, errErr); err != nil {
+		stdout, stderr, err := gateway.ReadStreams(ctx, h.daemon, run, maxOutput)
+		if err != nil {
 			return err
 		}
 		out.Run = stageOf(run, stdout, stderr)
 	}
-	send(w, http.StatusOK, out)
+	gateway.WriteJSON(w, http.StatusOK, out)
 	return nil
-}
-
-func (h *handler) read(ctx context.Context, output api.Output) (string, error) {
-	stream, err := h.daemon.OpenOutput(ctx, output)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = stream.Close() }()
-	text, err := io.ReadAll(io.LimitReader(stream, int64(maxOutput)))
-	return string(text), err
 }
 
 // fail answers for the daemon. Its faults may name host paths, so they go to the log alone.
@@ -145,10 +132,6 @@ type refusal struct {
 	Message string `json:"message"`
 }
 
-func refuse(w http.ResponseWriter, status int, message string) { send(w, status, refusal{message}) }
-
-func send[T any](w http.ResponseWriter, status int, body T) {
-	w.Header().Set("Content-Type", "application/json; charset=utf-8")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // fails only once the caller has gone
+func refuse(w http.ResponseWriter, status int, message string) {
+	gateway.WriteJSON(w, status, refusal{message})
 }

@@ -41,9 +41,7 @@ type Broker struct {
 	// leader reads from a stream's leader, which the newer interface cannot be told to do.
 	leader nats.JetStreamManager
 
-	work, progress   jetstream.Stream
-	results, workers jetstream.KeyValue
-	files            jetstream.ObjectStore
+	layout
 
 	roster rosterCache
 	// self marks the reminders that this connection sends.
@@ -92,8 +90,7 @@ func (b *Broker) open(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
-	l, err := b.ensureLayout(ctx)
-	b.work, b.progress, b.results, b.workers, b.files = l.work, l.progress, l.results, l.workers, l.files
+	b.layout, err = b.ensureLayout(ctx)
 	return err
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // A doubt stands for a number of looks and not for a time, so that an outage does not use it up.
@@ -27,7 +28,7 @@ func (b *Broker) Doubt(ctx context.Context, known Record, doubter string) (Recor
 		return true
 	})
 	for looks := 0; err == nil && r.DoubtedBy(doubter) && looks < doubtLooks; looks++ {
-		if err = Sleep(ctx, doubtPause); err == nil {
+		if err = contract.Sleep(ctx, doubtPause); err == nil {
 			r, err = b.Record(ctx, known.ID)
 		}
 		if err == nil && !r.Stored() {

@@ -14,6 +14,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // chunkBytes fits in minPayload, even in base64.
@@ -141,7 +143,7 @@ func (b *Broker) putDescription(ctx context.Context, k bucket, info jetstream.Ob
 		if !conflicts(err) {
 			return err
 		}
-		if err := Sleep(ctx, conflictPause); err != nil {
+		if err := contract.Sleep(ctx, conflictPause); err != nil {
 			return err
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // State says whether a worker takes jobs.
@@ -56,24 +57,16 @@ type Image struct {
 }
 
 // Language finds one by its id or an alias, whether or not it is available.
-func (p *Presence) Language(name string) (api.Language, bool) { return findLanguage(p.Languages, name) }
+func (p *Presence) Language(name string) (api.Language, bool) {
+	return contract.FindLanguage(p.Languages, name)
+}
 
 // LanguageIn is Language for an image, whose own definitions come first.
 func (p *Presence) LanguageIn(image Image, name string) (api.Language, bool) {
-	if l, ok := findLanguage(image.Own, name); ok {
+	if l, ok := contract.FindLanguage(image.Own, name); ok {
 		return l, true
 	}
 	return p.Language(name)
-}
-
-func findLanguage(languages []api.Language, name string) (api.Language, bool) {
-	name = strings.ToLower(name)
-	for _, l := range languages {
-		if l.ID == name || slices.Contains(l.Aliases, name) {
-			return l, true
-		}
-	}
-	return api.Language{}, false
 }
 
 // Image finds one by a tag, or by its digest or the start of that.

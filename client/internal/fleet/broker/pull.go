@@ -10,6 +10,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // ClaimTime is how long a job stays a worker's after that has last extended its claim.
@@ -134,7 +136,7 @@ func newDelivery(message jetstream.Msg) (*Delivery, error) {
 	var ok bool
 	d.Lane, ok = parseLane(message.Subject())
 	meta, err := message.Metadata()
-	if err := errors.Join(err, json.Unmarshal(message.Data(), &d.Job)); err != nil || !ok || !validKey(d.Record.ID) {
+	if err := errors.Join(err, json.Unmarshal(message.Data(), &d.Job)); err != nil || !ok || contract.CheckID(d.Record.ID) != nil {
 		_ = message.Term() // It has no id under which anybody could be told.
 		return nil, errors.Join(fmt.Errorf("dropped a message on %.200q that is not a job", message.Subject()), err)
 	}

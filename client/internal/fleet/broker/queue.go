@@ -43,11 +43,7 @@ func (b *Broker) Enqueue(ctx context.Context, lane Lane, job Job) (uint64, error
 		if !errors.Is(err, contract.Code(api.CodeQueueFull)) {
 			return sequence, err
 		}
-		pause, ok := full.Next(0)
-		if !ok {
-			return 0, full.GiveUp(err)
-		}
-		if err := Sleep(ctx, pause); err != nil {
+		if err := full.Wait(ctx, err); err != nil {
 			return 0, err
 		}
 	}

@@ -108,8 +108,6 @@ func (r *Record) Abandon(verdict api.Verdict, cause *api.Error) {
 
 func recordSubject(id string) string { return "$KV." + resultsBucket + "." + id }
 
-func validKey(id string) bool { return contract.CheckID(id) == nil }
-
 // Record reads from the leader, since a replica may not yet have what its caller has
 // just written. If there is no record, it returns one that is not Stored.
 func (b *Broker) Record(ctx context.Context, id string) (Record, error) {
@@ -154,7 +152,7 @@ func (b *Broker) Change(ctx context.Context, known Record, edit func(*Record) bo
 		}
 		if current.revision == known.revision {
 			// A cluster also refuses a write while an earlier one is on its way.
-			if err := Sleep(ctx, time.Millisecond+rand.N(time.Millisecond)); err != nil {
+			if err := contract.Sleep(ctx, time.Millisecond+rand.N(time.Millisecond)); err != nil {
 				return known, err
 			}
 		} else if current.Stored() {

@@ -52,27 +52,13 @@ func (b *Broker) persist(ctx context.Context, attempt func() error) error {
 		} else if !passing(err) {
 			return explain(err)
 		}
-		pause, ok := outage.Next(0)
-		if !ok {
-			// A request that permissions forbid just gets no answer.
-			if last := b.conn.LastError(); last != nil {
-				err = fmt.Errorf("%w; its last error: %w", err, last)
-			}
-			return outage.GiveUp(contract.Refuse(api.CodeUnavailable, "NATS does not answer: %v", err))
+		// A request that permissions forbid just gets no answer.
+		if last := b.conn.LastError(); last != nil {
+			err = fmt.Errorf("%w; its last error: %w", err, last)
 		}
-		if err := Sleep(ctx, pause); err != nil {
+		if err := outage.Wait(ctx, contract.Refuse(api.CodeUnavailable, "NATS does not answer: %v", err)); err != nil {
 			return err
 		}
-	}
-}
-
-// Sleep waits for d, unless ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
 	}
 }
 

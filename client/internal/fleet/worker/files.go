@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -93,39 +91,4 @@ func (w *worker) download(ctx context.Context, id api.FileID) error {
 	}
 	w.Log.Debug("fetched a file", "file", id, "size", file.Size)
 	return nil
-}
-
-// fileSet gathers the stored files that a request names.
-type fileSet map[api.FileID]bool
-
-func (s fileSet) add(files map[string]api.Source, more ...api.Source) {
-	for _, source := range slices.AppendSeq(more, maps.Values(files)) {
-		if source.ID != "" {
-			s[source.ID] = true
-		}
-	}
-}
-
-func submissionFiles(s *api.Submission) func() []api.FileID {
-	return func() []api.FileID {
-		set, p := fileSet{}, &s.Problem
-		set.add(s.Files)
-		set.add(p.Grader.Files)
-		set.add(p.Checker.Files)
-		if p.Interactor != nil {
-			set.add(p.Interactor.Files)
-		}
-		for _, test := range p.Tests {
-			set.add(test.Files, test.Input, test.Answer)
-		}
-		return slices.Collect(maps.Keys(set))
-	}
-}
-
-func executionFiles(e *api.Execution) func() []api.FileID {
-	return func() []api.FileID {
-		set := fileSet{}
-		set.add(e.Files, e.Stdin)
-		return slices.Collect(maps.Keys(set))
-	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // plant names a file by its path in every api.Source that v can hold.
@@ -42,7 +43,10 @@ func plant(v reflect.Value, path string) (ids []api.FileID) {
 func TestEverySourceOfARequestIsListed(t *testing.T) {
 	var s api.Submission
 	var e api.Execution
-	for request, list := range map[any]func() []api.FileID{&s: submissionFiles(&s), &e: executionFiles(&e)} {
+	for request, list := range map[any]func() []api.FileID{
+		&s: func() []api.FileID { return contract.SubmissionFiles(&s) },
+		&e: func() []api.FileID { return contract.ExecutionFiles(&e) },
+	} {
 		if got := list(); len(got) > 0 {
 			t.Errorf("an empty %T has the files %q", request, got)
 		}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // maxSilences is more than one, since a pause of the worker itself also lets a request time out.
@@ -23,7 +23,7 @@ func (j *job) guardClaim(ctx context.Context, id string) error {
 			}
 			_ = j.Broker.Confirm(ctx, record, j.token) // The next look tries again.
 		}
-		if err := broker.Sleep(ctx, extendPeriod); err != nil {
+		if err := contract.Sleep(ctx, extendPeriod); err != nil {
 			return err
 		}
 	}
@@ -35,7 +35,7 @@ func (j *job) guardDaemon(ctx context.Context) error {
 	for silences := 0; silences < maxSilences; {
 		if err := j.host.ping(ctx); errors.Is(err, context.DeadlineExceeded) {
 			silences++
-		} else if err := broker.Sleep(ctx, statusTimeout); err != nil {
+		} else if err := contract.Sleep(ctx, statusTimeout); err != nil {
 			return err
 		} else {
 			silences = 0

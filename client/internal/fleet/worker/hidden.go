@@ -2,11 +2,10 @@ package worker
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 var hashPattern = regexp.MustCompile(`(sha256:)?[0-9a-f]{64}`)
@@ -28,8 +27,8 @@ func withoutHiddenIDs(err error, tests []api.Test) error {
 		if !test.Hidden {
 			continue
 		}
-		for _, source := range slices.AppendSeq([]api.Source{test.Input, test.Answer}, maps.Values(test.Files)) {
-			places[source.ID] = fmt.Sprintf("(hidden, of problem.tests[%d])", i)
+		for _, id := range contract.FileIDs(test.Files, test.Input, test.Answer) {
+			places[id] = fmt.Sprintf("(hidden, of problem.tests[%d])", i)
 		}
 	}
 	return reworded{cause: err, text: hashPattern.ReplaceAllStringFunc(err.Error(), func(hash string) string {

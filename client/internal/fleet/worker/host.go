@@ -11,6 +11,7 @@ import (
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 const (
@@ -122,17 +123,14 @@ func (h *host) update(edit func(*broker.Presence)) {
 	h.mu.Unlock()
 	h.changed()
 	if other || now.Calibration != old.Calibration {
-		select {
-		case h.news <- struct{}{}:
-		default:
-		}
+		signal(h.news)
 	}
 }
 
 func (h *host) watch(ctx context.Context) {
 	trouble := complaint{log: h.Log, about: "the daemon"}
 	var listed time.Time
-	for ; ctx.Err() == nil; _ = broker.Sleep(ctx, statusPeriod) {
+	for ; ctx.Err() == nil; _ = contract.Sleep(ctx, statusPeriod) {
 		var err error
 		if time.Since(listed) >= offersPeriod {
 			err, listed = h.readOffers(ctx), time.Now()
@@ -258,8 +256,8 @@ func (h *host) announce(ctx context.Context) {
 // calibrate repeats, since heat and neighbours change a host's speed.
 func (h *host) calibrate(ctx context.Context) {
 	trouble := complaint{log: h.Log, about: "the daemon for a calibration"}
-	for pause := time.Duration(0); h.Calibrate != nil && broker.Sleep(ctx, pause) == nil; {
-		if !h.isReady() {
+	for pause := time.Duration(0); h.Calibrate != nil && contract.Sleep(ctx, pause) == nil; {
+		if !h.serves(broker.Needs{}) {
 			pause = statusPeriod / 10
 			continue
 		}
@@ -272,10 +270,4 @@ func (h *host) calibrate(ctx context.Context) {
 			h.update(func(p *broker.Presence) { p.Calibration = api.Duration(took) })
 		}
 	}
-}
-
-func (h *host) isReady() bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.presence.State == broker.StateReady
 }

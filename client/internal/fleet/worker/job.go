@@ -50,7 +50,7 @@ func (w *worker) serve(ctx context.Context, d *broker.Delivery) {
 	extended := make(chan struct{})
 	go func() {
 		defer close(extended)
-		for broker.Sleep(extending, extendPeriod) == nil {
+		for contract.Sleep(extending, extendPeriod) == nil {
 			d.Extend()
 		}
 	}()

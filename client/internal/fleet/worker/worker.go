@@ -113,9 +113,12 @@ func Run(ctx context.Context, cfg Config) error {
 	return err
 }
 
-func (w *worker) notify() {
+func (w *worker) notify() { signal(w.changed) }
+
+// signal leaves a value in a channel of capacity 1, unless one is there.
+func signal(c chan<- struct{}) {
 	select {
-	case w.changed <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"time"
@@ -40,4 +41,23 @@ func (p *Patience) GiveUp(err error) error {
 		return err
 	}
 	return fmt.Errorf("gave up after %v: %w", time.Since(p.since).Round(time.Millisecond), err)
+}
+
+// Wait sleeps for the next pause. Past the limit it gives up with cause.
+func (p *Patience) Wait(ctx context.Context, cause error) error {
+	pause, ok := p.Next(0)
+	if !ok {
+		return p.GiveUp(cause)
+	}
+	return Sleep(ctx, pause)
+}
+
+// Sleep waits for d, unless ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
 }

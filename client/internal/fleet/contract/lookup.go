@@ -1,0 +1,47 @@
+package contract
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
+)
+
+// SubmissionFiles lists the stored files that a submission names, sorted and once each.
+func SubmissionFiles(s *api.Submission) []api.FileID {
+	p := &s.Problem
+	ids := slices.Concat(FileIDs(s.Files), FileIDs(p.Grader.Files), FileIDs(p.Checker.Files))
+	if p.Interactor != nil {
+		ids = append(ids, FileIDs(p.Interactor.Files)...)
+	}
+	for _, test := range p.Tests {
+		ids = append(ids, FileIDs(test.Files, test.Input, test.Answer)...)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// ExecutionFiles lists the stored files that an execution names.
+func ExecutionFiles(e *api.Execution) []api.FileID { return FileIDs(e.Files, e.Stdin) }
+
+// FileIDs returns the id of each source that is stored rather than inline.
+func FileIDs(files map[string]api.Source, more ...api.Source) (ids []api.FileID) {
+	for _, source := range slices.AppendSeq(more, maps.Values(files)) {
+		if source.ID != "" {
+			ids = append(ids, source.ID)
+		}
+	}
+	return ids
+}
+
+// FindLanguage looks up an id or an alias, in any case.
+func FindLanguage(languages []api.Language, name string) (api.Language, bool) {
+	name = strings.ToLower(name)
+	for _, l := range languages {
+		if l.ID == name || slices.Contains(l.Aliases, name) {
+			return l, true
+		}
+	}
+	return api.Language{}, false
+}
