@@ -37,9 +37,9 @@ type Streams struct {
 type Process struct {
 	conn    net.Conn
 	sending sync.Mutex
-	// untaken counts the input that the daemon still holds, and taken says that it fell.
-	untaken atomic.Int64
-	taken   chan struct{}
+	// unacked counts the input that the daemon has not consumed yet, and acked signals that it fell.
+	unacked atomic.Int64
+	acked   chan struct{}
 	// hangUp closes conn, for a reason that Wait reports.
 	hangUp context.CancelCauseFunc
 
@@ -58,7 +58,7 @@ func (c *Client) StartCommand(ctx context.Context, id string, command api.Comman
 	} else if !command.Stdin.IsZero() {
 		return nil, commandError(id, contract.Invalid("stdin", "a streamed command reads Streams.Stdin"))
 	}
-	p := &Process{taken: make(chan struct{}, 1), done: make(chan struct{})}
+	p := &Process{acked: make(chan struct{}, 1), done: make(chan struct{})}
 	var frames io.Reader
 	if err := c.retry(ctx, ifRefused, func() (err error) {
 		p.conn, frames, err = c.upgrade(ctx, r)
@@ -147,17 +147,17 @@ func (p *Process) send(kind api.FrameKind, data []byte) (ok bool) {
 func (p *Process) feed(stdin io.Reader) {
 	buf := make([]byte, inputChunkBytes)
 	for {
-		room := min(inputChunkBytes, api.InputWindowBytes-p.untaken.Load())
+		room := min(inputChunkBytes, api.InputWindowBytes-p.unacked.Load())
 		if room <= 0 {
 			select {
-			case <-p.taken:
+			case <-p.acked:
 				continue
 			case <-p.done:
 				return
 			}
 		}
 		n, err := stdin.Read(buf[:room])
-		p.untaken.Add(int64(n))
+		p.unacked.Add(int64(n))
 		switch {
 		case n > 0 && !p.send(api.FrameInput, buf[:n]):
 			return
@@ -191,9 +191,9 @@ func (p *Process) receive(ctx context.Context, frames io.Reader, stdout, stderr 
 			if len(frame.Data) != 4 {
 				return nil, fmt.Errorf("the daemon sent a count of %d bytes, not 4", len(frame.Data))
 			}
-			p.untaken.Add(-int64(binary.BigEndian.Uint32(frame.Data)))
+			p.unacked.Add(-int64(binary.BigEndian.Uint32(frame.Data)))
 			select {
-			case p.taken <- struct{}{}:
+			case p.acked <- struct{}{}:
 			default:
 			}
 		case api.FrameResult, api.FrameError:

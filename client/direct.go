@@ -108,7 +108,7 @@ type directBody struct {
 	io.ReadCloser
 	from *direct
 	conn *directConn
-	// keep reports whether the context has left the connection alone.
+	// keep stops cancellation from changing the connection's deadlines, and reports whether it was in time.
 	keep            func() bool
 	reusable, ended bool
 }

@@ -63,7 +63,7 @@ type history struct {
 	place  api.QueuePlace
 }
 
-// add reports whether event, the nth of its kind in its stream, is news.
+// add reports whether event, the nth of its kind in its stream, is new.
 func (h *history) add(event api.Event, nth int) bool {
 	if event.Kind == api.EventQueued && event.Queue != nil {
 		// A place replaces the one before it, and means nothing once judging has begun.

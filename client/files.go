@@ -38,7 +38,7 @@ func (c *Client) Upload(ctx context.Context, r io.Reader) (api.File, error) {
 	return file, nil
 }
 
-// position returns where r stands, if it can seek. A pipe has the method, and fails.
+// position returns the offset of r, if it can seek. A pipe has a Seek method too, which fails.
 func position(r io.Reader) (io.Seeker, int64, bool) {
 	seeker, ok := r.(io.Seeker)
 	if !ok {

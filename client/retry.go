@@ -32,12 +32,12 @@ const (
 
 // retry calls attempt until it succeeds, fails for good, or time is up.
 func (c *Client) retry(ctx context.Context, when repeat, attempt func() error) error {
-	busy := contract.Patience{Limit: c.backoff, MaxPause: maxBusyPause}
-	outage := contract.Patience{Limit: c.resume, MaxPause: maxOutagePause}
+	busy := contract.Backoff{Limit: c.backoff, MaxPause: maxBusyPause}
+	outage := contract.Backoff{Limit: c.resume, MaxPause: maxOutagePause}
 	for {
 		began := time.Now()
 		err := attempt()
-		var p *contract.Patience
+		var p *contract.Backoff
 		switch {
 		case errors.Is(err, ErrQueueFull):
 			p = &busy

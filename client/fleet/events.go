@@ -21,26 +21,26 @@ const eventsPeriod = 200 * time.Millisecond
 // that then failed can differ from the final report, which is the truth.
 func (c *Client) Events(ctx context.Context, id string) iter.Seq2[api.Event, error] {
 	return func(yield func(api.Event, error) bool) {
-		var told story
+		var sent eventHistory
 		var tally broker.Tally
-		for look, err := range c.watch(ctx, id, broker.KindSubmission, eventsPeriod) {
+		for snapshot, err := range c.watch(ctx, id, broker.KindSubmission, eventsPeriod) {
 			var report *api.Report
 			switch {
 			case err != nil:
-			case look.Done():
-				report, err = c.finalReport(ctx, look.Record)
-			case look.Claim != nil && told.running:
-				err = c.broker.Gather(ctx, id, &tally)
+			case snapshot.Done():
+				report, err = c.finalReport(ctx, snapshot.Record)
+			case snapshot.Claim != nil && sent.running:
+				err = c.broker.ReadProgress(ctx, id, &tally)
 				fallthrough
 			default:
-				report = look.Head()
-				report.Message, report.Compile, report.Tests = waitingFor(look.unserved), tally.Compile, tally.Tests
+				report = snapshot.PendingReport()
+				report.Message, report.Compile, report.Tests = waitingFor(snapshot.unserved), tally.Compile, tally.Tests
 			}
 			if err != nil {
 				yield(api.Event{}, fmt.Errorf("follow submission %.64q: %w", id, err))
 				return
 			}
-			for _, event := range told.advance(report) {
+			for _, event := range sent.advance(report) {
 				if !yield(event, nil) {
 					return
 				}
@@ -49,20 +49,20 @@ func (c *Client) Events(ctx context.Context, id string) iter.Seq2[api.Event, err
 	}
 }
 
-// story is what a consumer has been told.
-type story struct {
+// eventHistory is what a consumer has been sent.
+type eventHistory struct {
 	queued, running, compiled bool
 	message                   string
 	tests                     int
 }
 
-// advance returns the events that lead from the story so far to report.
-func (s *story) advance(report *api.Report) (events []api.Event) {
+// advance returns the events that bring the consumer up to report.
+func (s *eventHistory) advance(report *api.Report) (events []api.Event) {
 	message := report.Message
 	if report.State == api.StateDone {
 		message = s.message
 	}
-	// Once judging has begun, only the loss of every worker is news of the queue.
+	// Once judging has begun, a queued event is sent only if no worker can serve the job.
 	if !s.queued || message != s.message && (message != "" || !s.running) {
 		events = append(events, api.Event{Kind: api.EventQueued, Queue: &api.QueuePlace{}, Message: message})
 	}

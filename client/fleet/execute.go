@@ -42,14 +42,14 @@ func (c *Client) execute(ctx context.Context, e *api.Execution) (*api.ExecutionR
 	if err != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawTime)
 		defer cancel()
-		_, _ = c.cancel(ctx, queued) // The caller is told why it stopped waiting.
+		_, _ = c.cancel(ctx, queued) // Best effort: the caller reports the original error.
 		return nil, err
 	}
 	var outcome broker.Outcome
 	if err := c.broker.Unpack(ctx, *record.Outcome, &outcome); err != nil {
 		return nil, fmt.Errorf("read the result: %w", err)
 	}
-	c.broker.Retire(ctx, record)
+	c.broker.DropOutcome(ctx, record)
 	if outcome.Error != nil {
 		return nil, contract.Refusal{Cause: outcome.Error}
 	} else if outcome.Execution == nil {

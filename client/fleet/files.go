@@ -23,7 +23,7 @@ func (c *Client) Upload(ctx context.Context, r io.Reader) (api.File, error) {
 }
 
 func (c *Client) upload(ctx context.Context, r io.Reader) (api.File, error) {
-	// A pipe has the method, and fails.
+	// A pipe has a Seek method too, which fails.
 	if content, ok := r.(io.ReadSeeker); ok {
 		if _, err := content.Seek(0, io.SeekCurrent); err == nil {
 			return c.broker.PutFile(ctx, content)

@@ -55,7 +55,7 @@ func TestTheStoryOfASubmission(t *testing.T) {
 		"queued running compiled test1 queued(none) test2 test3 done": {running(1), queued("(none)"), queued(""), running(0), done},
 		"queued(none) done": {queued("(none)"), {State: api.StateDone, Message: "cancelled"}},
 	} {
-		var told story
+		var told eventHistory
 		var words []string
 		for _, report := range reports {
 			for _, event := range told.advance(&report) {

@@ -13,25 +13,25 @@ import (
 	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
-// waitPeriod is how often a running job is looked at, in case news of its end is lost.
+// waitPeriod is how often a running job is polled, in case the notice of its end is lost.
 const waitPeriod = time.Second
 
-// Whoever waits makes sure, ever more rarely, that the queue still has the job.
-const firstSearch, maxSearchPause = 5 * time.Second, 2 * time.Minute
+// A waiting client checks, with exponential backoff, that the queue still has the job.
+const firstLostCheck, maxLostCheckPause = 5 * time.Second, 2 * time.Minute
 
 // Report returns what is known of a submission now, or fails with client.ErrNotFound.
 func (c *Client) Report(ctx context.Context, id string) (*api.Report, error) {
-	return c.about(ctx, "get", id, func(record broker.Record) (*api.Report, error) {
+	return c.withRecord(ctx, "get", id, func(record broker.Record) (*api.Report, error) {
 		if record.Done() {
 			return c.finalReport(ctx, record)
 		}
-		report := record.Head()
+		report := record.PendingReport()
 		report.Message = waitingFor(c.unserved(ctx, record))
 		if record.Claim == nil {
 			return report, nil
 		}
 		var tally broker.Tally
-		err := c.broker.Gather(ctx, id, &tally)
+		err := c.broker.ReadProgress(ctx, id, &tally)
 		report.Compile, report.Tests = tally.Compile, append(report.Tests, tally.Tests...)
 		for _, test := range report.Tests {
 			if test.Verdict == api.VerdictAccepted {
@@ -42,8 +42,8 @@ func (c *Client) Report(ctx context.Context, id string) (*api.Report, error) {
 	})
 }
 
-// about applies use to the record of a submission.
-func (c *Client) about(ctx context.Context, verb, id string, use func(broker.Record) (*api.Report, error)) (report *api.Report, err error) {
+// withRecord applies use to the record of a submission.
+func (c *Client) withRecord(ctx context.Context, verb, id string, use func(broker.Record) (*api.Report, error)) (report *api.Report, err error) {
 	var record broker.Record
 	if err = contract.CheckID(id); err == nil {
 		record, err = c.broker.Record(ctx, id)
@@ -92,39 +92,39 @@ func (c *Client) Wait(ctx context.Context, id string) (report *api.Report, err e
 }
 
 func (c *Client) await(ctx context.Context, id string, kind broker.Kind) (last broker.Record, _ error) {
-	for look, err := range c.watch(ctx, id, kind, waitPeriod) {
+	for snapshot, err := range c.watch(ctx, id, kind, waitPeriod) {
 		if err != nil {
 			return last, err
 		}
-		last = look.Record
+		last = snapshot.Record
 	}
 	return last, nil
 }
 
-// look is a record, and why no worker can serve it if that is so.
-type look struct {
+// snapshot is a record, and why no worker can serve it if that is so.
+type snapshot struct {
 	broker.Record
 	unserved string
 }
 
 // watch ends with a record that is done, or with an error.
-func (c *Client) watch(ctx context.Context, id string, kind broker.Kind, period time.Duration) iter.Seq2[look, error] {
-	return func(yield func(look, error) bool) {
+func (c *Client) watch(ctx context.Context, id string, kind broker.Kind, period time.Duration) iter.Seq2[snapshot, error] {
+	return func(yield func(snapshot, error) bool) {
 		if err := contract.CheckID(id); err != nil {
-			yield(look{}, err)
+			yield(snapshot{}, err)
 			return
 		}
 		var since time.Time
-		began, nextSearch := time.Now(), firstSearch
+		began, nextLostCheck := time.Now(), firstLostCheck
 		for record, err := range c.broker.Watch(ctx, id, period) {
-			l := look{Record: record}
+			l := snapshot{Record: record}
 			if err == nil {
 				err = checkFound(record, kind)
 			}
 			if err == nil && !record.Done() {
-				if waited := time.Since(began); waited >= nextSearch {
-					nextSearch = waited + min(waited, maxSearchPause)
-					_ = c.broker.EndIfLost(ctx, record) // The next look shows the outcome, or the outage.
+				if waited := time.Since(began); waited >= nextLostCheck {
+					nextLostCheck = waited + min(waited, maxLostCheckPause)
+					_ = c.broker.EndIfLost(ctx, record) // The next poll shows the outcome, or the outage.
 				}
 				l.unserved = c.unserved(ctx, record)
 			}
@@ -166,7 +166,7 @@ func waitingFor(unserved string) string {
 	return ErrNoWorker.Error() + ": " + unserved
 }
 
-// roster lists the workers from memory if the list is good enough, and anew before it gives bad news.
+// roster returns the cached list of workers if good accepts it, and otherwise reads a fresh one.
 func (c *Client) roster(ctx context.Context, good func(broker.Roster) bool) (broker.Roster, error) {
 	roster, err := c.broker.Roster(ctx, 2*time.Second)
 	if err == nil && !good(roster) {

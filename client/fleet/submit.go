@@ -54,7 +54,7 @@ func (c *Client) submit(ctx context.Context, s *api.Submission, options []client
 	if record.Done() {
 		return c.finalReport(ctx, record)
 	}
-	report := record.Head()
+	report := record.PendingReport()
 	report.Message = waitingFor(c.unserved(ctx, record))
 	return report, nil
 }
@@ -106,8 +106,8 @@ func sameRequest(stored, ours broker.Record) error {
 	return nil
 }
 
-// checkLanguages refuses a misspelt language, for which a job would wait without end.
-// One that workers know and lack may yet be installed.
+// checkLanguages refuses a misspelt language, for which a job would wait for ever.
+// A language that is known but not installed is allowed, as it may yet be.
 func (c *Client) checkLanguages(ctx context.Context, needs broker.Needs) error {
 	var unknown string
 	_, err := c.roster(ctx, func(roster broker.Roster) bool {
@@ -151,7 +151,7 @@ func (c *Client) Judge(ctx context.Context, submission api.Submission, options .
 // Cancel stops a submission and returns its final report, which has no tests. One
 // that is done already stays as it is.
 func (c *Client) Cancel(ctx context.Context, id string) (*api.Report, error) {
-	return c.about(ctx, "cancel", id, func(record broker.Record) (*api.Report, error) {
+	return c.withRecord(ctx, "cancel", id, func(record broker.Record) (*api.Report, error) {
 		record, err := c.cancel(ctx, record)
 		if err != nil {
 			return nil, err

@@ -123,7 +123,7 @@ func (p *process) end(sig syscall.Signal, patience time.Duration) error {
 	return fmt.Errorf("%s: %v", p.cmd.Path, state)
 }
 
-// explain adds the last words of a daemon that has ended to err.
+// explain adds the end of an exited daemon's output to err.
 func (p *process) explain(err error) error {
 	tail := bytes.TrimSpace(p.tail)
 	if err == nil || len(tail) == 0 {

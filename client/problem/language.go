@@ -27,9 +27,9 @@ func findLanguage(known []api.Language, name string) (api.Language, bool) {
 	return api.Language{}, false
 }
 
-// speaks reports whether l is what a package means by code. A variant with the
+// matchesLanguage reports whether l is what a package means by code. A variant with the
 // same sources counts: another standard of C++, or PyPy for Python 3.
-func speaks(known []api.Language, l api.Language, code string) bool {
+func matchesLanguage(known []api.Language, l api.Language, code string) bool {
 	meant, ok := findLanguage(known, code)
 	if !ok || meant.ID == l.ID {
 		return ok

@@ -18,7 +18,7 @@ func (p *Package) legacyScoring(root, sample, secret *dataNode) error {
 	}
 	var after []string
 	if sample != nil {
-		g := api.Group{Rule: api.RuleAll, StopOnFailure: sample.breaks}
+		g := api.Group{Rule: api.RuleAll, StopOnFailure: sample.breakOnReject}
 		if counts {
 			var err error
 			if g, err = p.collapse(sample); err != nil {
@@ -26,14 +26,14 @@ func (p *Package) legacyScoring(root, sample, secret *dataNode) error {
 			}
 		}
 		p.addGroup(sample, g)
-		if root.breaks || counts && !root.grader.lenient {
+		if root.breakOnReject || counts && !root.grader.lenient {
 			if sample.grader.lenient {
 				return unsupported(sample.file, "samples that are accepted in part, and decide whether secret counts")
 			}
 			after = []string{"sample"}
 		}
 	}
-	if err := p.spread(secret, after); err != nil {
+	if err := p.addLegacyGroups(secret, after); err != nil {
 		return err
 	}
 	if sum := points(p.groups); below(root.most, sum) {
@@ -42,9 +42,9 @@ func (p *Package) legacyScoring(root, sample, secret *dataNode) error {
 	return nil
 }
 
-// spread adds a group for each part of a sum whose parts count on their own, and
+// addLegacyGroups adds a group for each part of a sum whose parts count on their own, and
 // otherwise one for n. They all depend on the groups in after.
-func (p *Package) spread(n *dataNode, after []string) error {
+func (p *Package) addLegacyGroups(n *dataNode, after []string) error {
 	nested := slices.ContainsFunc(n.children, (*dataNode).isGroup)
 	if !nested || n.grader.mode != "sum" || !n.grader.lenient {
 		if nested && n.name == "secret" && n.grader.mode == "sum" {
@@ -59,10 +59,10 @@ func (p *Package) spread(n *dataNode, after []string) error {
 		if len(p.groups) > api.MaxGroups {
 			return fmt.Errorf("data/%s: more than %d groups", c.name, api.MaxGroups)
 		}
-		if err := p.spread(c, after); err != nil {
+		if err := p.addLegacyGroups(c, after); err != nil {
 			return err
 		}
-		if n.breaks && i < len(n.children)-1 {
+		if n.breakOnReject && i < len(n.children)-1 {
 			if c.isGroup() && c.grader.lenient {
 				return unsupported(n.file, "on_reject: break after "+c.name+", which may be accepted in part")
 			}
@@ -92,7 +92,7 @@ func (p *Package) collapse(n *dataNode) (api.Group, error) {
 }
 
 func (p *Package) collapseTests(n *dataNode) (api.Group, error) {
-	g := api.Group{Points: n.acceptScore, Rule: api.RuleAll, StopOnFailure: n.breaks}
+	g := api.Group{Points: n.acceptScore, Rule: api.RuleAll, StopOnFailure: n.breakOnReject}
 	mode, scored := n.grader.mode, p.config.customScore
 	if mode == "sum" {
 		g.Points *= float64(len(n.children))
@@ -106,7 +106,7 @@ func (p *Package) collapseTests(n *dataNode) (api.Group, error) {
 	case g.Points == 0, !scored && !n.grader.lenient:
 	case mode == "min":
 		g.Rule = api.RuleMin
-	case mode == "sum", mode == "avg" && !scored && !n.breaks:
+	case mode == "sum", mode == "avg" && !scored && !n.breakOnReject:
 		g.Rule = api.RuleSum
 		if !n.grader.lenient {
 			p.warn("data/%s: a rejected submission keeps the points of its accepted tests", n.name)
@@ -119,7 +119,7 @@ func (p *Package) collapseTests(n *dataNode) (api.Group, error) {
 
 func (p *Package) collapseGroups(n *dataNode) (api.Group, error) {
 	var parts []api.Group
-	whole, stops := true, n.breaks
+	whole, stops := true, n.breakOnReject
 	for _, c := range n.children {
 		part, err := p.collapse(c)
 		if err != nil {

@@ -65,8 +65,8 @@ type Package struct {
 	Verbatim bool
 	// Python may be set to choose between PyPy and CPython.
 	Python Python
-	// OnWarning, if set, hears what is found only after Open: that CPython stands
-	// in for PyPy. It hears that once.
+	// OnWarning, if set, is called once for what is found only after Open: that CPython
+	// stands in for PyPy.
 	OnWarning func(warning string)
 
 	tree          *tree.Tree

@@ -135,7 +135,7 @@ func (p *Package) Submission(ctx context.Context, d Daemon, prob api.Problem, s 
 	if prob.Limits.CPU == 0 {
 		return api.Submission{}, errors.New("the problem has no time limit: set Limits.CPU, or derive it")
 	}
-	if err := p.admit(known, l, s); err != nil {
+	if err := p.checkAllowed(known, l, s); err != nil {
 		return api.Submission{}, invalidError{err}
 	}
 	out := &sender{daemon: d}
@@ -154,10 +154,10 @@ func (p *Package) Submission(ctx context.Context, d Daemon, prob api.Problem, s 
 			main = names[0]
 		}
 	}
-	if s.everyTest {
+	if s.runAllTests {
 		prob.StopOnFailure = false
 	}
-	if s.reveal {
+	if s.showHidden {
 		prob.Tests = slices.Clone(prob.Tests)
 		for i := range prob.Tests {
 			prob.Tests[i].Hidden = false
@@ -166,10 +166,10 @@ func (p *Package) Submission(ctx context.Context, d Daemon, prob api.Problem, s 
 	return api.Submission{Language: l.ID, Files: files, Main: main, Problem: prob}, nil
 }
 
-// admit applies the package's rules on languages and on the size of the code.
-func (p *Package) admit(known []api.Language, l api.Language, s Solution) error {
+// checkAllowed applies the package's rules on languages and on the size of the code.
+func (p *Package) checkAllowed(known []api.Language, l api.Language, s Solution) error {
 	allowed := p.config.languages
-	if len(allowed) > 0 && !slices.ContainsFunc(allowed, func(code string) bool { return speaks(known, l, code) }) {
+	if len(allowed) > 0 && !slices.ContainsFunc(allowed, func(code string) bool { return matchesLanguage(known, l, code) }) {
 		return fmt.Errorf("the problem does not allow %s, only %s", l.Name, strings.Join(allowed, ", "))
 	}
 	var size api.Size
@@ -188,7 +188,7 @@ func (p *Package) included(known []api.Language, l api.Language) map[string][]by
 		return files
 	}
 	for _, code := range slices.Sorted(maps.Keys(p.include)) {
-		if speaks(known, l, code) {
+		if matchesLanguage(known, l, code) {
 			return p.include[code]
 		}
 	}

@@ -18,7 +18,7 @@ func (p *Package) passFail(root *dataNode, legacy bool) error {
 	if n := root.find((*dataNode).hasScoring); n != nil {
 		return fmt.Errorf("%s: max_score, score_aggregation and require_pass need \"type: scoring\" in problem.yaml", n.file)
 	}
-	p.stopOnFailure = legacy && root.find(func(n *dataNode) bool { return !n.breaks }) == nil
+	p.stopOnFailure = legacy && root.find(func(n *dataNode) bool { return !n.breakOnReject }) == nil
 	return nil
 }
 
@@ -119,7 +119,7 @@ func (p *Package) scoredGroup(n *dataNode, maxScore float64, aggregation string)
 	for _, name := range n.scoring.requirePass {
 		if slices.ContainsFunc(p.groups, func(g api.Group) bool { return g.Name == name }) {
 			g.DependsOn = append(g.DependsOn, name)
-		} else if name != "sample" { // no samples, so none fails
+		} else if name != "sample" { // a package without samples passes them
 			return g, fmt.Errorf("%s: require_pass: %q is not an earlier group", n.file, name)
 		}
 	}

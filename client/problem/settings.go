@@ -18,7 +18,7 @@ type settings struct {
 	visible             bool
 
 	// Of testdata.yaml, all inherited. most is the upper end of the range.
-	breaks            bool
+	breakOnReject     bool
 	acceptScore, most float64
 	grader            graderFlags
 
@@ -41,7 +41,7 @@ type groupScoring struct {
 }
 
 func defaultSettings() settings {
-	return settings{file: "data", breaks: true, acceptScore: 1, most: math.Inf(1), grader: graderFlags{mode: "sum"}}
+	return settings{file: "data", breakOnReject: true, acceptScore: 1, most: math.Inf(1), grader: graderFlags{mode: "sum"}}
 }
 
 func (r dataReader) groupSettings(folder *tree.Node, s settings) (settings, error) {
@@ -114,7 +114,7 @@ func (s *settings) readLegacyKey(key string, v conf.Value) bool {
 	case "output_validator_flags":
 		s.readValidatorFlags(v)
 	case "on_reject":
-		if s.breaks = v.Text() == "break"; !s.breaks && v.Text() != "continue" {
+		if s.breakOnReject = v.Text() == "break"; !s.breakOnReject && v.Text() != "continue" {
 			v.Failf("%q is not break or continue", v.Text())
 		}
 	case "grading":

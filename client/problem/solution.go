@@ -23,9 +23,9 @@ type Solution struct {
 	// daemon decodes the sources.
 	Files map[string][]byte
 
-	// everyTest and reveal are for a package's own submissions, whose expectations
-	// speak of all tests and of the validator's messages.
-	everyTest, reveal bool
+	// runAllTests and showHidden are for a package's own submissions, whose expectations
+	// cover all tests and the validator's messages.
+	runAllTests, showHidden bool
 }
 
 // ReadSolution reads source files, and folders of them, as one program.

@@ -66,7 +66,7 @@ func (p *Package) addSubmission(folder, n *tree.Node, patterns []pattern) error 
 	if hasOwn {
 		s.Expect.rules = slices.Insert(s.Expect.rules, 0, own)
 	}
-	if !slices.ContainsFunc(s.Expect.rules, rule.demands) {
+	if !slices.ContainsFunc(s.Expect.rules, rule.constrains) {
 		p.warn("%s: left out, since nothing says what verdict it should get", n.Path)
 		return nil
 	}
@@ -75,14 +75,14 @@ func (p *Package) addSubmission(folder, n *tree.Node, patterns []pattern) error 
 		return err
 	}
 	s.Solution.Language, s.Solution.Main = cmp.Or(language, s.Solution.Language), entrypoint
-	s.Solution.everyTest = true
-	s.Solution.reveal = slices.ContainsFunc(s.Expect.rules, func(r rule) bool { return r.message != "" })
+	s.Solution.runAllTests = true
+	s.Solution.showHidden = slices.ContainsFunc(s.Expect.rules, func(r rule) bool { return r.message != "" })
 	p.Submissions = append(p.Submissions, s)
 	return nil
 }
 
-// demands reports whether a submission could break r.
-func (r rule) demands() bool {
+// constrains reports whether a submission could break r.
+func (r rule) constrains() bool {
 	return r.permitted != anyOutcome || r.required != anyOutcome || r.partial || r.score != nil || r.message != ""
 }
 
@@ -117,7 +117,7 @@ func (p *Package) readPatterns(doc conf.Value) ([]pattern, error) {
 			break
 		}
 		for i := range pat.rules {
-			pat.rules[i].settle()
+			pat.rules[i].applyBound()
 		}
 		patterns = append(patterns, pat)
 	}
@@ -166,8 +166,8 @@ func (r *rule) readKey(key string, v conf.Value) bool {
 	return true
 }
 
-// settle adds what use_for_time_limit implies, once all keys are read.
-func (r *rule) settle() {
+// applyBound adds what use_for_time_limit implies, once all keys are read.
+func (r *rule) applyBound() {
 	switch r.bound {
 	case "lower":
 		r.permitted &^= tle

@@ -28,7 +28,7 @@ func (p *Package) DeriveTimeLimit(ctx context.Context, d Daemon, prob api.Proble
 	}
 	prob.Limits.CPU, prob.Limits.Wall = atMost(timingLimit, status.Maximums.CPU), 0
 	var slowest time.Duration
-	timed, obstacle := false, errors.New("the package has no accepted submission")
+	timed, lastFailure := false, errors.New("the package has no accepted submission")
 	for _, s := range p.Submissions {
 		rules := slices.DeleteFunc(slices.Clone(s.Expect.rules), func(r rule) bool { return r.untimed || r.permitted&tle != 0 })
 		if len(rules) == 0 {
@@ -36,7 +36,7 @@ func (p *Package) DeriveTimeLimit(ctx context.Context, d Daemon, prob api.Proble
 		}
 		request, err := p.Submission(ctx, d, prob, s.Solution)
 		if errors.Is(err, ErrLanguageUnavailable) || errors.Is(err, ErrInvalid) {
-			obstacle = fmt.Errorf("%s: %w", s.Name, err)
+			lastFailure = fmt.Errorf("%s: %w", s.Name, err)
 			continue
 		}
 		if err != nil {
@@ -45,7 +45,7 @@ func (p *Package) DeriveTimeLimit(ctx context.Context, d Daemon, prob api.Proble
 		request.Problem.StopOnFailure = !slices.ContainsFunc(rules, func(r rule) bool { return r.scope != nil || r.permitted != ac })
 		report, err := judgeForTime(ctx, d, request, api.Duration(2*p.limitFor(slowest)))
 		if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeInvalidRequest {
-			obstacle = fmt.Errorf("%s: %w", s.Name, err)
+			lastFailure = fmt.Errorf("%s: %w", s.Name, err)
 			continue
 		}
 		if err != nil {
@@ -55,7 +55,7 @@ func (p *Package) DeriveTimeLimit(ctx context.Context, d Daemon, prob api.Proble
 			return 0, fmt.Errorf("time %s: %s: %s", s.Name, report.Verdict, report.Message)
 		}
 		if ok, why := (Expectation{rules: rules}).Check(report); !ok {
-			obstacle = fmt.Errorf("%s: %s", s.Name, why)
+			lastFailure = fmt.Errorf("%s: %s", s.Name, why)
 			continue
 		}
 		// Wrong submissions may raise the limit, but alone they say nothing of it.
@@ -67,7 +67,7 @@ func (p *Package) DeriveTimeLimit(ctx context.Context, d Daemon, prob api.Proble
 		}
 	}
 	if !timed {
-		return 0, invalidf("no time limit is given, and none can be derived: %w", obstacle)
+		return 0, invalidf("no time limit is given, and none can be derived: %w", lastFailure)
 	}
 	return p.limitFor(slowest), nil
 }

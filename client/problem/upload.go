@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// maxInlineFile is the size up to which a file rides in the request.
+	// maxInlineFile is the size up to which a file is sent inline.
 	maxInlineFile = 16 << 10
 	// maxInlineTotal is for the problem, and again for the solution. JSON can
 	// spell a byte with six, which still leaves both under api.MaxRequestBytes.

@@ -178,7 +178,7 @@ func (a *app) printJSON(v any) error {
 	return a.print(term.EscapeLines(buf.String()))
 }
 
-// outputError forgives a reader that has seen enough.
+// outputError ignores a closed pipe, as when the output goes to head.
 func outputError(err error) error {
 	if errors.Is(err, syscall.EPIPE) {
 		return nil

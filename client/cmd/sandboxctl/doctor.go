@@ -13,8 +13,8 @@ import (
 	"github.com/sandboxd/sandboxd/client/internal/cli/term"
 )
 
-// doctorPatience leaves time for a daemon that its socket has just started.
-const doctorPatience = 20 * time.Second
+// doctorTimeout leaves time for a daemon that its socket has just started.
+const doctorTimeout = 20 * time.Second
 
 func newDoctorCommand(a *app) *cobra.Command {
 	var config string
@@ -46,7 +46,7 @@ func (a *app) doctor(ctx context.Context, config string) error {
 	}
 	c := client.New(a.socket) // Not connect, which may start a daemon.
 	defer c.Close()
-	asking, cancel := context.WithTimeout(ctx, doctorPatience)
+	asking, cancel := context.WithTimeout(ctx, doctorTimeout)
 	defer cancel()
 	host.Socket = c.Socket()
 	host.Status, host.StatusErr = c.Status(asking)

@@ -21,8 +21,8 @@ func addEnvironmentFlags(cmd *cobra.Command, image *string, deterministic *bool)
 	cmd.Flags().BoolVar(deterministic, "deterministic", false, "turn address randomisation off; fix time zone, locale and hash seeds")
 }
 
-// connectLasting is connect for what needs images or workspaces, which a private daemon cannot keep.
-func (a *app) connectLasting(ctx context.Context) (*client.Client, error) {
+// connectPersistent is connect for what needs images or workspaces, which a private daemon cannot keep.
+func (a *app) connectPersistent(ctx context.Context) (*client.Client, error) {
 	if a.client == nil && a.socket == "" && os.Getenv(client.SocketEnv) == "" {
 		if _, err := os.Lstat(a.defaultSocket); errors.Is(err, fs.ErrNotExist) {
 			return nil, inputErrorf("no daemon at %s, and a private one would start without images or workspaces and lose any when this command ends: "+
@@ -35,7 +35,7 @@ func (a *app) connectLasting(ctx context.Context) (*client.Client, error) {
 // connectIn connects for work in an image, or with none, in the host's root.
 func (a *app) connectIn(ctx context.Context, image string) (*client.Client, error) {
 	if image != "" {
-		return a.connectLasting(ctx)
+		return a.connectPersistent(ctx)
 	}
 	return a.connect(ctx)
 }

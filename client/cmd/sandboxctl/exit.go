@@ -10,12 +10,12 @@ import (
 )
 
 // exitStatus is the process's exit status. A command returns one as its error
-// when it has already said all there is to say.
+// when it has already printed its message.
 type exitStatus int
 
 const (
-	exitOK    exitStatus = 0 // as hoped: ok, accepted, verified
-	exitNotOK exitStatus = 1 // not so
+	exitOK    exitStatus = 0 // ok, accepted, verified
+	exitNotOK exitStatus = 1 // any other verdict
 	exitUsage exitStatus = 2 // wrong usage or input
 	exitFault exitStatus = 3 // a fault of ours, never of the program
 )

@@ -30,7 +30,7 @@ func newImageCommand(a *app) *cobra.Command {
 		Use:   "remove [--force] REF",
 		Short: "Remove an image with all of its tags",
 		Args:  cobra.ExactArgs(1),
-		Run: a.daemonAction(a.connectLasting, func(ctx context.Context, c *client.Client, args []string) error {
+		Run: a.daemonAction(a.connectPersistent, func(ctx context.Context, c *client.Client, args []string) error {
 			return a.removeImage(ctx, c, args[0], force)
 		}),
 	}
@@ -39,22 +39,22 @@ func newImageCommand(a *app) *cobra.Command {
 		Use:   "list",
 		Short: "List the images",
 		Args:  cobra.NoArgs,
-		Run:   a.daemonAction(a.connectLasting, a.listImages),
+		Run:   a.daemonAction(a.connectPersistent, a.listImages),
 	}, &cobra.Command{
 		Use:   "inspect REF",
 		Short: "Show the image with this tag or digest",
 		Args:  cobra.ExactArgs(1),
-		Run:   a.daemonAction(a.connectLasting, a.inspectImage),
+		Run:   a.daemonAction(a.connectPersistent, a.inspectImage),
 	}, &cobra.Command{
 		Use:   "tag REF TAG",
 		Short: "Give an image a tag, or move the tag to it",
 		Args:  cobra.ExactArgs(2),
-		Run:   a.daemonAction(a.connectLasting, a.tagImage),
+		Run:   a.daemonAction(a.connectPersistent, a.tagImage),
 	}, &cobra.Command{
 		Use:   "export REF FILE",
 		Short: "Write an image as a tar, to standard output if FILE is -",
 		Args:  cobra.ExactArgs(2),
-		Run:   a.daemonAction(a.connectLasting, a.exportImage),
+		Run:   a.daemonAction(a.connectPersistent, a.exportImage),
 	})
 	return cmd
 }

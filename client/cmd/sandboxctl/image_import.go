@@ -39,7 +39,7 @@ SOURCE is a root folder, a tar of one, an OCI layout as a folder or a tar, or a
 and - is standard input.`,
 		Example: "  sandboxctl image import --tag contest:2026 contest.tar",
 		Args:    cobra.ExactArgs(1),
-		Run: a.daemonAction(a.connectLasting, func(ctx context.Context, c *client.Client, args []string) error {
+		Run: a.daemonAction(a.connectPersistent, func(ctx context.Context, c *client.Client, args []string) error {
 			return a.importImage(ctx, c, opts, args[0], a.openImageSource)
 		}),
 	}
@@ -55,7 +55,7 @@ func newImagePullCommand(a *app) *cobra.Command {
 		Short:   "Import an image from a registry, and print its digest",
 		Example: "  sandboxctl image pull --tag contest:2026 registry.example.org/judge/contest:2026",
 		Args:    cobra.ExactArgs(1),
-		Run: a.daemonAction(a.connectLasting, func(ctx context.Context, c *client.Client, args []string) error {
+		Run: a.daemonAction(a.connectPersistent, func(ctx context.Context, c *client.Client, args []string) error {
 			return a.importImage(ctx, c, opts, args[0], imagesource.Pull)
 		}),
 	}
@@ -94,7 +94,7 @@ func (a *app) importImage(ctx context.Context, c *client.Client, opts importOpti
 		return inputError{cmp.Or(ctx.Err(), err)}
 	}
 	defer source.Close()
-	body := &blamedReader{Reader: imagesource.Meter(ctx, source, "importing "+source.Kind, source.Size, progress.show)}
+	body := &errorRecorder{Reader: imagesource.Meter(ctx, source, "importing "+source.Kind, source.Size, progress.show)}
 	image, err := c.ImportImage(ctx, body, opts.tags...)
 	if failure := body.failure(); err != nil && failure != nil {
 		return inputErrorf("read %s: %w", from, failure)
@@ -106,14 +106,14 @@ func (a *app) importImage(ctx context.Context, c *client.Client, opts importOpti
 	return a.printDigest(image)
 }
 
-// blamedReader keeps its error, to tell a bad source from a fault of the daemon.
-type blamedReader struct {
+// errorRecorder keeps a read error, to tell a bad source from a fault of the daemon.
+type errorRecorder struct {
 	io.Reader
 	mu  sync.Mutex
 	err error
 }
 
-func (r *blamedReader) Read(p []byte) (int, error) {
+func (r *errorRecorder) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
 		r.mu.Lock()
@@ -123,7 +123,7 @@ func (r *blamedReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (r *blamedReader) failure() error {
+func (r *errorRecorder) failure() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.err

@@ -96,7 +96,7 @@ func (a *app) loadProblem(ctx context.Context, b backend, pkg *problem.Package, 
 		p.Limits.CPU = opts.cpu
 	} else if pkg.TimeLimit == 0 {
 		live.Clear()
-		limit, err := pkg.DeriveTimeLimit(ctx, timing{b, a, opts}, p)
+		limit, err := pkg.DeriveTimeLimit(ctx, timingBackend{b, a, opts}, p)
 		if errors.Is(err, problem.ErrInvalid) {
 			return p, fmt.Errorf("%w; give one with --cpu", err)
 		} else if err != nil {
@@ -109,15 +109,15 @@ func (a *app) loadProblem(ctx context.Context, b backend, pkg *problem.Package, 
 	return p, nil
 }
 
-// timing judges the submissions that a time limit is derived from like the
+// timingBackend judges the submissions that a time limit is derived from like the
 // user's own: with progress, and in the same place in the queue.
-type timing struct {
+type timingBackend struct {
 	backend
 	app  *app
 	opts problemOptions
 }
 
-func (t timing) Judge(ctx context.Context, s api.Submission, _ ...client.SubmitOption) (*api.Report, error) {
+func (t timingBackend) Judge(ctx context.Context, s api.Submission, _ ...client.SubmitOption) (*api.Report, error) {
 	s.Tenant, s.Priority = t.opts.tenant, t.opts.priority
 	return t.app.follow(ctx, t.backend, "deriving the time limit  ", s)
 }

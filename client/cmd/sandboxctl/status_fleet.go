@@ -37,7 +37,7 @@ func (a *app) showFleet(ctx context.Context) error {
 }
 
 func (a *app) watchFleet(ctx context.Context, interval time.Duration) error {
-	return a.watch(ctx, interval, func(ctx context.Context) (picture, error) {
+	return a.watch(ctx, interval, func(ctx context.Context) (snapshot, error) {
 		o, err := a.overview(ctx)
 		switch {
 		case exitStatusOf(err) == exitUsage: // Waiting would not help.
@@ -45,13 +45,13 @@ func (a *app) watchFleet(ctx context.Context, interval time.Duration) error {
 		case errors.Is(err, nats.ErrConnectionClosed):
 			a.fleet = nil
 		case errors.Is(err, context.DeadlineExceeded):
-			err = fmt.Errorf("no answer from %s within %v", broker.Redact(a.nats.url), watchPatience)
+			err = fmt.Errorf("no answer from %s within %v", broker.Redact(a.nats.url), watchTimeout)
 		}
 		return fleetFrame{at: time.Now(), overview: o, err: err}, nil
 	})
 }
 
-// fleetFrame is one look at a fleet: its overview, or why there is none.
+// fleetFrame is one poll of a fleet: its overview, or why there is none.
 type fleetFrame struct {
 	at       time.Time
 	overview *fleet.Overview

@@ -17,7 +17,7 @@ const (
 	barWidth  = 20
 )
 
-// frame is one look at the daemon: its status, or why there is none.
+// frame is one poll of the daemon: its status, or why there is none.
 type frame struct {
 	at     time.Time
 	status *api.HostStatus

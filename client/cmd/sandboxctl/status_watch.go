@@ -18,12 +18,12 @@ import (
 
 const (
 	minWatchInterval = 100 * time.Millisecond
-	// watchPatience is how long old numbers may stay up while the daemon is silent.
-	watchPatience = 3 * time.Second
+	// watchTimeout is how long stale numbers may stay up while the daemon does not answer.
+	watchTimeout = 3 * time.Second
 )
 
-// picture is one look at a daemon or a fleet.
-type picture interface {
+// snapshot is the state of a daemon or a fleet at one time.
+type snapshot interface {
 	// lines lays it out within so many columns and rows.
 	lines(style term.Style, columns, rows int) []string
 	// object returns what --json prints, or why there is nothing.
@@ -34,7 +34,7 @@ func (a *app) watchStatus(ctx context.Context, interval time.Duration) error {
 	// Not connect: a private daemon would have nothing to show.
 	c := client.New(a.socket)
 	defer c.Close()
-	return a.watch(ctx, interval, func(ctx context.Context) (picture, error) {
+	return a.watch(ctx, interval, func(ctx context.Context) (snapshot, error) {
 		status, err := c.Status(ctx)
 		switch {
 		case errors.Is(err, client.ErrForbidden): // Waiting would not help.
@@ -42,14 +42,14 @@ func (a *app) watchStatus(ctx context.Context, interval time.Duration) error {
 		case errors.Is(err, client.ErrNoDaemon):
 			err = errors.New("nothing listens at " + c.Socket())
 		case errors.Is(err, context.DeadlineExceeded):
-			err = errors.New("no answer from " + c.Socket() + " within " + watchPatience.String())
+			err = errors.New("no answer from " + c.Socket() + " within " + watchTimeout.String())
 		}
 		return frame{at: time.Now(), status: status, err: err}, nil
 	})
 }
 
-// watch shows a picture at every interval until ctx ends, look fails or the reader goes.
-func (a *app) watch(ctx context.Context, interval time.Duration, look func(context.Context) (picture, error)) error {
+// watch shows a snapshot at every interval until ctx ends, poll fails or the output is closed.
+func (a *app) watch(ctx context.Context, interval time.Duration, poll func(context.Context) (snapshot, error)) error {
 	var screen *term.Screen
 	resized := make(chan os.Signal, 1)
 	if !a.json {
@@ -63,8 +63,8 @@ func (a *app) watch(ctx context.Context, interval time.Duration, look func(conte
 	tick := time.NewTicker(interval)
 	defer tick.Stop()
 	for ctx.Err() == nil {
-		asking, cancel := context.WithTimeout(ctx, watchPatience)
-		p, err := look(asking)
+		asking, cancel := context.WithTimeout(ctx, watchTimeout)
+		p, err := poll(asking)
 		cancel()
 		if ctx.Err() != nil {
 			return nil
@@ -83,7 +83,7 @@ func (a *app) watch(ctx context.Context, interval time.Duration, look func(conte
 	return nil
 }
 
-func (a *app) showFrame(screen *term.Screen, f picture) error {
+func (a *app) showFrame(screen *term.Screen, f snapshot) error {
 	style := term.StyleFor(a.stdout)
 	var text string
 	switch {

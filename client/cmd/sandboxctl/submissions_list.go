@@ -35,12 +35,12 @@ func newSubmissionsListCommand(a *app) *cobra.Command {
 func addFilterFlags(cmd *cobra.Command, filter *client.Filter) {
 	f := cmd.Flags()
 	f.StringVar(&filter.Tenant, "tenant", "", "only those of the tenant with this `name`")
-	f.Func("since", "only those from this `time` on: an age such as 2h, a date, or RFC 3339", setMoment(&filter.Since))
-	f.Func("until", "only those before this `time`", setMoment(&filter.Until))
+	f.Func("since", "only those from this `time` on: an age such as 2h, a date, or RFC 3339", setTime(&filter.Since))
+	f.Func("until", "only those before this `time`", setTime(&filter.Until))
 }
 
-// setMoment reads an age, a date in the local zone, or a full time.
-func setMoment(target *time.Time) func(string) error {
+// setTime reads an age, a date in the local zone, or a full time.
+func setTime(target *time.Time) func(string) error {
 	return func(s string) error {
 		if age, err := api.ParseDuration(s); err == nil {
 			*target = time.Now().Add(-age.Std())

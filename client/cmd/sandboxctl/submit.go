@@ -17,7 +17,7 @@ import (
 // withdrawGrace is how long a cancelled command may take to withdraw its submission.
 const withdrawGrace = 3 * time.Second
 
-// submitter takes a submission and tells how it fares.
+// submitter takes a submission and reports its progress.
 type submitter interface {
 	Submit(context.Context, api.Submission, ...client.SubmitOption) (*api.Report, error)
 	Events(ctx context.Context, id string) iter.Seq2[api.Event, error]
@@ -41,9 +41,9 @@ func (a *app) follow(ctx context.Context, s submitter, label string, submission 
 	live.Show(label + "submitting")
 
 	// Hanging up on Submit could leave a submission whose id nobody knows.
-	lingering, stop := contract.Outlast(ctx, withdrawGrace)
+	graceCtx, stop := contract.WithGrace(ctx, withdrawGrace)
 	defer stop()
-	accepted, err := s.Submit(lingering, submission)
+	accepted, err := s.Submit(graceCtx, submission)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (a *app) follow(ctx context.Context, s submitter, label string, submission 
 		}
 		live.Show(label + progress.Update(event))
 	}
-	_, _ = s.Cancel(lingering, accepted.ID) // failure is what the user needs to hear
+	_, _ = s.Cancel(graceCtx, accepted.ID) // best effort: failure is the error to report
 	return nil, failure
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// workerResume is for ever: a worker has nothing else to do.
+	// workerResume makes a worker wait for NATS indefinitely.
 	workerResume = 100 * 365 * 24 * time.Hour
 	// connectTimeout ends an attempt that JetStream does not answer, so that the log can say so.
 	connectTimeout = 15 * time.Second

@@ -34,17 +34,17 @@ func newWorkspaceCommand(a *app) *cobra.Command {
 		Use:   "list",
 		Short: "List your workspaces, or as root everyone's",
 		Args:  cobra.NoArgs,
-		Run:   a.daemonAction(a.connectLasting, a.listWorkspaces),
+		Run:   a.daemonAction(a.connectPersistent, a.listWorkspaces),
 	}, &cobra.Command{
 		Use:   "show ID",
 		Short: "Show a workspace's limits, usage and traffic",
 		Args:  cobra.ExactArgs(1),
-		Run:   a.daemonAction(a.connectLasting, a.showWorkspace),
+		Run:   a.daemonAction(a.connectPersistent, a.showWorkspace),
 	}, &cobra.Command{
 		Use:   "delete ID...",
 		Short: "End the processes of workspaces and drop their files",
 		Args:  cobra.MinimumNArgs(1),
-		Run:   a.daemonAction(a.connectLasting, a.deleteWorkspaces),
+		Run:   a.daemonAction(a.connectPersistent, a.deleteWorkspaces),
 	})
 	return cmd
 }
@@ -56,7 +56,7 @@ func newCreateCommand(a *app) *cobra.Command {
 		Use:   "create [flags]",
 		Short: "Create a workspace and print its id",
 		Args:  cobra.NoArgs,
-		Run: a.daemonAction(a.connectLasting, func(ctx context.Context, c *client.Client, _ []string) (err error) {
+		Run: a.daemonAction(a.connectPersistent, func(ctx context.Context, c *client.Client, _ []string) (err error) {
 			if spec.Env, err = parseEnv(env); err != nil {
 				return err
 			}
@@ -86,7 +86,7 @@ func newForkCommand(a *app) *cobra.Command {
 
 No process is copied. What no flag sets is as in the original.`,
 		Args: cobra.ExactArgs(1),
-		Run: a.daemonAction(a.connectLasting, func(ctx context.Context, c *client.Client, args []string) error {
+		Run: a.daemonAction(a.connectPersistent, func(ctx context.Context, c *client.Client, args []string) error {
 			if count > 0 {
 				return a.forkMany(ctx, c, args[0], fork, count)
 			}
@@ -159,7 +159,7 @@ func (a *app) showWorkspace(ctx context.Context, c *client.Client, args []string
 	return a.show(workspace, view.For(a.stdout).Workspace(*workspace))
 }
 
-// deleteWorkspaces goes on past a refusal: one of a class's may have expired.
+// deleteWorkspaces goes on past a refusal, since one of many may have expired already.
 func (a *app) deleteWorkspaces(ctx context.Context, c *client.Client, ids []string) error {
 	var refusals []error
 	for _, id := range ids {

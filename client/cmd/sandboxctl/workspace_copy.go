@@ -30,7 +30,7 @@ colon as ./a:b.`,
 		Example: `  sandboxctl workspace cp lab $id:
   sandboxctl workspace cp $id:lab/report.txt .`,
 		Args: cobra.ExactArgs(2),
-		Run: a.daemonAction(a.connectLasting, func(ctx context.Context, c *client.Client, args []string) error {
+		Run: a.daemonAction(a.connectPersistent, func(ctx context.Context, c *client.Client, args []string) error {
 			from, to := parsePlace(args[0]), parsePlace(args[1])
 			err := a.copy(ctx, c, from, to)
 			if isLocalMistake(err) || isForbiddenPath(ctx, c, cmp.Or(from.id, to.id), err) {
@@ -89,7 +89,7 @@ func isLocalMistake(err error) bool {
 		errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR))
 }
 
-// isForbiddenPath tells a file that is closed to the user from a daemon that is.
+// isForbiddenPath tells a file that the user may not access from a daemon that the user may not use.
 func isForbiddenPath(ctx context.Context, c *client.Client, id string, err error) bool {
 	if !errors.Is(err, client.ErrForbidden) {
 		return false

@@ -105,7 +105,7 @@ func (a *app) addExecAction(cmd *cobra.Command, opts *execOptions) {
 		switch {
 		case err == nil:
 			return a.commandStatus(result)
-		case errors.Is(err, syscall.EPIPE): // as the command would have died, of a reader that has seen enough
+		case errors.Is(err, syscall.EPIPE): // as if SIGPIPE had ended the command
 			return exitSignalBase + exitStatus(syscall.SIGPIPE)
 		case errors.Is(err, context.Canceled):
 			a.notef("hung up on the command")
@@ -126,7 +126,7 @@ func (a *app) exec(ctx context.Context, id string, opts execOptions) (result *ap
 	case opts.record != "" && !opts.terminal:
 		return nil, errors.New("--record needs a terminal: add -t")
 	}
-	c, err := a.connectLasting(ctx)
+	c, err := a.connectPersistent(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -142,13 +142,13 @@ func (a *app) exec(ctx context.Context, id string, opts execOptions) (result *ap
 	}
 	stdout, stderr := term.NewWriter(a.stdout), term.NewWriter(a.stderr)
 	s.streams.Stdout, s.streams.Stderr = stdout, stderr
-	if result, err = s.attend(ctx); err != nil {
+	if result, err = s.runAttached(ctx); err != nil {
 		return nil, err
 	}
 	return result, errors.Join(stdout.Flush(), stderr.Flush())
 }
 
-// commandStatus explains an end that the command itself cannot have.
+// commandStatus returns the exit status, and reports an ending that the command could not report itself.
 func (a *app) commandStatus(result *api.CommandResult) exitStatus {
 	if result.Status != api.StatusOK && result.Status != api.StatusRuntimeError {
 		a.notef("%s", term.Escape(string(result.Status)+": "+result.Message))

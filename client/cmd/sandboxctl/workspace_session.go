@@ -24,14 +24,14 @@ type session struct {
 	cast *term.Cast
 }
 
-// attend starts the command and stays with it until it ends or we hang up.
-func (s *session) attend(ctx context.Context) (*api.CommandResult, error) {
+// runAttached starts the command and forwards signals until it ends or we hang up.
+func (s *session) runAttached(ctx context.Context) (*api.CommandResult, error) {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	// Whoever signals us on seeing output expects the command to get it.
+	// Hold back output until signals are caught: a caller may signal as soon as it sees any.
 	listening := make(chan struct{})
 	process, err := s.client.StartCommand(ctx, s.id, s.command, client.Streams{
-		Stdin: s.streams.Stdin, Stdout: gated{listening, s.streams.Stdout}, Stderr: gated{listening, s.streams.Stderr},
+		Stdin: s.streams.Stdin, Stdout: gatedWriter{listening, s.streams.Stdout}, Stderr: gatedWriter{listening, s.streams.Stderr},
 	})
 	if err != nil {
 		return nil, err
@@ -66,13 +66,13 @@ func (s *session) attend(ctx context.Context) (*api.CommandResult, error) {
 	}
 }
 
-// gated holds back writes until open is closed.
-type gated struct {
+// gatedWriter holds back writes until open is closed.
+type gatedWriter struct {
 	open <-chan struct{}
 	w    io.Writer
 }
 
-func (g gated) Write(p []byte) (int, error) {
+func (g gatedWriter) Write(p []byte) (int, error) {
 	<-g.open
 	return g.w.Write(p)
 }
@@ -97,7 +97,7 @@ func (s *session) catchSignals() chan os.Signal {
 func (s *session) captured(ctx context.Context) (*api.CommandResult, error) {
 	var stdout, stderr capture
 	s.streams.Stdout, s.streams.Stderr = &stdout, &stderr
-	result, err := s.attend(ctx)
+	result, err := s.runAttached(ctx)
 	if err != nil {
 		return nil, err
 	}

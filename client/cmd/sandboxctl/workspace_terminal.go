@@ -44,7 +44,7 @@ func (s *session) onTerminal(ctx context.Context) (_ *api.CommandResult, err err
 		return nil, err
 	}
 	defer restore()
-	return s.attend(ctx)
+	return s.runAttached(ctx)
 }
 
 func (s *session) size() api.TerminalSize {
@@ -59,7 +59,7 @@ func (s *session) followSize(process *client.Process) {
 		if s.cast != nil {
 			s.cast.Resize(int(size.Columns), int(size.Rows))
 		}
-		_ = process.Resize(size) // no size of ours is zero
+		_ = process.Resize(size) // it refuses only a zero size
 	}
 }
 

@@ -58,7 +58,7 @@ func indexArchive(ctx context.Context, f io.ReaderAt, size int64) (*archive, err
 		case err != nil && count == 0:
 			return nil, errors.New("it is empty, or not a tar (plain, gzip, zstd, xz or bzip2)")
 		case errors.Is(err, io.EOF) && offset-dataEnd < blockSize:
-			// The library takes this for the end. It is what a writer that died leaves.
+			// The library takes this for the end, but it is a truncated tar.
 			return nil, fmt.Errorf("the tar is cut short after %d entries: it has no end mark", count)
 		case errors.Is(err, io.EOF):
 			return a, nil

@@ -28,8 +28,8 @@ func (o Options) platform() (v1.Platform, error) {
 	return *p, nil
 }
 
-// suits gives an image that states no platform the benefit of the doubt.
-func suits(have *v1.Platform, want v1.Platform) bool {
+// matchesPlatform accepts an image that states no platform.
+func matchesPlatform(have *v1.Platform, want v1.Platform) bool {
 	return have == nil || have.Architecture == "" || have.Satisfies(want)
 }
 
@@ -43,7 +43,7 @@ func choose(all []candidate, opts Options) (candidate, error) {
 	for _, c := range all {
 		named := opts.Name == "" || opts.Name == c.id || slices.Contains(c.names, opts.Name)
 		repeated := slices.ContainsFunc(fitting, func(other candidate) bool { return other.id == c.id })
-		if named && !repeated && suits(c.platform, want) {
+		if named && !repeated && matchesPlatform(c.platform, want) {
 			fitting = append(fitting, c)
 		}
 	}

@@ -50,7 +50,7 @@ func pull(ctx context.Context, reference string, opts Options) (*Source, error) 
 		return nil, err
 	}
 	// The library looks at the platform only where there is a choice.
-	if !suits(config.Platform(), want) {
+	if !matchesPlatform(config.Platform(), want) {
 		return nil, fmt.Errorf("the image is for %q, not for %s", config.Platform().String(), want)
 	}
 	var layers []layer

@@ -41,7 +41,7 @@ type Options struct {
 	Platform string
 	// Insecure lets Pull use plain HTTP.
 	Insecure bool
-	// Progress hears how many bytes of a step are done. A total of 0 is unknown.
+	// Progress is told how many bytes of a step are done. A total of 0 is unknown.
 	// It may be called from any goroutine.
 	Progress func(step string, done, total int64)
 }

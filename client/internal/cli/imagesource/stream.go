@@ -74,11 +74,11 @@ func decompress(ctx context.Context, r io.Reader) (io.ReadCloser, error) {
 
 // unxz uses the host's program, as tar does.
 func unxz(ctx context.Context, w io.Writer, r io.Reader) error {
-	var complaint bytes.Buffer
+	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "xz", "--decompress", "--stdout")
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = r, w, &complaint
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = r, w, &stderr
 	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("decompress with xz: %w %s", err, bytes.TrimSpace(complaint.Bytes()))
+		return fmt.Errorf("decompress with xz: %w %s", err, bytes.TrimSpace(stderr.Bytes()))
 	}
 	return nil
 }

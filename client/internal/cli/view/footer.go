@@ -45,7 +45,7 @@ func (g Grid) Footer(rows []Row) string {
 		p.line(g.outcome(row.Outcome), " ", v.Bold(term.Escape(row.Name)))
 		p.quote("  ", row.Why)
 		if row.Report != nil {
-			v.evidence(&p, row.Report)
+			v.firstFailure(&p, row.Report)
 		}
 	}
 	t := TallyOf(rows)
@@ -58,8 +58,8 @@ func (g Grid) Footer(rows []Row) string {
 	return p.String()
 }
 
-// evidence shows what went wrong first.
-func (v View) evidence(p *page, r *api.Report) {
+// firstFailure shows what went wrong first.
+func (v View) firstFailure(p *page, r *api.Report) {
 	var inner page
 	if !ran(r) {
 		v.diagnostics(&inner, r.Compile)

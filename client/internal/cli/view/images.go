@@ -13,7 +13,7 @@ func (v View) Images(images []api.Image) string {
 	rows := [][]string{v.heading("digest", "size", "imported", "tags")}
 	for _, image := range images {
 		short := string(image.Digest)[:min(len(image.Digest), len("sha256:")+api.MinImagePrefix)]
-		rows = append(rows, []string{term.Escape(short), image.Size.String(), moment(image.ImportedAt), tagsOf(image)})
+		rows = append(rows, []string{term.Escape(short), image.Size.String(), timestamp(image.ImportedAt), tagsOf(image)})
 	}
 	var p page
 	p.table("lrll", rows)
@@ -28,7 +28,7 @@ func (v View) Image(image api.Image) string {
 		{v.Bold("tags"), tagsOf(image)},
 		{v.Bold("size"), image.Size.String()},
 		{v.Bold("entries"), strconv.Itoa(image.Entries)},
-		{v.Bold("imported"), moment(image.ImportedAt)},
+		{v.Bold("imported"), timestamp(image.ImportedAt)},
 	})
 	return p.String()
 }

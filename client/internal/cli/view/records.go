@@ -15,7 +15,7 @@ import (
 func (v View) Submissions(list []api.Summary) string {
 	rows := [][]string{v.heading("id", "submitted", "tenant", "language", "result", "passed", "score")}
 	for _, s := range list {
-		row := []string{term.Escape(s.ID), moment(s.SubmittedAt), orDash(s.Tenant), term.Escape(s.Language)}
+		row := []string{term.Escape(s.ID), timestamp(s.SubmittedAt), orDash(s.Tenant), term.Escape(s.Language)}
 		if s.State == api.StateDone {
 			row = append(row, v.verdict(s.Verdict, s.Score == s.MaxScore), fmt.Sprintf("%d/%d", s.Passed, s.Total), score(s.Score, s.MaxScore))
 		} else {
@@ -36,9 +36,9 @@ func (v View) Record(r *api.Record) string {
 	}
 	add("id", "%s", r.ID)
 	add("tenant", "%s (%s)", cmp.Or(r.Tenant, "-"), r.Priority)
-	add("submitted", "%s by uid %d, pid %d", moment(r.Report.SubmittedAt), r.Caller.UID, r.Caller.PID)
+	add("submitted", "%s by uid %d, pid %d", timestamp(r.Report.SubmittedAt), r.Caller.UID, r.Caller.PID)
 	if !r.Report.FinishedAt.IsZero() {
-		add("finished", "%s", moment(r.Report.FinishedAt))
+		add("finished", "%s", timestamp(r.Report.FinishedAt))
 	}
 	if r.IdempotencyKey != "" {
 		add("key", "%s", r.IdempotencyKey)
@@ -69,5 +69,5 @@ func (v View) Record(r *api.Record) string {
 	return p.String()
 }
 
-// moment writes a time in the local zone, in a form that can be given back as a flag.
-func moment(t time.Time) string { return t.Local().Format(time.RFC3339) }
+// timestamp writes a time in the local zone, in a form that can be given back as a flag.
+func timestamp(t time.Time) string { return t.Local().Format(time.RFC3339) }

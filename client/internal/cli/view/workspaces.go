@@ -15,7 +15,7 @@ func (v View) Workspaces(workspaces []api.Workspace) string {
 	for _, w := range workspaces {
 		rows = append(rows, []string{
 			orDash(w.ID), orDash(w.State), fmt.Sprint(w.Owner), orDash(w.Tenant), orDash(w.Network),
-			strconv.Itoa(w.Usage.Processes), w.Usage.Memory.String(), w.Usage.Disk.String(), moment(w.ExpiresAt),
+			strconv.Itoa(w.Usage.Processes), w.Usage.Memory.String(), w.Usage.Disk.String(), timestamp(w.ExpiresAt),
 		})
 	}
 	var p page
@@ -46,8 +46,8 @@ func (v View) Workspace(w api.Workspace) string {
 		{v.Bold("inodes"), fmt.Sprintf("%d of %d", w.Usage.Inodes, w.Limits.Inodes)},
 		{v.Bold("processes"), fmt.Sprintf("%d of %d", w.Usage.Processes, w.Limits.Processes)},
 		{v.Bold("commands"), strconv.Itoa(w.Usage.Commands)},
-		{v.Bold("created"), moment(w.CreatedAt)},
-		{v.Bold("expires"), fmt.Sprintf("%s (lifetime %v, idle %v)", moment(w.ExpiresAt), w.Limits.Lifetime, w.Limits.Idle)},
+		{v.Bold("created"), timestamp(w.CreatedAt)},
+		{v.Bold("expires"), fmt.Sprintf("%s (lifetime %v, idle %v)", timestamp(w.ExpiresAt), w.Limits.Lifetime, w.Limits.Idle)},
 	})
 	if w.Traffic != nil {
 		p.gap()

@@ -11,7 +11,7 @@ func (o *options) environment(parent []string) []string {
 	if o.fullEnv {
 		env = slices.DeleteFunc(slices.Clone(parent), func(entry string) bool { return strings.IndexByte(entry, '=') < 1 })
 	}
-	// Without this variable, glibc writes its last words to the terminal.
+	// Without this variable, glibc writes fatal errors to the terminal and not to stderr.
 	for _, rule := range append([]string{"LIBC_FATAL_STDERR_=1"}, o.env...) {
 		name, value, assigns := strings.Cut(rule, "=")
 		named := func(entry string) bool { return strings.HasPrefix(entry, name+"=") }

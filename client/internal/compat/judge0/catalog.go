@@ -78,8 +78,8 @@ func (c *catalog) find(id string) (language, bool) {
 	return c.languages[i], true
 }
 
-// offered returns the catalog, or refuses the request and returns nil.
-func (s *Service) offered(w http.ResponseWriter, r *http.Request) *catalog {
+// currentCatalog returns the catalog, or refuses the request and returns nil.
+func (s *Service) currentCatalog(w http.ResponseWriter, r *http.Request) *catalog {
 	if c := s.catalog.Load(); c != nil && time.Since(c.read) < catalogLife {
 		return c
 	}
@@ -116,7 +116,7 @@ type languageReply struct {
 }
 
 func (s *Service) listLanguages(w http.ResponseWriter, r *http.Request) {
-	c := s.offered(w, r)
+	c := s.currentCatalog(w, r)
 	if c == nil {
 		return
 	}
@@ -131,7 +131,7 @@ func (s *Service) listLanguages(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Service) getLanguage(w http.ResponseWriter, r *http.Request) {
-	c := s.offered(w, r)
+	c := s.currentCatalog(w, r)
 	if c == nil {
 		return
 	}

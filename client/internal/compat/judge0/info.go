@@ -14,7 +14,7 @@ func (s *Service) about(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (s *Service) configInfo(w http.ResponseWriter, r *http.Request) {
-	c := s.offered(w, r)
+	c := s.currentCatalog(w, r)
 	if c == nil {
 		return
 	}

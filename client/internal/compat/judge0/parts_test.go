@@ -58,14 +58,14 @@ func TestOnlyTrailingSpaceIsIgnored(t *testing.T) {
 
 func TestFinishedResultsMakeRoomAndExpire(t *testing.T) {
 	s := newStore(time.Hour, 2*overheadBytes)
-	first, _ := s.add(&order{}, 0)
-	second, _ := s.add(&order{}, 0)
-	if _, ok := s.add(&order{}, 0); ok {
+	first, _ := s.add(&validRequest{}, 0)
+	second, _ := s.add(&validRequest{}, 0)
+	if _, ok := s.add(&validRequest{}, 0); ok {
 		t.Fatal("unfinished work was dropped, or the bound passed")
 	}
 	s.finish(first.token, outcome{status: accepted})
 	s.finish(second.token, outcome{status: accepted})
-	_, added := s.add(&order{}, 0)
+	_, added := s.add(&validRequest{}, 0)
 	_, hasFirst := s.get(first.token)
 	_, hasSecond := s.get(second.token)
 	s.keep = 0

@@ -102,7 +102,7 @@ func parseView(query url.Values) (view, error) {
 		return v, nil
 	}
 	v.fields = strings.Split(query.Get("fields"), ",")
-	known := submission{order: &order{}, outcome: outcome{status: inQueue}}.attributes()
+	known := submission{validRequest: &validRequest{}, outcome: outcome{status: inQueue}}.attributes()
 	unknown := slices.DeleteFunc(slices.Clone(v.fields), func(name string) bool {
 		return name == "*" || slices.ContainsFunc(known, func(m member) bool { return m.name == name })
 	})

@@ -62,24 +62,24 @@ type request struct {
 	Network          scalar `json:"enable_network"`
 }
 
-// faults is the body of a 422: what is wrong with each attribute.
-type faults map[string][]string
+// fieldErrors is the body of a 422: what is wrong with each attribute.
+type fieldErrors map[string][]string
 
-func (f faults) addf(name, format string, args ...any) {
+func (f fieldErrors) addf(name, format string, args ...any) {
 	f[name] = append(f[name], fmt.Sprintf(format, args...))
 }
 
-// order is a valid request, with its text decoded. It never changes.
-type order struct {
+// validRequest is a checked request, with its text decoded. It never changes.
+type validRequest struct {
 	request
 	language language
 	settings settings
 	merge    bool
 }
 
-// check returns the order and its execution, unless there are faults.
-func (s *Service) check(r request, encoded bool, c *catalog) (*order, api.Execution, faults) {
-	f := faults{}
+// check returns the valid request and its execution, or what is wrong with it.
+func (s *Service) check(r request, encoded bool, c *catalog) (*validRequest, api.Execution, fieldErrors) {
+	f := fieldErrors{}
 	if encoded {
 		for name, field := range map[string]*scalar{"source_code": &r.SourceCode, "stdin": &r.Stdin, "expected_output": &r.ExpectedOutput} {
 			field.text = string(f.base64(name, field.text))
@@ -94,7 +94,7 @@ func (s *Service) check(r request, encoded bool, c *catalog) (*order, api.Execut
 	} else if !known {
 		f.addf("language_id", "language with id %.20s doesn't exist", r.LanguageID.text)
 	}
-	o := &order{request: r, language: l, settings: f.settings(r, c.maximums), merge: f.boolean("redirect_stderr_to_stdout", r.MergeStderr)}
+	o := &validRequest{request: r, language: l, settings: f.settings(r, c.maximums), merge: f.boolean("redirect_stderr_to_stdout", r.MergeStderr)}
 	for i, value := range []scalar{r.PerProcessTime, r.PerProcessMemory, r.Network} {
 		if name := unsupportedSwitches()[i]; f.boolean(name, value) {
 			f.addf(name, "this option cannot be enabled")
@@ -122,7 +122,7 @@ func (s *Service) check(r request, encoded bool, c *catalog) (*order, api.Execut
 	return o, e, f
 }
 
-func (f faults) settings(r request, daemon api.Limits) (s settings) {
+func (f fieldErrors) settings(r request, daemon api.Limits) (s settings) {
 	given := [settingCount]scalar{
 		cpuTime: r.CPUTime, extraTime: r.ExtraTime, wallTime: r.WallTime, memory: r.Memory,
 		stack: r.Stack, processes: r.Processes, fileSize: r.FileSize, runs: r.Runs,
@@ -151,7 +151,7 @@ func (f faults) settings(r request, daemon api.Limits) (s settings) {
 	return s
 }
 
-func (f faults) boolean(name string, s scalar) bool {
+func (f fieldErrors) boolean(name string, s scalar) bool {
 	value, err := strconv.ParseBool(s.text)
 	if err != nil && s.text != "" {
 		f.addf(name, "must be true or false")
@@ -160,7 +160,7 @@ func (f faults) boolean(name string, s scalar) bool {
 }
 
 // base64 takes line breaks, and does without padding.
-func (f faults) base64(name, text string) []byte {
+func (f fieldErrors) base64(name, text string) []byte {
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=\r\n "))
 	if err != nil {
 		f.addf(name, "is not valid Base64")
@@ -169,7 +169,7 @@ func (f faults) base64(name, text string) []byte {
 	return data
 }
 
-func (f faults) words(name string, s scalar) []string {
+func (f fieldErrors) words(name string, s scalar) []string {
 	if utf8.RuneCountInString(s.text) > maxOptionChars {
 		f.addf(name, "is too long (maximum is %d characters)", maxOptionChars)
 		return nil

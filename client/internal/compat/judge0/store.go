@@ -14,9 +14,9 @@ const (
 	overheadBytes = 4 << 10
 )
 
-// submission is an order and how far it has come. It is passed by value.
+// submission is a request and its progress. It is passed by value.
 type submission struct {
-	*order
+	*validRequest
 	outcome
 	token             string
 	created, finished time.Time
@@ -52,9 +52,9 @@ func newStore(keep time.Duration, most int) *store {
 	return &store{keep: keep, most: most, byToken: map[string]*entry{}}
 }
 
-// add reports whether there was room for the order, and for what its work holds besides.
-func (s *store) add(o *order, workBytes int) (submission, bool) {
-	e := &entry{submission: submission{order: o, outcome: outcome{status: inQueue}, token: newToken(), created: time.Now()}}
+// add reports whether there was room for the request, plus workBytes while it runs.
+func (s *store) add(o *validRequest, workBytes int) (submission, bool) {
+	e := &entry{submission: submission{validRequest: o, outcome: outcome{status: inQueue}, token: newToken(), created: time.Now()}}
 	e.charged = e.size() + workBytes
 	s.mu.Lock()
 	defer s.mu.Unlock()

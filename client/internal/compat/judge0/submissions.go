@@ -47,7 +47,7 @@ func (s *Service) create(w http.ResponseWriter, r *http.Request) {
 	if !ok || !readBody(w, r, &asked) {
 		return
 	}
-	c := s.offered(w, r)
+	c := s.currentCatalog(w, r)
 	if c == nil {
 		return
 	}
@@ -115,7 +115,7 @@ func (s *Service) createBatch(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusServiceUnavailable, queueFull)
 		return
 	}
-	c := s.offered(w, r)
+	c := s.currentCatalog(w, r)
 	if c == nil {
 		return
 	}

@@ -29,8 +29,8 @@ type outcome struct {
 	memory           api.Size
 }
 
-// enqueue starts on an order, unless the queue is full. The channel gets the finished submission.
-func (s *Service) enqueue(o *order, e api.Execution) (submission, <-chan submission, bool) {
+// enqueue starts on a request, unless the queue is full. The channel gets the finished submission.
+func (s *Service) enqueue(o *validRequest, e api.Execution) (submission, <-chan submission, bool) {
 	select {
 	case s.queued <- struct{}{}:
 	default:
@@ -75,7 +75,7 @@ func (s *Service) enqueue(o *order, e api.Execution) (submission, <-chan submiss
 }
 
 // judge repeats the run as asked, up to its first failure, and averages what it used.
-func (s *Service) judge(o *order, e api.Execution) (outcome, error) {
+func (s *Service) judge(o *validRequest, e api.Execution) (outcome, error) {
 	ctx, cancel := context.WithTimeout(s.life, workTimeout)
 	defer cancel()
 	var sum outcome
@@ -92,7 +92,7 @@ func (s *Service) judge(o *order, e api.Execution) (outcome, error) {
 	}
 }
 
-func (s *Service) runOnce(ctx context.Context, o *order, e api.Execution) (outcome, error) {
+func (s *Service) runOnce(ctx context.Context, o *validRequest, e api.Execution) (outcome, error) {
 	result, err := s.cfg.Client.Execute(ctx, e)
 	if err != nil {
 		return outcome{}, err

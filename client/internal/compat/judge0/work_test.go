@@ -31,7 +31,7 @@ func TestOnlyTheCallersOwnFaultsAreShown(t *testing.T) {
 			t.Fatal(err)
 		}
 		t.Cleanup(service.Close)
-		_, done, ok := service.enqueue(&order{}, api.Execution{})
+		_, done, ok := service.enqueue(&validRequest{}, api.Execution{})
 		if !ok {
 			t.Fatal("the queue is full")
 		}

@@ -44,7 +44,7 @@ type Broker struct {
 	layout
 
 	roster rosterCache
-	// self marks the reminders that this connection sends.
+	// self marks the requeue notices that this connection sends.
 	self string
 }
 

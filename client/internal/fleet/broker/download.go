@@ -38,7 +38,7 @@ type download struct {
 	info   jetstream.ObjectInfo
 
 	hash hash.Hash
-	// chunks counts those that have come. The last has this sequence, and rest is what is left of it.
+	// chunks counts those received. sequence is that of the last, and rest its unread part.
 	chunks   uint32
 	sequence uint64
 	rest     []byte
@@ -66,8 +66,8 @@ func (d *download) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// next takes the chunk from any replica, which spares base64. One that lags may have
-// another or none, and then the leader is asked, which the library cannot be told to do.
+// next first tries a direct get from any replica, which avoids base64. A lagging replica may
+// return the wrong chunk or none; then it asks the leader, for which the library has no call.
 func (d *download) next(ctx context.Context) error {
 	request, _ := json.Marshal(struct { // a number and a string
 		From    uint64 `json:"seq"`

@@ -103,7 +103,7 @@ func parseLane(subject string) (l Lane, ok bool) {
 	needs, _ := base64.RawURLEncoding.DecodeString(tokens[1])
 	tenant, _ := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(tokens[3], "t"))
 	l = Lane{Priority: api.Priority(tokens[0]), Tenant: string(tenant), Backlog: tokens[2] == backlogToken}
-	// Whatever did not decode makes another subject.
+	// Encoding it again gives a different subject if any token failed to decode.
 	return l, json.Unmarshal(needs, &l.Needs) == nil && l.Subject() == subject
 }
 

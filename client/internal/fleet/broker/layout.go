@@ -19,10 +19,10 @@ const (
 
 	workSubjects     = "sandboxd.work."
 	progressSubjects = "sandboxd.progress."
-	// The server repeats here what it has stored: a job's subject, and a record. These
-	// can be lost, so they only save waiting for the next look.
-	wakeSubjects = "sandboxd.wake."
-	newsSubjects = "sandboxd.news."
+	// The server republishes here what it has stored: a job's subject, and a record.
+	// These messages can be lost, so they only shorten the wait for the next poll.
+	wakeSubjects   = "sandboxd.wake."
+	changeSubjects = "sandboxd.news."
 
 	// format covers every name and message of this package. The work queue carries it.
 	formatKey, format = "sandboxd_format", "1"
@@ -35,7 +35,7 @@ const (
 	Retention      = 7 * 24 * time.Hour
 )
 
-// PresenceTTL is how long a worker counts as present after it has last said so.
+// PresenceTTL is how long a worker counts as present after its last heartbeat.
 const PresenceTTL = 10 * time.Second
 
 type layout struct {
@@ -81,7 +81,7 @@ func (b *Broker) ensureLayout(ctx context.Context) (l layout, err error) {
 	}
 	if l.results, err = ensure(ctx, b, resultsBucket, b.js.KeyValue, b.js.CreateKeyValue, jetstream.KeyValueConfig{
 		Bucket: resultsBucket, Replicas: replicas, TTL: Retention,
-		RePublish: &jetstream.RePublish{Source: recordSubject(">"), Destination: newsSubjects + ">"},
+		RePublish: &jetstream.RePublish{Source: recordSubject(">"), Destination: changeSubjects + ">"},
 	}); err != nil {
 		return l, err
 	}
@@ -112,7 +112,7 @@ func ensure[T, C any](
 			handle, err = create(ctx, config)
 		}
 		if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) || errors.Is(err, jetstream.ErrBucketExists) {
-			return open(ctx, name) // somebody else was quicker
+			return open(ctx, name) // another client created it first
 		}
 		return handle, err
 	})

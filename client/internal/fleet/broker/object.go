@@ -21,7 +21,7 @@ import (
 // chunkBytes fits in minPayload, even in base64.
 const chunkBytes = 512 << 10
 
-// conflictPause lets a write that is on its way through a cluster arrive.
+// conflictPause gives a conflicting write time to replicate.
 const conflictPause = 5 * time.Millisecond
 
 var errPartial = errors.New("the object lacks chunks")
@@ -70,7 +70,7 @@ func (b *Broker) whole(ctx context.Context, k bucket, info jetstream.ObjectInfo)
 // description comes last, so nobody sees an object that is not whole.
 func (b *Broker) put(ctx context.Context, k bucket, name string, content io.ReadSeeker, start int64) (string, error) {
 	var info jetstream.ObjectInfo
-	if err := b.persist(ctx, func() error {
+	if err := b.retryUntimed(ctx, func() error {
 		if _, err := content.Seek(start, io.SeekStart); err != nil {
 			return err
 		}
@@ -149,7 +149,7 @@ func (b *Broker) putDescription(ctx context.Context, k bucket, info jetstream.Ob
 	}
 }
 
-// dropChunks makes one attempt, even if ctx has ended. What stays only takes room.
+// dropChunks makes one attempt, even if ctx has ended. Leftover chunks only waste space.
 func (b *Broker) dropChunks(ctx context.Context, k bucket, nuid string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), attemptTimeout)
 	defer cancel()

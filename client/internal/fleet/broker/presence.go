@@ -29,7 +29,7 @@ const (
 	StateNoDaemon State = "no_daemon"
 )
 
-// Presence is what a worker says of itself.
+// Presence is a worker's heartbeat: its state and what it can run.
 type Presence struct {
 	// ID stays the same when the worker is started again. Host need not be unique.
 	ID    string `json:"id"`
@@ -109,7 +109,7 @@ func (p *Presence) worksIn(image Image, name string) bool {
 // Serves reports whether the worker would take a job with these needs.
 func (p *Presence) Serves(needs Needs) bool { return p.State == StateReady && p.Lacks(needs) == "" }
 
-// Roster is the workers that are present, by host. Nobody may change one.
+// Roster lists the workers that are present, sorted by host. It is shared: do not modify it.
 type Roster []Presence
 
 // maxReasons keeps a message short in a large fleet.
@@ -139,7 +139,7 @@ func (r Roster) Unserved(needs Needs) string {
 	return strings.Join(reasons, "; ")
 }
 
-// Announce makes one attempt to say that a worker is present.
+// Announce sends one heartbeat, without retrying.
 func (b *Broker) Announce(ctx context.Context, p Presence) error {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
@@ -150,8 +150,8 @@ func (b *Broker) Announce(ctx context.Context, p Presence) error {
 	return err
 }
 
-// Leave says that a worker is gone, which PresenceTTL would otherwise show. Its
-// answer also means that the broker has had all that was sent before.
+// Leave removes a worker without waiting for PresenceTTL. Its reply also proves
+// that the broker has received everything sent earlier on the connection.
 func (b *Broker) Leave(ctx context.Context, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()

@@ -19,7 +19,7 @@ type Progress struct {
 	Tests []api.TestResult `json:"tests,omitempty"`
 }
 
-// AddProgress makes one attempt. What is lost comes with the final report.
+// AddProgress makes one attempt. The final report has whatever is lost.
 func (b *Broker) AddProgress(ctx context.Context, id string, p Progress) error {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
@@ -42,8 +42,8 @@ type Tally struct {
 	read uint64
 }
 
-// Gather adds to t what has come since the last call.
-func (b *Broker) Gather(ctx context.Context, id string, t *Tally) error {
+// ReadProgress adds to t what has come since the last call.
+func (b *Broker) ReadProgress(ctx context.Context, id string, t *Tally) error {
 	for {
 		m, err := retryFor(ctx, b, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
 			return b.progress.GetMsg(ctx, t.read+1, jetstream.WithGetMsgSubject(progressSubjects+id))

@@ -19,10 +19,10 @@ const ClaimTime = 10 * time.Second
 
 const (
 	// The server deletes a consumer that nobody has used for this long. Its jobs stay.
-	frontLinger   = 24 * time.Hour
-	backlogLinger = 10 * time.Minute
-	// silentFetch is just under the time for which the library waits for an answer.
-	silentFetch = 900 * time.Millisecond
+	frontExpiry   = 24 * time.Hour
+	backlogExpiry = 10 * time.Minute
+	// fetchTimeout is just under the library's own, whose expiry looks like an empty lane.
+	fetchTimeout = 900 * time.Millisecond
 	// slowOpen is how long a new lane may hold up the others, and openTimeout outlasts an election.
 	slowOpen, openTimeout = 500 * time.Millisecond, 15 * time.Second
 )
@@ -62,7 +62,7 @@ func (p *Puller) Pull(ctx context.Context, lane Lane) (*Delivery, error) {
 		if message := <-batch.Messages(); message != nil {
 			return newDelivery(message)
 		}
-		if err = batch.Error(); err == nil && time.Since(began) < silentFetch {
+		if err = batch.Error(); err == nil && time.Since(began) < fetchTimeout {
 			return nil, nil
 		}
 	}
@@ -77,7 +77,7 @@ func (p *Puller) Pull(ctx context.Context, lane Lane) (*Delivery, error) {
 // open returns nil while the consumer is slow to come, so that other lanes go on. A cluster
 // that has lost a server may choose it to lead a new consumer, which then waits for an election.
 func (p *Puller) open(ctx context.Context, filter string, backlog bool) *openConsumer {
-	stale := func(_ string, c *openConsumer) bool { return time.Since(c.used) > backlogLinger/2 }
+	stale := func(_ string, c *openConsumer) bool { return time.Since(c.used) > backlogExpiry/2 }
 	c := p.consumers[filter]
 	if c == nil || stale(filter, c) {
 		maps.DeleteFunc(p.consumers, stale)
@@ -105,10 +105,10 @@ func (b *Broker) ensureConsumer(ctx context.Context, filter string, backlog bool
 	config := jetstream.ConsumerConfig{
 		Durable: consumerName(filter), FilterSubject: filter, AckPolicy: jetstream.AckExplicitPolicy,
 		// The workers bound what is in flight, and the record counts attempts.
-		AckWait: ClaimTime, MaxAckPending: -1, MaxDeliver: -1, InactiveThreshold: frontLinger,
+		AckWait: ClaimTime, MaxAckPending: -1, MaxDeliver: -1, InactiveThreshold: frontExpiry,
 	}
 	if backlog {
-		config.InactiveThreshold = backlogLinger
+		config.InactiveThreshold = backlogExpiry
 	}
 	ctx, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
@@ -137,7 +137,7 @@ func newDelivery(message jetstream.Msg) (*Delivery, error) {
 	d.Lane, ok = parseLane(message.Subject())
 	meta, err := message.Metadata()
 	if err := errors.Join(err, json.Unmarshal(message.Data(), &d.Job)); err != nil || !ok || contract.CheckID(d.Record.ID) != nil {
-		_ = message.Term() // It has no id under which anybody could be told.
+		_ = message.Term() // It has no valid id, so no client can be told.
 		return nil, errors.Join(fmt.Errorf("dropped a message on %.200q that is not a job", message.Subject()), err)
 	}
 	d.Sequence = meta.Sequence.Stream

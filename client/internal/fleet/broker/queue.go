@@ -18,8 +18,8 @@ import (
 
 // Job is a message of the work queue.
 type Job struct {
-	// Record is how the job's record begins. Whoever finds none makes it of this,
-	// so a client that dies after queueing leaves nothing half done.
+	// Record is the job's initial record. A worker that finds none stored creates it
+	// from this, so a client that dies right after queueing leaves nothing half done.
 	Record Record `json:"record"`
 	// Request is an api.Submission or an api.Execution, as Record.Kind says.
 	Request Body `json:"request"`
@@ -31,7 +31,7 @@ func (b *Broker) Enqueue(ctx context.Context, lane Lane, job Job) (uint64, error
 	if err != nil {
 		return 0, err
 	}
-	full := contract.Patience{Limit: b.cfg.Backoff, MaxPause: 5 * time.Second}
+	full := contract.Backoff{Limit: b.cfg.Backoff, MaxPause: 5 * time.Second}
 	for {
 		// This expects the tenant's place at the front to be empty.
 		lane.Backlog = false
@@ -50,7 +50,7 @@ func (b *Broker) Enqueue(ctx context.Context, lane Lane, job Job) (uint64, error
 }
 
 func (b *Broker) publish(ctx context.Context, lane Lane, data []byte, options ...jetstream.PublishOpt) (uint64, error) {
-	// The server drops a repeat, whose first answer was lost.
+	// The id lets the server drop a duplicate, sent because the first reply was lost.
 	options = append(options, jetstream.WithMsgID(rand.Text()))
 	ack, err := retryFor(ctx, b, func(ctx context.Context) (*jetstream.PubAck, error) {
 		return b.js.Publish(ctx, lane.Subject(), data, options...)
@@ -100,9 +100,9 @@ func (b *Broker) Lanes(ctx context.Context) ([]Load, error) {
 	return loads, nil
 }
 
-// Remind tells the other workers that a job has been given back, of which the server says nothing.
-func (b *Broker) Remind(lane Lane) {
-	_ = b.conn.Publish(wakeSubjects+strings.TrimPrefix(lane.Subject(), workSubjects), []byte(b.self)) // They also list the queue.
+// NotifyRequeued tells the other workers of a returned job, since the server does not.
+func (b *Broker) NotifyRequeued(lane Lane) {
+	_ = b.conn.Publish(wakeSubjects+strings.TrimPrefix(lane.Subject(), workSubjects), []byte(b.self)) // Their periodic scan finds it otherwise.
 }
 
 // OnArrival calls arrived for most jobs as they are queued, or given back by

@@ -54,8 +54,8 @@ type Claim struct {
 	Worker string    `json:"worker"`
 	Host   string    `json:"host"`
 	Since  time.Time `json:"since"`
-	// Doubter is set from a Doubt until the holder has answered.
-	Doubter string `json:"doubter,omitempty"`
+	// Challenger is set from a Challenge until the holder has answered.
+	Challenger string `json:"doubter,omitempty"`
 }
 
 // Failure is an attempt that gave no result.
@@ -79,8 +79,8 @@ func (r *Record) Done() bool { return r.Outcome != nil }
 // Stored reports whether the record was read from the broker.
 func (r *Record) Stored() bool { return r.revision != 0 }
 
-// Head returns the report of a submission that is not done, without its tests.
-func (r *Record) Head() *api.Report {
+// PendingReport returns the report of a submission that is not done, without its tests.
+func (r *Record) PendingReport() *api.Report {
 	report := &api.Report{ID: r.ID, State: api.StateQueued, Total: r.Tests, Tests: []api.TestResult{}, SubmittedAt: r.SubmittedAt}
 	if len(r.Needs.Toolchains) > 0 {
 		report.Language = r.Needs.Toolchains[0].Language
@@ -97,7 +97,7 @@ func (r *Record) Head() *api.Report {
 func (r *Record) Abandon(verdict api.Verdict, cause *api.Error) {
 	outcome := Outcome{Error: cause}
 	if r.Kind == KindSubmission {
-		report := r.Head()
+		report := r.PendingReport()
 		report.State, report.Queue, report.FinishedAt = api.StateDone, nil, time.Now().UTC()
 		report.Verdict, report.Message = verdict, cause.Message
 		outcome = Outcome{Report: report}
@@ -151,7 +151,7 @@ func (b *Broker) Change(ctx context.Context, known Record, edit func(*Record) bo
 			return known, err
 		}
 		if current.revision == known.revision {
-			// A cluster also refuses a write while an earlier one is on its way.
+			// A cluster also refuses a write while an earlier one is still being replicated.
 			if err := contract.Sleep(ctx, time.Millisecond+rand.N(time.Millisecond)); err != nil {
 				return known, err
 			}
@@ -163,8 +163,8 @@ func (b *Broker) Change(ctx context.Context, known Record, edit func(*Record) bo
 	}
 }
 
-// Retire drops the outcome of a record that is done and has been read.
-func (b *Broker) Retire(ctx context.Context, r Record) {
+// DropOutcome drops the outcome of a record that is done and has been read.
+func (b *Broker) DropOutcome(ctx context.Context, r Record) {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
 	r.Outcome = &Body{}
@@ -180,22 +180,22 @@ func (b *Broker) write(ctx context.Context, r *Record) error {
 	return err
 }
 
-// Looks at a queued job start soon, in case news was missed while subscribing, and grow rare.
-const firstLook, lastLook = 100 * time.Millisecond, 2 * time.Second
+// Polls of a queued job back off. The first is early, in case a change was missed while subscribing.
+const minPoll, maxPoll = 100 * time.Millisecond, 2 * time.Second
 
-// Watch yields a record at once, whenever it changes, and at every look at it: while it is
-// claimed, one for each period. It ends with an error, or after a record that is done or not stored.
+// Watch yields a record at once, on every change, and on every poll; a claimed one is polled
+// once a period. It ends with an error, or after a record that is done or not stored.
 func (b *Broker) Watch(ctx context.Context, id string, period time.Duration) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		news := make(chan *nats.Msg, 8)
-		sub, err := b.conn.ChanSubscribe(newsSubjects+id, news)
+		changes := make(chan *nats.Msg, 8)
+		sub, err := b.conn.ChanSubscribe(changeSubjects+id, changes)
 		if err != nil {
 			yield(Record{}, err)
 			return
 		}
 		defer func() { _ = sub.Unsubscribe() }()
 		r, err := b.Record(ctx, id)
-		for pause := firstLook; yield(r, err) && err == nil && r.Stored() && !r.Done(); pause = min(2*pause, lastLook) {
+		for pause := minPoll; yield(r, err) && err == nil && r.Stored() && !r.Done(); pause = min(2*pause, maxPoll) {
 			wait := pause
 			if r.Claim != nil {
 				wait = period
@@ -205,7 +205,7 @@ func (b *Broker) Watch(ctx context.Context, id string, period time.Duration) ite
 				err = ctx.Err()
 			case <-time.After(wait):
 				r, err = b.Record(ctx, id)
-			case m := <-news:
+			case m := <-changes:
 				if revision, _ := strconv.ParseUint(m.Header.Get("Nats-Sequence"), 10, 64); revision > r.revision {
 					r, err = decodeRecord(id, m.Data, revision)
 				}

@@ -23,9 +23,9 @@ const attemptTimeout = 3 * time.Second
 // codeStoreFailed is JetStream's answer for a stream that is at one of its limits.
 const codeStoreFailed jetstream.ErrorCode = 10077
 
-// retry repeats a short request, which must do no harm twice, while the broker is away.
+// retry repeats a short, idempotent request while the broker is unavailable.
 func (b *Broker) retry(ctx context.Context, attempt func(context.Context) error) error {
-	return b.persist(ctx, func() error {
+	return b.retryUntimed(ctx, func() error {
 		ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 		defer cancel()
 		return attempt(ctx)
@@ -40,17 +40,17 @@ func retryFor[T any](ctx context.Context, b *Broker, attempt func(context.Contex
 	return value, err
 }
 
-// persist is retry for an attempt that bounds its own time.
-func (b *Broker) persist(ctx context.Context, attempt func() error) error {
-	outage := contract.Patience{Limit: b.cfg.Resume, MaxPause: 500 * time.Millisecond}
+// retryUntimed is retry for an attempt that bounds its own time.
+func (b *Broker) retryUntimed(ctx context.Context, attempt func() error) error {
+	outage := contract.Backoff{Limit: b.cfg.Resume, MaxPause: 500 * time.Millisecond}
 	for {
 		err := attempt()
 		if err == nil {
 			return nil
 		} else if ctx.Err() != nil {
 			return ctx.Err()
-		} else if !passing(err) {
-			return explain(err)
+		} else if !isTransient(err) {
+			return translateFull(err)
 		}
 		// A request that permissions forbid just gets no answer.
 		if last := b.conn.LastError(); last != nil {
@@ -62,8 +62,8 @@ func (b *Broker) persist(ctx context.Context, attempt func() error) error {
 	}
 }
 
-// passing reports whether err is what a restart or an election causes.
-func passing(err error) bool {
+// isTransient reports whether err is what a restart or an election causes.
+func isTransient(err error) bool {
 	// A write can be the first to find the connection broken.
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "write" && strings.HasPrefix(op.Net, "tcp") {
 		return true
@@ -105,8 +105,8 @@ func conflicts(err error) bool {
 	return code == jetstream.JSErrCodeStreamWrongLastSequence || code == jetstream.JSErrCodeStreamWrongLastSequenceConstant
 }
 
-// explain gives a full broker the errors that a full daemon has.
-func explain(err error) error {
+// translateFull maps JetStream's limit errors to those of a full daemon.
+func translateFull(err error) error {
 	const codeAccountFull, codeServerFull jetstream.ErrorCode = 10002, 10023
 	switch code, text := apiCode(err); {
 	case code == codeStoreFailed && strings.HasPrefix(text, "maximum messages"):
@@ -117,8 +117,8 @@ func explain(err error) error {
 	return err
 }
 
-// Redact keeps of a list of URLs only what follows its last password or token. It
-// parses nothing, so that a malformed URL cannot bring one to light.
+// Redact drops everything up to the last password or token in a list of URLs. It does
+// not parse them, so a malformed URL cannot leak a secret.
 func Redact(urls string) string { return urls[strings.LastIndex(urls, "@")+1:] }
 
 // withoutURL drops the URL that a failure to parse one quotes.

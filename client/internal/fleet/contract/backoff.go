@@ -9,8 +9,8 @@ import (
 
 const firstPause = 50 * time.Millisecond
 
-// Patience spaces the attempts that follow one kind of failure.
-type Patience struct {
+// Backoff is exponential backoff with jitter, for one kind of failure, up to a total Limit.
+type Backoff struct {
 	Limit, MaxPause time.Duration
 	// since is the time of the first failure, and step the last pause before jitter.
 	since time.Time
@@ -18,10 +18,10 @@ type Patience struct {
 }
 
 // Reset follows a success.
-func (p *Patience) Reset() { p.since, p.step = time.Time{}, 0 }
+func (p *Backoff) Reset() { p.since, p.step = time.Time{}, 0 }
 
 // Next returns a pause no shorter than asked, or false if that would pass the limit.
-func (p *Patience) Next(asked time.Duration) (time.Duration, bool) {
+func (p *Backoff) Next(asked time.Duration) (time.Duration, bool) {
 	if p.since.IsZero() {
 		p.since = time.Now()
 	}
@@ -31,12 +31,12 @@ func (p *Patience) Next(asked time.Duration) (time.Duration, bool) {
 	}
 	p.step = min(max(2*p.step, firstPause), p.MaxPause)
 	pause := max(p.step, asked)
-	// Clients that were refused together must not come back together.
+	// Jitter keeps clients that were refused together from retrying together.
 	return min(pause+rand.N(pause/2), left), true
 }
 
 // GiveUp adds to the last failure how long it was tried for.
-func (p *Patience) GiveUp(err error) error {
+func (p *Backoff) GiveUp(err error) error {
 	if p.step == 0 {
 		return err
 	}
@@ -44,7 +44,7 @@ func (p *Patience) GiveUp(err error) error {
 }
 
 // Wait sleeps for the next pause. Past the limit it gives up with cause.
-func (p *Patience) Wait(ctx context.Context, cause error) error {
+func (p *Backoff) Wait(ctx context.Context, cause error) error {
 	pause, ok := p.Next(0)
 	if !ok {
 		return p.GiveUp(cause)

@@ -11,8 +11,8 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 )
 
-// withdrawGrace is how long Judge outlasts its context: first to learn the
-// submission's id, and then to cancel it.
+// withdrawGrace is how long Judge goes on after its context has ended: first to
+// learn the submission's id, and then to cancel it.
 const withdrawGrace = 2 * time.Second
 
 var (
@@ -85,11 +85,11 @@ func Judge(ctx context.Context, f Follower, submit func(context.Context) (*api.R
 	if err := ctx.Err(); err != nil {
 		return nil, fmt.Errorf("submit: %w", err)
 	}
-	lingering, stop := Outlast(ctx, withdrawGrace)
+	graceCtx, stop := WithGrace(ctx, withdrawGrace)
 	defer stop()
-	accepted, err := submit(lingering)
+	accepted, err := submit(graceCtx)
 	if err != nil {
-		if lingering.Err() != nil {
+		if graceCtx.Err() != nil {
 			err = fmt.Errorf("submit: %w", ctx.Err())
 		}
 		return nil, err
@@ -101,11 +101,11 @@ func Judge(ctx context.Context, f Follower, submit func(context.Context) (*api.R
 	return report, err
 }
 
-// Outlast returns a context that ends grace after ctx does, for a call that must not be broken off.
-func Outlast(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
-	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+// WithGrace returns a context that ends grace after ctx does, for a call that must not be interrupted.
+func WithGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	graceCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	unwatch := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-	return lingering, func() {
+	return graceCtx, func() {
 		unwatch()
 		cancel()
 	}
@@ -115,5 +115,5 @@ func Outlast(ctx context.Context, grace time.Duration) (context.Context, context
 func Withdraw(ctx context.Context, f Follower, id string) {
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), withdrawGrace)
 	defer stop()
-	_, _ = f.Cancel(ctx, id) // The caller is told why it stopped waiting.
+	_, _ = f.Cancel(ctx, id) // Best effort: the caller reports the original error.
 }

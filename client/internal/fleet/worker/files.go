@@ -68,7 +68,7 @@ func (w *worker) fetch(ctx context.Context, id api.FileID) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	} else if errors.Is(err, broker.ErrDamaged) {
-		// Or every upload of the right content would be skipped.
+		// Otherwise uploading the right content would be skipped as a duplicate.
 		_ = w.Broker.DeleteFile(ctx, id)
 		return contract.Refuse(api.CodeNotFound, "the fleet's copy of %s does not have that hash: upload it again", id)
 	}

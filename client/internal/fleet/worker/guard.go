@@ -7,21 +7,21 @@ import (
 	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
-// maxSilences is more than one, since a pause of the worker itself also lets a request time out.
-const maxSilences = 2
+// maxPingTimeouts is above one, since a stall of the worker itself also makes a ping time out.
+const maxPingTimeouts = 2
 
 var errDaemonHangs = errors.New("its daemon has stopped answering")
 
-// guardClaim answers doubts of the job's claim, and returns why the attempt should end.
+// guardClaim answers challenges of the job's claim, and returns why the attempt should end.
 func (j *job) guardClaim(ctx context.Context, id string) error {
 	for {
 		for record, err := range j.Broker.Watch(ctx, id, extendPeriod) {
 			if err != nil {
 				break
 			} else if record.Done() {
-				return errSettled
+				return errAlreadyDone
 			}
-			_ = j.Broker.Confirm(ctx, record, j.token) // The next look tries again.
+			_ = j.Broker.Confirm(ctx, record, j.token) // The next poll tries again.
 		}
 		if err := contract.Sleep(ctx, extendPeriod); err != nil {
 			return err
@@ -32,13 +32,13 @@ func (j *job) guardClaim(ctx context.Context, id string) error {
 // guardDaemon returns why the attempt should end. A daemon that hangs keeps its
 // connections open, and the worker would extend its claims for ever.
 func (j *job) guardDaemon(ctx context.Context) error {
-	for silences := 0; silences < maxSilences; {
+	for timeouts := 0; timeouts < maxPingTimeouts; {
 		if err := j.host.ping(ctx); errors.Is(err, context.DeadlineExceeded) {
-			silences++
+			timeouts++
 		} else if err := contract.Sleep(ctx, statusTimeout); err != nil {
 			return err
 		} else {
-			silences = 0
+			timeouts = 0
 		}
 	}
 	return errDaemonHangs

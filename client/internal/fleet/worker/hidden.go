@@ -10,14 +10,14 @@ import (
 
 var hashPattern = regexp.MustCompile(`(sha256:)?[0-9a-f]{64}`)
 
-// reworded is an error with another text.
-type reworded struct {
+// redactedError replaces an error's text and keeps its cause.
+type redactedError struct {
 	text  string
 	cause error
 }
 
-func (e reworded) Error() string { return e.text }
-func (e reworded) Unwrap() error { return e.cause }
+func (e redactedError) Error() string { return e.text }
+func (e redactedError) Unwrap() error { return e.cause }
 
 // withoutHiddenIDs names a hidden test's file by its place. The error ends up in a report,
 // which contestants see, and a file's id is all that it takes to download it.
@@ -31,7 +31,7 @@ func withoutHiddenIDs(err error, tests []api.Test) error {
 			places[id] = fmt.Sprintf("(hidden, of problem.tests[%d])", i)
 		}
 	}
-	return reworded{cause: err, text: hashPattern.ReplaceAllStringFunc(err.Error(), func(hash string) string {
+	return redactedError{cause: err, text: hashPattern.ReplaceAllStringFunc(err.Error(), func(hash string) string {
 		if place, hidden := places[api.FileID("sha256:"+hash[len(hash)-64:])]; hidden {
 			return place
 		}

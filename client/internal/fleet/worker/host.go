@@ -17,11 +17,11 @@ import (
 const (
 	statusPeriod  = time.Second
 	statusTimeout = 5 * time.Second
-	// offersPeriod is how soon a new image or language is noticed.
-	offersPeriod   = 5 * time.Second
-	announcePeriod = broker.PresenceTTL / 5
-	// restTime keeps a broken host from being the first to fail at every job.
-	restTime = time.Second
+	// capabilityPeriod is how soon a new image or language is noticed.
+	capabilityPeriod = 5 * time.Second
+	announcePeriod   = broker.PresenceTTL / 5
+	// coolDownTime keeps a broken host, which fails fast, from taking every job.
+	coolDownTime = time.Second
 	// maxImages keeps a presence within one message. The newest are offered.
 	maxImages = 256
 
@@ -33,26 +33,26 @@ const (
 type host struct {
 	Config
 	changed func()
-	// news has a value when the presence should be announced before its time.
-	news chan struct{}
+	// announceNow asks for a heartbeat ahead of schedule.
+	announceNow chan struct{}
 
 	mu       sync.Mutex
 	presence broker.Presence
-	// offers counts the changes to what the host serves.
-	offers   int
-	draining bool
-	// used counts the cores of jobs, and foreign the work of the daemon's other clients.
-	used, foreign int
+	// generation counts the changes to what the host can run.
+	generation int
+	draining   bool
+	// used counts the cores of the fleet's jobs, and otherWork the runs of the daemon's other clients.
+	used, otherWork int
 	// starts counts the jobs so far.
 	starts int
-	// handed counts the jobs that the daemon has been given so far, and returned those that it is done with.
-	handed, returned int
-	restUntil        time.Time
+	// submitted and completed count the jobs given to the daemon, and those that it has finished.
+	submitted, completed int
+	coolDownUntil        time.Time
 }
 
 func newHost(cfg Config, changed func()) *host {
 	return &host{
-		Config: cfg, changed: changed, news: make(chan struct{}, 1),
+		Config: cfg, changed: changed, announceNow: make(chan struct{}, 1),
 		presence: broker.Presence{ID: cfg.ID, Host: cfg.Host},
 	}
 }
@@ -63,14 +63,14 @@ func (h *host) serves(needs broker.Needs) bool {
 	return h.presence.Serves(needs)
 }
 
-// free returns the cores that a new job could have, and the number of the present offers.
-func (h *host) free() (cores, offers int) {
+// free returns the cores that a new job could have, and the current generation.
+func (h *host) free() (cores, generation int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.presence.State != broker.StateReady || time.Now().Before(h.restUntil) {
-		return 0, h.offers
+	if h.presence.State != broker.StateReady || time.Now().Before(h.coolDownUntil) {
+		return 0, h.generation
 	}
-	return max(h.presence.Cores-h.used-h.foreign, 0), h.offers
+	return max(h.presence.Cores-h.used-h.otherWork, 0), h.generation
 }
 
 func (h *host) occupy(jobs, cores int) {
@@ -82,23 +82,23 @@ func (h *host) occupy(jobs, cores int) {
 	h.changed()
 }
 
-// hand marks the time for which a job is with the daemon.
-func (h *host) hand() (returned func()) {
+// trackSubmit counts a job as given to the daemon, until the returned function is called.
+func (h *host) trackSubmit() (completed func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.handed++
+	h.submitted++
 	return func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		h.returned++
+		h.completed++
 	}
 }
 
-// rest follows a job that failed here.
-func (h *host) rest() {
+// coolDown stops taking jobs for a moment, after one has failed here.
+func (h *host) coolDown() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.restUntil = time.Now().Add(restTime)
+	h.coolDownUntil = time.Now().Add(coolDownTime)
 }
 
 // drain returns the number of jobs that are left.
@@ -109,7 +109,7 @@ func (h *host) drain() (jobs int) {
 	return jobs
 }
 
-// update announces at once what changes the host's offers or its calibration.
+// update edits the presence, and announces a change of capabilities or calibration at once.
 func (h *host) update(edit func(*broker.Presence)) {
 	h.mu.Lock()
 	old := h.presence
@@ -118,27 +118,27 @@ func (h *host) update(edit func(*broker.Presence)) {
 	other := now.State != old.State || now.Cores != old.Cores ||
 		!reflect.DeepEqual(now.Languages, old.Languages) || !reflect.DeepEqual(now.Images, old.Images)
 	if other {
-		h.offers++
+		h.generation++
 	}
 	h.mu.Unlock()
 	h.changed()
 	if other || now.Calibration != old.Calibration {
-		signal(h.news)
+		signal(h.announceNow)
 	}
 }
 
 func (h *host) watch(ctx context.Context) {
-	trouble := complaint{log: h.Log, about: "the daemon"}
+	outage := outageLog{log: h.Log, about: "the daemon"}
 	var listed time.Time
 	for ; ctx.Err() == nil; _ = contract.Sleep(ctx, statusPeriod) {
 		var err error
-		if time.Since(listed) >= offersPeriod {
-			err, listed = h.readOffers(ctx), time.Now()
+		if time.Since(listed) >= capabilityPeriod {
+			err, listed = h.readCapabilities(ctx), time.Now()
 		}
 		if err == nil {
 			err = h.readStatus(ctx)
 		}
-		if trouble.note(ctx, err); err != nil {
+		if outage.note(ctx, err); err != nil {
 			listed = time.Time{}
 			h.update(func(*broker.Presence) { h.setState(broker.StateNoDaemon) })
 		}
@@ -156,7 +156,7 @@ func (h *host) readStatus(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
 	h.mu.Lock()
-	endedBefore, handedBefore := h.starts-h.presence.Running, h.handed
+	endedBefore, submittedBefore := h.starts-h.presence.Running, h.submitted
 	h.mu.Unlock()
 	status, err := h.Daemon.Status(ctx)
 	if err != nil {
@@ -176,16 +176,16 @@ func (h *host) readStatus(ctx context.Context) error {
 	status.Cores.Each, status.Queue = nil, api.QueueStatus{}
 	h.update(func(p *broker.Presence) {
 		p.Status, p.Cores = *status, cores
-		// The daemon has counted the jobs that it had throughout the request, and perhaps any
-		// that ran at some time during it. Within those bounds the last figure stands.
-		surely, perhaps := max(handedBefore-h.returned, 0), h.starts-endedBefore
-		h.foreign = max(min(h.foreign, work-surely), work-perhaps, 0)
+		// The daemon's count includes each of our jobs that it had throughout the request, and maybe
+		// those that it had for part of it. Clamp the previous estimate of other work to those bounds.
+		oursAtLeast, oursAtMost := max(submittedBefore-h.completed, 0), h.starts-endedBefore
+		h.otherWork = max(min(h.otherWork, work-oursAtLeast), work-oursAtMost, 0)
 		h.setState(broker.StateReady)
 	})
 	return nil
 }
 
-func (h *host) readOffers(ctx context.Context) error {
+func (h *host) readCapabilities(ctx context.Context) error {
 	// The rest has no time limit, since finding toolchains can take long.
 	if err := h.ping(ctx); err != nil {
 		return err
@@ -227,13 +227,13 @@ func offer(image api.Image, inside, ofHost []api.Language) broker.Image {
 }
 
 func (h *host) announce(ctx context.Context) {
-	trouble := complaint{log: h.Log, about: "the list of workers"}
+	outage := outageLog{log: h.Log, about: "the list of workers"}
 	ready := h.Ready
 	for pause := announcePeriod; ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-h.news:
+		case <-h.announceNow:
 		case <-time.After(pause):
 		}
 		h.mu.Lock()
@@ -243,7 +243,7 @@ func (h *host) announce(ctx context.Context) {
 			continue // The daemon is still finding its toolchains.
 		}
 		err := h.Broker.Announce(ctx, presence)
-		trouble.note(ctx, err)
+		outage.note(ctx, err)
 		if pause = announcePeriod; err != nil {
 			pause /= 4
 		} else if ready != nil && presence.State == broker.StateReady {
@@ -255,7 +255,7 @@ func (h *host) announce(ctx context.Context) {
 
 // calibrate repeats, since heat and neighbours change a host's speed.
 func (h *host) calibrate(ctx context.Context) {
-	trouble := complaint{log: h.Log, about: "the daemon for a calibration"}
+	outage := outageLog{log: h.Log, about: "the daemon for a calibration"}
 	for pause := time.Duration(0); h.Calibrate != nil && contract.Sleep(ctx, pause) == nil; {
 		if !h.serves(broker.Needs{}) {
 			pause = statusPeriod / 10
@@ -264,7 +264,7 @@ func (h *host) calibrate(ctx context.Context) {
 		h.occupy(1, 1)
 		took, err := h.Calibrate(ctx)
 		h.occupy(-1, -1)
-		trouble.note(ctx, err)
+		outage.note(ctx, err)
 		if pause = calibrationRetry; err == nil {
 			pause = calibrationPeriod
 			h.update(func(p *broker.Presence) { p.Calibration = api.Duration(took) })

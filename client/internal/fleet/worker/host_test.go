@@ -35,10 +35,10 @@ func TestTheWorkOfOtherClientsIsToldFromTheWorkersOwn(t *testing.T) {
 	expect("with another client's run", 1, 3)
 	h.occupy(1, 1)
 	expect("while a job fetches its files", 1, 2)
-	returned := h.hand()
+	completed := h.trackSubmit()
 	expect("while both run", 2, 2)
 	expect("once the other has ended", 1, 3)
 	expect("with a queue of others", 9, 0)
-	returned()
+	completed()
 	expect("while the job stores its result", 0, 3)
 }

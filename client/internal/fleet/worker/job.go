@@ -20,19 +20,19 @@ const MaxFailures = 3
 
 const (
 	extendPeriod = broker.ClaimTime / 5
-	// A worker at which a job has failed leaves it to others for up to deferTime,
-	// giving it back for deferPause each time that it comes.
+	// A worker that has failed a job leaves it to others for up to deferTime,
+	// requeueing it with a delay of deferPause whenever it is delivered.
 	deferTime  = 10 * time.Minute
 	deferPause = 250 * time.Millisecond
-	// watchDelay spares a quick job the watch for its cancellation.
+	// watchDelay saves quick jobs the cost of watching for cancellation.
 	watchDelay     = 50 * time.Millisecond
 	maxReasonBytes = 1024
-	// farewellTime bounds the last change to a record when the worker stops.
-	farewellTime = 3 * time.Second
+	// recordGrace bounds the last change to a record when the worker stops.
+	recordGrace = 3 * time.Second
 )
 
-// errSettled ends an attempt at a job that was cancelled, or that another worker has finished.
-var errSettled = errors.New("the job is done")
+// errAlreadyDone ends an attempt at a job that was cancelled, or that another worker has finished.
+var errAlreadyDone = errors.New("the job is done")
 
 // job is one delivery, from its claim to its end.
 type job struct {
@@ -60,22 +60,22 @@ func (w *worker) serve(ctx context.Context, d *broker.Delivery) {
 	switch {
 	case err != nil:
 		j.log.Warn("cannot update a job's record", "error", err)
-		j.giveBack(extendPeriod)
+		j.requeue(extendPeriod)
 	case j.record.Done() || j.record.Digest != d.Record.Digest:
 		// The second is a request that was refused for reusing a key.
 		d.Acknowledge()
 	default:
-		j.giveBack(delay)
+		j.requeue(delay)
 	}
 }
 
-// giveBack reminds the others, or this worker could be the first to find the job every time.
-func (j *job) giveBack(delay time.Duration) {
+// requeue notifies the other workers, or this one could win the job every time.
+func (j *job) requeue(delay time.Duration) {
 	j.Return(delay)
 	if delay == 0 {
-		j.Broker.Remind(j.Lane) // before a worker that stops has closed its connection
+		j.Broker.NotifyRequeued(j.Lane) // before a worker that stops has closed its connection
 	} else {
-		time.AfterFunc(delay, func() { j.Broker.Remind(j.Lane) })
+		time.AfterFunc(delay, func() { j.Broker.NotifyRequeued(j.Lane) })
 	}
 }
 
@@ -91,14 +91,14 @@ func (j *job) work(ctx context.Context) (delay time.Duration, err error) {
 		return 0, nil
 	}
 	if j.record.Claim != nil && j.record.Sequence == j.Sequence {
-		if j.record, err = j.Broker.Doubt(ctx, j.record, j.token); err != nil || j.record.Claim != nil && !j.record.DoubtedBy(j.token) {
+		if j.record, err = j.Broker.Challenge(ctx, j.record, j.token); err != nil || j.record.Claim != nil && !j.record.ChallengedBy(j.token) {
 			return broker.ClaimTime, err // Its holder goes on extending it.
 		}
 	}
 	if err := j.change(ctx, func(r *broker.Record) bool { return j.claim(ctx, r) }); err != nil || !j.holds(&j.record) {
 		if !j.record.Done() && failedAt(&j.record, j.ID) {
-			// Or it would be held back whenever a busy host has a moment for it.
-			j.host.rest()
+			// Otherwise this idle worker would keep winning the job from busy ones.
+			j.host.coolDown()
 		}
 		return deferPause, err
 	}
@@ -106,28 +106,28 @@ func (j *job) work(ctx context.Context) (delay time.Duration, err error) {
 	switch {
 	case failure == nil:
 		return 0, j.finish(ctx, outcome)
-	case errors.Is(failure, errSettled):
+	case errors.Is(failure, errAlreadyDone):
 		j.record, err = j.Broker.Record(ctx, j.record.ID)
 		return 0, err
 	case ctx.Err() != nil:
 		return 0, j.release(ctx, nil)
 	case errors.Is(failure, errNotStarted):
 		j.log.Warn("a job was not started", "error", failure)
-		j.host.rest()
+		j.host.coolDown()
 		return 0, j.release(ctx, nil)
 	}
 	j.log.Warn("an attempt failed", "error", failure)
 	if !isRefusal(failure) {
-		j.host.rest()
+		j.host.coolDown()
 	}
 	return 0, j.release(ctx, failure)
 }
 
 func (j *job) change(ctx context.Context, edit func(*broker.Record) bool) error {
-	// A write that was broken off would leave a claim to lapse, which counts against the job.
-	lingering, stop := contract.Outlast(ctx, farewellTime)
+	// An interrupted write would leave the claim to expire, which counts as a failure of the job.
+	graceCtx, stop := contract.WithGrace(ctx, recordGrace)
 	defer stop()
-	record, err := j.Broker.Change(lingering, j.record, edit)
+	record, err := j.Broker.Change(graceCtx, j.record, edit)
 	if err == nil {
 		j.record = record
 	}
@@ -142,8 +142,8 @@ func (j *job) claim(ctx context.Context, r *broker.Record) bool {
 		return false
 	}
 	lapsed := r.Claim != nil
-	if lapsed && !r.DoubtedBy(j.token) {
-		return false // It is in hand, perhaps as another copy of the job.
+	if lapsed && !r.ChallengedBy(j.token) {
+		return false // Another worker holds it, perhaps from a duplicate message.
 	}
 	if lapsed {
 		// This also counts a job that kills its worker or its host.
@@ -222,7 +222,7 @@ func (j *job) finish(ctx context.Context, outcome broker.Body) error {
 	return err
 }
 
-// attempt does the job, unless its record is settled first.
+// attempt does the job, unless its record becomes done first.
 func (j *job) attempt(ctx context.Context) (broker.Body, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

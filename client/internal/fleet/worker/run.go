@@ -15,7 +15,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
-// errNotStarted says that the daemon was away before it had the job, which is then not to blame.
+// errNotStarted says that the daemon was down before it got the job, so no failure is counted.
 var errNotStarted = errors.New("the daemon is away")
 
 func (j *job) run(ctx context.Context) (outcome broker.Outcome, err error) {
@@ -64,7 +64,7 @@ func (j *job) judge(ctx context.Context, s api.Submission) (*api.Report, error) 
 	if err != nil {
 		return nil, err
 	}
-	// Neither says anything of the program. Nobody in the fleet asked for the second.
+	// Neither is a verdict on the program: a cancellation here did not come from the fleet.
 	if report.Verdict == api.VerdictInternalError || report.Verdict == api.VerdictCancelled {
 		return nil, fmt.Errorf("its submission %s ended as %s: %s", report.ID, report.Verdict, faultOf(report))
 	}
@@ -84,7 +84,7 @@ func faultOf(report *api.Report) string {
 
 func (j *job) execute(ctx context.Context, e api.Execution) (result *api.ExecutionResult, err error) {
 	if err := j.withFiles(ctx, func() []api.FileID { return contract.ExecutionFiles(&e) }, func() (err error) {
-		defer j.host.hand()()
+		defer j.host.trackSubmit()()
 		result, err = j.Daemon.Execute(ctx, e)
 		return err
 	}); err != nil {
@@ -151,7 +151,7 @@ func (f follower) Cancel(ctx context.Context, id string) (*api.Report, error) {
 }
 
 func (f follower) Wait(ctx context.Context, id string) (*api.Report, error) {
-	defer f.host.hand()()
+	defer f.host.trackSubmit()()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	events := make(chan api.Event, 64)

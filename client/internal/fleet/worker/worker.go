@@ -65,21 +65,21 @@ type worker struct {
 	Config
 	host *host
 	// changed has a value when the dispatcher should look again.
-	changed chan struct{}
-	board   *board
-	fetches singleflight.Group
-	jobs    sync.WaitGroup
+	changed   chan struct{}
+	scheduler *scheduler
+	fetches   singleflight.Group
+	jobs      sync.WaitGroup
 }
 
 // Run works until ctx ends, and then drains: it takes nothing more, finishes its jobs
 // or after DrainTimeout gives them back, and returns nil. It waits out a daemon or
 // a broker that is away, and fails only if the broker has shut it out for good.
 func Run(ctx context.Context, cfg Config) error {
-	w := &worker{Config: cfg, changed: make(chan struct{}, 1), board: newBoard()}
+	w := &worker{Config: cfg, changed: make(chan struct{}, 1), scheduler: newScheduler()}
 	w.host = newHost(cfg, w.notify)
 	stop, err := w.Broker.OnArrival(func(lane broker.Lane) {
 		if w.host.serves(lane.Needs) {
-			w.board.arrived(lane, time.Now())
+			w.scheduler.arrived(lane, time.Now())
 			w.notify()
 		}
 	})
@@ -129,40 +129,40 @@ const idleScan, busyScan = time.Second, 5 * time.Second
 // dispatch starts jobs under working, until ctx ends.
 func (w *worker) dispatch(ctx, working context.Context) error {
 	puller := w.Broker.NewPuller()
-	trouble := complaint{log: w.Log, about: "the queue"}
+	outage := outageLog{log: w.Log, about: "the queue"}
 	var scanned time.Time
-	var offers int
-	// awaited is the filter of a lane in which a job was seen to wait for more cores than are free.
-	var awaited string
+	var generation int
+	// reserved is the filter of a lane whose next job needs more cores than are free.
+	var reserved string
 	for ctx.Err() == nil {
 		if err := w.Broker.Closed(); err != nil {
 			return err
 		}
-		free, nowOffers := w.host.free()
-		lane, wait, found := w.board.next(time.Now())
+		free, current := w.host.free()
+		lane, wait, found := w.scheduler.next(time.Now())
 		age := time.Since(scanned)
 		switch {
 		case free == 0:
 			wait = idleScan
-		case age >= busyScan || !found && age >= idleScan || nowOffers != offers:
-			scanned, offers, awaited = time.Now(), nowOffers, ""
-			trouble.note(ctx, w.scan(ctx))
+		case age >= busyScan || !found && age >= idleScan || current != generation:
+			scanned, generation, reserved = time.Now(), current, ""
+			outage.note(ctx, w.scan(ctx))
 			continue
 		case !found:
 			wait = min(wait, idleScan-age)
-		case lane.Needs.CPUs > free && awaited != lane.Filter():
+		case lane.Needs.CPUs > free && reserved != lane.Filter():
 			var err error
-			awaited, err = w.probe(ctx, puller, lane)
-			trouble.note(ctx, err)
+			reserved, err = w.probe(ctx, puller, lane)
+			outage.note(ctx, err)
 			continue
 		case lane.Needs.CPUs > free:
 			// Nothing overtakes it, or a wide job would wait for ever.
 			wait = idleScan
 		default:
-			if awaited == lane.Filter() {
-				awaited = ""
+			if reserved == lane.Filter() {
+				reserved = ""
 			}
-			trouble.note(ctx, w.pull(ctx, working, puller, lane))
+			outage.note(ctx, w.pull(ctx, working, puller, lane))
 			continue
 		}
 		select {
@@ -181,7 +181,7 @@ func (w *worker) scan(ctx context.Context) error {
 		err = w.Broker.Repair(ctx)
 	}
 	if err != nil {
-		// What is on the board may no longer be served, and the next scan brings back what is.
+		// Forget the known lanes, which may be stale. The next scan restores them.
 		loads = nil
 	}
 	var lanes []broker.Lane
@@ -190,7 +190,7 @@ func (w *worker) scan(ctx context.Context) error {
 			lanes = append(lanes, load.Lane)
 		}
 	}
-	w.board.replace(lanes, began)
+	w.scheduler.replace(lanes, began)
 	return err
 }
 
@@ -199,39 +199,39 @@ func (w *worker) scan(ctx context.Context) error {
 func (w *worker) probe(ctx context.Context, puller *broker.Puller, lane broker.Lane) (string, error) {
 	delivery, err := puller.Pull(ctx, lane)
 	if delivery == nil {
-		w.board.missed(lane, time.Now())
+		w.scheduler.missed(lane, time.Now())
 		return "", err
 	}
 	delivery.Return(0)
 	// The job is back only a moment later, and the next pull must allow for that.
-	w.board.arrived(lane, time.Now())
+	w.scheduler.arrived(lane, time.Now())
 	return lane.Filter(), nil
 }
 
 func (w *worker) pull(ctx, working context.Context, puller *broker.Puller, lane broker.Lane) error {
 	delivery, err := puller.Pull(ctx, lane)
 	if delivery == nil {
-		w.board.missed(lane, time.Now())
+		w.scheduler.missed(lane, time.Now())
 		return err
 	}
-	w.board.took(lane, delivery.Lane)
+	w.scheduler.took(lane, delivery.Lane)
 	w.host.occupy(1, lane.Needs.CPUs)
 	w.jobs.Go(func() {
 		w.serve(working, delivery)
-		w.board.ended(delivery.Lane.Tenant)
+		w.scheduler.ended(delivery.Lane.Tenant)
 		w.host.occupy(-1, -lane.Needs.CPUs)
 	})
 	return nil
 }
 
-// complaint logs the start and the end of an outage, and nothing between.
-type complaint struct {
+// outageLog logs the start and the end of an outage, and nothing between.
+type outageLog struct {
 	log     *slog.Logger
 	about   string
 	failing bool
 }
 
-func (c *complaint) note(ctx context.Context, err error) {
+func (c *outageLog) note(ctx context.Context, err error) {
 	switch {
 	case ctx.Err() != nil:
 	case err != nil && !c.failing:

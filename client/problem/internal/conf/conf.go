@@ -55,7 +55,7 @@ func Parse(path string, data []byte) Value {
 	switch err := decoder.Decode(&doc); {
 	case err == io.EOF:
 	case err != nil:
-		return Failed(fmt.Errorf("%s: %s%s", path, strings.TrimPrefix(err.Error(), "yaml: "), suspect(data)))
+		return Failed(fmt.Errorf("%s: %s%s", path, strings.TrimPrefix(err.Error(), "yaml: "), syntaxHint(data)))
 	case !new(budget).fits(&doc, 0):
 		v.Failf("more than %d values, %d levels or %d bytes with its aliases expanded", maxValues, maxDepth, maxText)
 	case decoder.Decode(&second) != io.EOF && (len(second.Content) == 0 || !null(second.Content[0])):
@@ -66,8 +66,8 @@ func Parse(path string, data []byte) Value {
 	return v
 }
 
-// suspect points at what editors and pasting put in a file that does not parse.
-func suspect(data []byte) string {
+// syntaxHint points at what editors and pasting put in a file that does not parse.
+func syntaxHint(data []byte) string {
 	for i, line := range strings.Split(string(data), "\n") {
 		switch {
 		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):

@@ -107,8 +107,8 @@ func unmarkedUTF16(head []byte) bool {
 	return zero >= 0
 }
 
-// census is what a pass over a file found.
-type census struct {
+// charCounts is what a pass over a file found.
+type charCounts struct {
 	lf, cr, crlf    int64
 	binary, invalid bool
 	last            rune
@@ -116,8 +116,8 @@ type census struct {
 
 // count stops at the first sign of binary data. In decoded text, a replacement
 // character is such a sign: the decoder puts it for what it cannot read.
-func count(r io.Reader, decoded bool) (census, error) {
-	var c census
+func count(r io.Reader, decoded bool) (charCounts, error) {
+	var c charCounts
 	for in := bufio.NewReader(r); !c.binary; {
 		ch, size, err := in.ReadRune()
 		switch {

@@ -64,7 +64,7 @@ func (w *walker) walk(folder *entry, dir string, depth int) error {
 	}
 	for _, d := range list {
 		name, at := CleanName(d.Name()), path.Join(dir, d.Name())
-		if litter(name) {
+		if isJunk(name) {
 			continue
 		}
 		if folder.children[name] != nil {

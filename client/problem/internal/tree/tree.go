@@ -160,8 +160,8 @@ func CleanName(name string) string {
 	return norm.NFC.String(name)
 }
 
-// litter reports whether a name is no part of the package.
-func litter(name string) bool {
+// isJunk reports whether a name is no part of the package.
+func isJunk(name string) bool {
 	switch strings.ToLower(name) {
 	case ".timelimit":
 		return false

@@ -67,7 +67,7 @@ func addZipEntry(at *entry, f *zip.File, folders *int) error {
 		return errors.New("the name has a NUL byte")
 	case len(parts) > MaxDepth:
 		return fmt.Errorf("more than %d folders deep", MaxDepth)
-	case slices.ContainsFunc(parts, litter):
+	case slices.ContainsFunc(parts, isJunk):
 		return nil
 	}
 	isFolder := strings.HasSuffix(name, "/") || f.Mode().IsDir()

@@ -24,14 +24,14 @@ func backlog(tenant string) broker.Lane {
 	return broker.Lane{Priority: api.PriorityLive, Tenant: tenant, Backlog: true}
 }
 
-func boardOf(lanes ...broker.Lane) *board {
-	b := newBoard()
+func boardOf(lanes ...broker.Lane) *scheduler {
+	b := newScheduler()
 	b.replace(lanes, time.Now())
 	return b
 }
 
 // start takes a job of the lane that is next, and returns that lane.
-func (b *board) start() broker.Lane {
+func (b *scheduler) start() broker.Lane {
 	lane, _, found := b.next(time.Now())
 	if found {
 		b.took(lane, lane)
@@ -39,7 +39,7 @@ func (b *board) start() broker.Lane {
 	return lane
 }
 
-func (b *board) judge() broker.Lane {
+func (b *scheduler) judge() broker.Lane {
 	lane := b.start()
 	b.ended(lane.Tenant)
 	return lane
@@ -47,7 +47,7 @@ func (b *board) judge() broker.Lane {
 
 func TestLiveGoesBeforeBatch(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		b, live := newBoard(), map[string]bool{}
+		b, live := newScheduler(), map[string]bool{}
 		for range 30 {
 			lane := front(rapid.SampledFrom([]string{"", "a", "b", "c"}).Draw(t, "tenant"))
 			if rapid.Bool().Draw(t, "batch") {
