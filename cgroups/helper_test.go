@@ -117,9 +117,13 @@ func playDaemon(abandon bool) error {
 		if err := startIn(group, helper("touch", "1"), os.Stdin); err != nil {
 			return err
 		}
-		for threads := []int(nil); len(threads) == 0; time.Sleep(time.Millisecond) {
-			if threads, err = group.Threads(); err != nil {
+		for deadline := time.Now().Add(time.Minute); ; time.Sleep(time.Millisecond) {
+			if threads, err := group.Threads(); err != nil {
 				return err
+			} else if len(threads) > 0 {
+				break
+			} else if time.Now().After(deadline) {
+				return errors.New("the child did not join its cgroup")
 			}
 		}
 	}

@@ -102,7 +102,7 @@ func TestRetryingIsBounded(t *testing.T) {
 func TestEachOutageGetsTheWholeTime(t *testing.T) {
 	const resume = 100 * time.Millisecond
 	dieLater := func(w http.ResponseWriter, r *http.Request) {
-		time.Sleep(resume)
+		time.Sleep(resume) // An attempt that lasts this long ends an outage.
 		hangUp(w, r)
 	}
 	c, _ := fake(t, inTurn(dieLater, dieLater, dieLater, answer(200, "", `{}`)), client.WithResume(resume))

@@ -148,9 +148,14 @@ func children(pid int) (pids []int) {
 
 func TestThePoolOutlivesItsTemplateAndStock(t *testing.T) {
 	h := newHost(t)
-	for h.Stats().Ready < 2 {
-		time.Sleep(time.Millisecond)
+	await := func(what string, holds func() bool) {
+		for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatal("timed out waiting until " + what)
+			}
+		}
 	}
+	await("two boxes are ready", func() bool { return h.Stats().Ready >= 2 })
 	template := children(os.Getpid())
 	if len(template) != 1 {
 		t.Fatalf("children %v, want the template alone", template)
@@ -158,9 +163,7 @@ func TestThePoolOutlivesItsTemplateAndStock(t *testing.T) {
 	for _, pid := range children(template[0]) {
 		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}
-	for len(children(template[0])) > 0 {
-		time.Sleep(time.Millisecond)
-	}
+	await("the ready boxes are gone", func() bool { return len(children(template[0])) == 0 })
 	_ = syscall.Kill(template[0], syscall.SIGKILL)
 	for range 5 {
 		if r, _ := h.run(t, h.shell("true")); r.Status != isolate.OK {

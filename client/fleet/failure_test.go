@@ -35,7 +35,8 @@ func TestAFailureMovesToAnotherHost(t *testing.T) {
 	id := r.submit(named("job"))
 	close(broken.gate)
 	receive(r, broken.started)
-	time.Sleep(2 * quiet) // The broken host gets it again, and must leave it.
+	// After the two first deliveries, the broken host gets it again, and must give it back.
+	r.until("the job has come back twice", func() bool { return r.deliveries() >= 4 })
 	close(busy.gate)
 	if report := r.wait(id, api.VerdictAccepted); report.Host != "busy" || len(broken.judged()) != 1 {
 		t.Errorf("%s judged it, after %d attempts", report.Host, len(broken.judged()))

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
+
+	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/worker"
 )
 
 func TestLiveGoesBeforeBatch(t *testing.T) {
@@ -52,10 +54,16 @@ func TestALiveJobThatIsGivenBackGoesBeforeBatch(t *testing.T) {
 	r.submit(named("live"))
 	receive(r, leaving.started)
 	r.submitMany(3, "batch", batch)
-	r.work("staying", staying)
+	var connection *broker.Broker
+	r.work("staying", staying, func(c *worker.Config) { connection = c.Broker })
 	receive(r, staying.started)
+	// On the worker's own connection, the test gets the notice when the worker does.
+	requeued := make(chan broker.Lane, 1)
+	unsubscribe, err := connection.OnArrival(func(lane broker.Lane) { requeued <- lane })
+	r.check(err)
+	defer unsubscribe()
 	stop()
-	time.Sleep(quiet / 3) // for the news to arrive
+	receive(r, requeued)
 	staying.gate <- struct{}{}
 	if name := receive(r, staying.started); name != "live" {
 		t.Errorf("%s came next", name)

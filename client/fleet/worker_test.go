@@ -5,8 +5,11 @@ package fleet_test
 import (
 	"context"
 	"fmt"
+	"io"
+	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -18,7 +21,8 @@ import (
 	"github.com/sandboxd/sandboxd/client/internal/fleet/worker"
 )
 
-// quiet outlasts the time after which an idle worker lists the queue and asks its daemon.
+// quiet is how long to let pass to show that a worker does nothing. It outlasts the time
+// after which an idle worker lists the queue and asks its daemon.
 const quiet = 1500 * time.Millisecond
 
 func (r *rig) submitMany(count int, name string, edits ...func(*api.Submission)) (ids []string) {
@@ -44,6 +48,28 @@ func (r *rig) claimed() (count int) {
 	return count
 }
 
+// deliveries counts the jobs that workers have been given, repeats included.
+func (r *rig) deliveries() (count uint64) {
+	for info := range r.stream(workStream).ListConsumers(r.ctx).Info() {
+		count += info.Delivered.Consumer
+	}
+	return count
+}
+
+// logWatch closes seen when a worker logs text.
+type logWatch struct {
+	text string
+	once sync.Once
+	seen chan struct{}
+}
+
+func (w *logWatch) Write(line []byte) (int, error) {
+	if strings.Contains(string(line), w.text) {
+		w.once.Do(func() { close(w.seen) })
+	}
+	return len(line), nil
+}
+
 func TestAWorkerPullsOnlyForFreeCores(t *testing.T) {
 	r := newRig(t)
 	f := holding(3)
@@ -52,7 +78,7 @@ func TestAWorkerPullsOnlyForFreeCores(t *testing.T) {
 	ids := r.submitMany(12, "job")
 	for _, want := range []int{2, 3} {
 		r.until("the cores are taken", func() bool { return len(f.judged()) >= want })
-		time.Sleep(quiet)
+		time.Sleep(quiet) // time to take too many
 		if started, pulled := len(f.judged()), r.claimed(); started != want || pulled != want {
 			t.Fatalf("started %d and pulled %d with %d cores free", started, pulled, want)
 		}
@@ -73,7 +99,7 @@ func TestAWideJobIsNotOvertaken(t *testing.T) {
 	receive(r, f.started)
 	ids = append(ids, r.submit(named("wide", wide(2), of("w"))), r.submit(named("narrow", of("n"))))
 	for _, want := range []string{"wide", "narrow"} {
-		time.Sleep(quiet)
+		time.Sleep(quiet) // time to start one too early
 		if len(f.started) > 0 {
 			t.Fatalf("%s started before it was its turn, or without its cores", <-f.started)
 		}
@@ -142,7 +168,7 @@ func TestAJobLongerThanItsClaimIsJudgedOnce(t *testing.T) {
 	r.work("a", f)
 	id := r.submit(named("long"))
 	receive(r, f.started)
-	time.Sleep(broker.ClaimTime + quiet)
+	time.Sleep(broker.ClaimTime + quiet) // time for a claim that is not extended to expire
 	close(f.gate)
 	if r.wait(id, api.VerdictAccepted); len(f.judged()) != 1 {
 		t.Errorf("judged %q", f.judged())
@@ -152,12 +178,13 @@ func TestAJobLongerThanItsClaimIsJudgedOnce(t *testing.T) {
 func TestAJobStaysQueuedUntilItsResultIsStored(t *testing.T) {
 	r := newRig(t)
 	f := holding(1)
-	r.work("a", f)
+	failed := &logWatch{text: "cannot update a job's record", seen: make(chan struct{})}
+	r.work("a", f, func(c *worker.Config) { c.Log = slog.New(slog.NewTextHandler(io.MultiWriter(t.Output(), failed), nil)) })
 	id := r.submit(named("job"))
 	receive(r, f.started)
 	r.reconfigure(resultsStream, func(c *jetstream.StreamConfig) { c.MaxMsgSize = 16 })
 	close(f.gate)
-	time.Sleep(quiet)
+	receive(r, failed.seen)
 	report, err := r.Report(r.ctx, id)
 	if r.check(err); report.State == api.StateDone || r.queued() != 1 {
 		t.Fatalf("it is %s, and the queue holds %d", report.State, r.queued())
@@ -179,7 +206,7 @@ func TestADrainFinishesItsJobsAndTakesNoMore(t *testing.T) {
 	if r.check(err); !strings.Contains(late.Message, "a is draining") {
 		t.Errorf("the message is %q", late.Message)
 	}
-	time.Sleep(quiet)
+	time.Sleep(quiet) // time to take the late job
 	close(f.gate)
 	stop()
 	r.wait(running, api.VerdictAccepted)

@@ -31,7 +31,7 @@ func TestEveryResultComesOnceThroughCrashes(t *testing.T) {
 	c.hold(holdTime)
 	c.servers[0].Kill()
 	c.send(200-len(c.entries), 2*time.Second)
-	time.Sleep(500 * time.Millisecond)
+	time.Sleep(500 * time.Millisecond) // the length of the outage
 	must(t, c.servers[0].Restart(t.Context()))
 
 	records := c.finish()
@@ -57,7 +57,7 @@ func TestNoJobIsBlamedForBrokerThatKeepsCrashing(t *testing.T) {
 	c.hold(crashes * meanPause)
 	c.send(30, crashes*meanPause)
 	for range crashes {
-		time.Sleep(time.Duration(c.random.Int64N(int64(2 * meanPause))))
+		time.Sleep(time.Duration(c.random.Int64N(int64(2 * meanPause)))) // the time between two crashes
 		must(t, c.servers[0].Restart(t.Context()))
 	}
 	wantBlamed(t, c.finish())

@@ -50,6 +50,7 @@ func (d *Daemon) Footprint(t testing.TB, trees []string) Footprint {
 	var now Footprint
 	Eventually(t, func() error {
 		before := d.measure(t, trees)
+		// Only letting time pass shows that nothing changes any more.
 		time.Sleep(Margin(50 * time.Millisecond))
 		if now = d.measure(t, trees); now != before || now.ActiveBoxes+now.BusyCores > 0 {
 			return fmt.Errorf("the daemon has not come to rest: %+v, then %+v", before, now)
@@ -64,7 +65,7 @@ func (d *Daemon) measure(t testing.TB, trees []string) Footprint {
 	status := d.Status(t)
 	// Idle connections are descriptors that the client holds, not the daemon.
 	d.Client.Close()
-	time.Sleep(Margin(5 * time.Millisecond))
+	Eventually(t, d.noConnections)
 	f := Footprint{LeasedUIDs: status.Boxes.LeasedUIDs, ActiveBoxes: status.Boxes.Active, BusyCores: status.Cores.Busy}
 	spare := maxIdleNetworks + status.Boxes.Ready
 	for _, process := range append(d.Descendants(), d.Process()) {
@@ -88,6 +89,15 @@ func (d *Daemon) measure(t testing.TB, trees []string) Footprint {
 		})
 	}
 	return f
+}
+
+// noConnections fails until the daemon has closed its end of every connection.
+// The kernel lists those ends under the socket's path, as it does the listener.
+func (d *Daemon) noConnections() error {
+	if n := strings.Count(Process{PID: os.Getpid()}.Read("net/unix"), " "+d.Socket()+"\n") - 1; n != 0 {
+		return fmt.Errorf("the daemon has %d connections open", n)
+	}
+	return nil
 }
 
 // StoredBytes sums the sizes of the regular files in the daemon's file store.

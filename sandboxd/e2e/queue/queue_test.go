@@ -95,11 +95,15 @@ func TestMemoryBudgetMakesRunsWaitAndRefusesWhatCannotFit(t *testing.T) {
 func TestTheDaemonKeepsToItsCoresAndRunsToTheirs(t *testing.T) {
 	allowed, err := queue.HostCores()
 	harness.Must(t, err)
+	// Given every CPU, runs get one of each physical core.
+	whole, err := queue.PlanLayout(os.DirFS("/"), allowed, allowed, nil, nil)
+	harness.Must(t, err)
+	if len(whole.Runs) < 2 {
+		t.Skip("needs two physical cores")
+	}
 	own := allowed[:1]
 	layout, err := queue.PlanLayout(os.DirFS("/"), allowed, nil, own, nil)
-	if err != nil {
-		t.Skipf("needs two physical cores: %v", err)
-	}
+	harness.Must(t, err)
 	d := harness.Start(t, fmt.Sprintf("[queue]\ndaemon_cores = %v\n", own))
 	_, program := d.Hold(t, d.Load(t, "pause", api.Limits{}))
 	for _, p := range append(d.Descendants(), d.Process()) {

@@ -88,6 +88,7 @@ func (c *contest) play(t *testing.T) {
 		})
 	}
 	for kill := range c.kills {
+		// The kills are spread evenly over the window.
 		time.Sleep(time.Until(began.Add(c.window * time.Duration(kill+1) / time.Duration(c.kills+1))))
 		for _, e := range c.entries[kill*c.burst:][:c.burst] {
 			group.Go(func() { c.follow(ctx, e) })
