@@ -15,6 +15,7 @@ import (
 )
 
 func TestOnlyRootAndTheGroupMayUseTheSocket(t *testing.T) {
+	harness.HostOnly(t)
 	// Every Linux system has this group, so the test need not make one.
 	group, err := user.LookupGroup("daemon")
 	harness.Must(t, err)

@@ -75,6 +75,7 @@ func TestFileIDCannotNameAHostPath(t *testing.T) {
 }
 
 func TestUploadIsStreamed(t *testing.T) {
+	harness.HostOnly(t)
 	d := harness.Start(t, "")
 	peak := func() (kib api.Size) {
 		_, err := fmt.Sscan(d.Process().Field("VmHWM"), &kib)

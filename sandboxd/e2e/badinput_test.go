@@ -83,6 +83,7 @@ func beginPost(t *testing.T, d *harness.Daemon, path string, length api.Size, st
 }
 
 func TestBadInputIsRefusedByNameAndLeavesNothing(t *testing.T) {
+	harness.HostOnly(t)
 	d := harness.Start(t, "[files]\nmax_size = \"2MiB\"\n")
 	d.Program(t, "load")
 	trees := d.CgroupTrees(t)

@@ -109,6 +109,7 @@ func TestBoxCannotChangeAStoredFile(t *testing.T) {
 }
 
 func TestFreshExecutablesRunUnderLoad(t *testing.T) {
+	harness.HostOnly(t)
 	// A descriptor that leaked through a fork would make exec fail with ETXTBSY.
 	inParallel(t, 4, 60, func(i int) error {
 		script := "#!/bin/true\n" + strings.Repeat("#", i)

@@ -12,6 +12,7 @@ import (
 )
 
 func TestEveryTestNamedInTheSecurityPageExists(t *testing.T) {
+	harness.HostOnly(t)
 	root, err := harness.Checkout()
 	harness.Must(t, err)
 	declaration, exists := regexp.MustCompile(`(?m)^func (Test\w+)\(`), map[string]bool{}

@@ -63,6 +63,7 @@ func TestLostBoxIsOurFault(t *testing.T) {
 }
 
 func TestFullHostDiskIsOurFault(t *testing.T) {
+	harness.HostOnly(t)
 	d := harness.StartOnSmallDisk(t, 4*api.MiB)
 	if _, err := d.Client.Upload(t.Context(), io.LimitReader(letters('f'), int64(8*api.MiB))); !errors.Is(err, client.ErrDiskFull) {
 		t.Errorf("upload: %v", err)

@@ -51,6 +51,7 @@ func TestBytesSurviveTheRoundTrip(t *testing.T) {
 }
 
 func TestInputThatIsNeverReadDoesNotHangTheRun(t *testing.T) {
+	harness.HostOnly(t)
 	run := shared.Load(t, "say done", api.Limits{})
 	run.Stdin = api.Stored(shared.Upload(t, io.LimitReader(letters('u'), int64(10*api.MiB))))
 	shared.WantLines(t, run, "done")

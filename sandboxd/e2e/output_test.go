@@ -89,6 +89,7 @@ func TestOutputOfUnknownSizeIsNotTheProgramsMemory(t *testing.T) {
 }
 
 func TestOutputCountsInTheMemoryBudget(t *testing.T) {
+	harness.HostOnly(t)
 	d := harness.Start(t, "")
 	d.Hold(t, d.Load(t, "pause", api.Limits{Memory: 16 * api.MiB, Output: 100 * api.MiB}))
 	if admitted := d.Status(t).Memory.Admitted; admitted != 116*api.MiB {

@@ -89,6 +89,7 @@ func compile(source string) api.Run {
 }
 
 func TestCppIsCompiledInOneBoxAndRunInAnother(t *testing.T) {
+	harness.HostOnly(t)
 	built := shared.Run(t, compile(sumSource))
 	harness.WantStatus(t, built, api.StatusOK)
 	for _, policy := range []string{"strict", "default"} {
@@ -102,6 +103,7 @@ func TestCppIsCompiledInOneBoxAndRunInAnother(t *testing.T) {
 }
 
 func TestCompilerCannotIncludeAHostFile(t *testing.T) {
+	harness.HostOnly(t)
 	r := shared.Run(t, compile(`#include "`+canary(t)+`"`))
 	harness.WantStatus(t, r, api.StatusRuntimeError)
 	if !strings.Contains(r.Stderr.String(), "No such file") || r.Files["main"].Error == "" {

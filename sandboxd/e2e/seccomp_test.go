@@ -101,6 +101,7 @@ func TestDockerProfileKeepsItsCapabilityConditions(t *testing.T) {
 }
 
 func TestDaemonRefusesToStartWithAnEmptyProfile(t *testing.T) {
+	harness.HostOnly(t)
 	config, err := profilesConfig("empty")
 	harness.Must(t, err)
 	d, err := harness.Launch(config)

@@ -96,7 +96,7 @@ func TestEverythingReturnsToBaselineAfterRunsDisconnectsAndACrash(t *testing.T) 
 	baseline := d.Footprint(t, trees)
 
 	if harness.Guest() {
-		churn(300)
+		churn(2 * len(endings)) // Package soak has the long series.
 	} else {
 		churn(2000)
 	}

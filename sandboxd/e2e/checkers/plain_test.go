@@ -79,9 +79,7 @@ func TestLargeOutputsAreCheckedAndLeaveNothing(t *testing.T) {
 }
 
 func TestAFullDiskIsOurFault(t *testing.T) {
-	if harness.Guest() {
-		t.Skip("a second daemon would compile again; the host runs this")
-	}
+	harness.HostOnly(t)
 	d := harness.StartOnSmallDisk(t, 16*api.MiB)
 	playOn(t, d, api.Problem{}, scene{"too much", "fill:-:30000000", "", api.VerdictInternalError, 0, "no space left"})
 	playOn(t, d, api.Problem{}, scene{"the space is back", "fill:-:4000000", "", wrongAnswer, 0, ""})

@@ -106,8 +106,8 @@ func TestWaitingSubmissionsFailOnLostFilesUnlessTheyAreRepaired(t *testing.T) {
 
 func TestDamageDuringADownloadBreaksItOff(t *testing.T) {
 	d := harness.Start(t, "")
-	const size = 16 << 20 // more than the socket holds
-	id := d.Upload(t, strings.NewReader(strings.Repeat("x", size)))
+	size := int64(harness.Scale(16 * api.MiB)) // more than the socket holds
+	id := d.Upload(t, strings.NewReader(strings.Repeat("x", int(size))))
 	content, err := d.Client.Download(patient(t), id)
 	harness.Must(t, err)
 	defer func() { _ = content.Close() }()
@@ -175,8 +175,7 @@ func TestDamageWhileATestRunsGivesNoVerdict(t *testing.T) {
 	d := harness.Start(t, "")
 	for _, repair := range []bool{false, true} {
 		// The program reads its input until that changes, and then until the file is unlinked.
-		s := submission("0")
-		s.Files["main.c"] = api.Text(fmt.Sprintf(`#include <stdbool.h>
+		reader := d.Compiled(t, fmt.Sprintf(`#include <stdbool.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -186,6 +185,8 @@ int main(void) {
 	while (pread(0, &c, 1, 0) == 1) usleep(1000);
 	while (%t && !fstat(0, &s) && s.st_nlink) usleep(1000);
 }`, repair))
+		s := submission("0")
+		s.Files["main.sh"], s.Problem.Tests[0].Files = api.Text("exec ./reader\n"), map[string]api.Source{"reader": reader}
 		input := d.Upload(t, strings.NewReader("0"))
 		s.Problem.Tests[0].Input = api.Stored(input)
 		id := submit(t, d, s)
@@ -202,7 +203,7 @@ func TestDamageToARunningProgramGivesNoVerdict(t *testing.T) {
 	d := harness.Start(t, "")
 	script := api.Text("tail -f /dev/null &\nwhile [ -s $0 ]; do sleep 0.05; done\n")
 	s := submission("0")
-	s.Language, s.Files = "bash", map[string]api.Source{"main.sh": script}
+	s.Files["main.sh"] = script
 	id := submit(t, d, s)
 	awaitProcess(t, d, "tail") // A sleep may be left from the self-test.
 	harness.Must(t, os.Truncate(storedPath(t, d, api.FileID(script.Digest())), 0))

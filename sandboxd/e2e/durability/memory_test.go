@@ -32,9 +32,9 @@ func BenchmarkTenThousandQueued(b *testing.B) {
 		for sender := range senders {
 			all.Go(func() {
 				for i := sender; i < count && !b.Failed(); i += senders {
-					source := fmt.Sprintf("%s// %0*d", sleeper, 2048-len(sleeper), i)
+					source := fmt.Sprintf("%s# %0*d", echo, 2048-len(echo), i)
 					if _, err := d.Client.Submit(b.Context(), api.Submission{
-						Language: "c", Files: map[string]api.Source{"main.c": api.Text(source)},
+						Language: "bash", Files: map[string]api.Source{"main.sh": api.Text(source)},
 						Tenant: fmt.Sprint("team-", i%100), Problem: problems[i%len(problems)],
 					}); err != nil {
 						b.Error(err)

@@ -24,7 +24,7 @@ func TestARecordSaysWhatWasJudgedAndGivesNoHiddenTestAway(t *testing.T) {
 	host, err := os.Hostname()
 	harness.Must(t, err)
 	for what, right := range map[string]bool{
-		"source":        record.Sources["main.c"] == api.Digest(d.Upload(t, strings.NewReader(sleeper))),
+		"source":        record.Sources["main.sh"] == api.Digest(d.Upload(t, strings.NewReader(echo))),
 		"visible input": record.Tests[0].Input == api.Digest(d.Upload(t, strings.NewReader("1"))),
 		"hidden answer": record.Tests[1].Answer == api.Seal(api.Digest(input), hidden.Answer.Digest()),
 		"caller":        record.Caller == api.Caller{UID: 0, PID: os.Getpid()},

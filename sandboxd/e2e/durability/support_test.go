@@ -11,22 +11,22 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/e2e/harness"
 )
 
-// sleeper sleeps for the milliseconds that it reads, and prints them.
-const sleeper = `#include <stdio.h>
-#include <unistd.h>
-int main(void) { int ms; if (scanf("%d", &ms) != 1) return 1; usleep(ms * 1000u); printf("%d\n", ms); }
+// echo prints the first word that it reads, or hangs if that is forever. It is a
+// script because every test has a new daemon, and compiling in the guest is slow.
+const echo = `read -rn 16 word _
+[ "$word" != ` + forever + ` ] || exec sleep infinity
+echo "$word"
 `
 
-// forever outlasts every wait.
-const forever = "1000000"
+const forever = "forever"
 
-func submission(sleeps ...string) api.Submission {
+func submission(inputs ...string) api.Submission {
 	s := api.Submission{
-		Language: "c", Files: map[string]api.Source{"main.c": api.Text(sleeper)},
+		Language: "bash", Files: map[string]api.Source{"main.sh": api.Text(echo)},
 		Problem: api.Problem{Limits: api.Limits{Wall: api.Duration(20 * time.Minute)}},
 	}
-	for _, ms := range sleeps {
-		s.Problem.Tests = append(s.Problem.Tests, api.Test{Input: api.Text(ms), Answer: api.Text(ms)})
+	for _, input := range inputs {
+		s.Problem.Tests = append(s.Problem.Tests, api.Test{Input: api.Text(input), Answer: api.Text(input)})
 	}
 	return s
 }

@@ -35,7 +35,7 @@ type Daemon struct {
 	binary   string
 	config   string
 	log      logBuffer
-	programs sync.Map // name -> api.FileID
+	programs sync.Map // path -> api.FileID
 	ended    bool
 }
 

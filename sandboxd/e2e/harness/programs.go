@@ -79,13 +79,26 @@ func ProgramPath(t testing.TB, name string) string {
 // Program returns "load" or "probe" as an executable in the daemon's store.
 func (d *Daemon) Program(t testing.TB, name string) api.Source {
 	t.Helper()
-	id, ok := d.programs.Load(name)
+	return d.executable(t, ProgramPath(t, name))
+}
+
+// Compiled returns what Compile makes of source, as an executable in the daemon's store.
+func (d *Daemon) Compiled(t testing.TB, source string) api.Source {
+	t.Helper()
+	path, err := Compile(source)
+	Must(t, err)
+	return d.executable(t, path)
+}
+
+func (d *Daemon) executable(t testing.TB, path string) api.Source {
+	t.Helper()
+	id, ok := d.programs.Load(path)
 	if !ok {
-		file, err := os.Open(ProgramPath(t, name))
+		file, err := os.Open(path)
 		Must(t, err)
 		defer func() { _ = file.Close() }()
 		id = d.Upload(t, file)
-		d.programs.Store(name, id)
+		d.programs.Store(path, id)
 	}
 	return api.Stored(id.(api.FileID)).AsExecutable()
 }

@@ -16,7 +16,7 @@ func script(text string, tests ...api.Test) api.Submission {
 }
 
 func TestATestsFilesBehaveTheSameHoweverTheyWereSent(t *testing.T) {
-	hostOnly(t)
+	harness.HostOnly(t)
 	const content = "question\n"
 	id := shared.Upload(t, strings.NewReader(content))
 	s := script(`for f in in.txt data/extra; do
@@ -35,7 +35,7 @@ func TestATestsFilesBehaveTheSameHoweverTheyWereSent(t *testing.T) {
 }
 
 func TestACheckerCanOpenItsFilesForUpdateWhateverTheirSize(t *testing.T) {
-	hostOnly(t)
+	harness.HostOnly(t)
 	large := strings.Repeat("1\n", 300_000)
 	stored := api.Stored(shared.Upload(t, strings.NewReader(large)))
 	s := script("cat", pair("1\n", "1\n"), api.Test{Input: stored, Answer: stored})
@@ -62,7 +62,7 @@ func TestAnOutputFileIsNotTheProgramsMemory(t *testing.T) {
 }
 
 func TestAnExecutionsDataIsItsOwnHoweverItWasSent(t *testing.T) {
-	hostOnly(t)
+	harness.HostOnly(t)
 	for _, source := range []api.Source{api.Text("1\n"), api.Stored(shared.Upload(t, strings.NewReader("1\n")))} {
 		for language, files := range map[string]map[string]api.Source{
 			"bash": {"main.sh": api.Text("echo 2 >>a.out; cat a.out")},

@@ -28,7 +28,7 @@ func follow(t *testing.T, d *harness.Daemon, id string, until api.EventKind) str
 }
 
 func TestASubmissionIsAcceptedAtOnceOrAnsweredWhenDone(t *testing.T) {
-	hostOnly(t)
+	harness.HostOnly(t)
 	body := encode(t, submission(passing(), wrong()))
 	for query, status := range map[string]int{"": http.StatusAccepted, "?wait=true": http.StatusOK} {
 		reply := shared.HTTP(t, "POST", "/v1/submissions"+query, body)
@@ -73,7 +73,7 @@ func TestCancellingKeepsWhatWasDecidedAndFreesTheFiles(t *testing.T) {
 }
 
 func TestJudgeCancelsWhenItsContextEndsAndWaitDoesNot(t *testing.T) {
-	hostOnly(t)
+	harness.HostOnly(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	kept := submit(t, shared, submission(hanging())).ID
@@ -109,7 +109,7 @@ func TestJudgeCancelsWhenItsContextEndsAndWaitDoesNot(t *testing.T) {
 }
 
 func TestAFullQueueRefusesNewSubmissionsAndFailsNone(t *testing.T) {
-	hostOnly(t)
+	harness.HostOnly(t)
 	d := harness.Start(t, "[queue]\nmax_waiting = 1\n")
 	cores := d.Status(t).Cores.Total
 	// Runs take every core and the only place in the queue.

@@ -33,13 +33,6 @@ int main(void) {
 	return in[0] == 'X' ? 42 : 0;
 }`
 
-// hostOnly skips what does not depend on the kernel, and so would only repeat slowly.
-func hostOnly(t *testing.T) {
-	if harness.Guest() {
-		t.Skip("runs on the host")
-	}
-}
-
 func pair(input, answer string) api.Test {
 	return api.Test{Input: api.Text(input), Answer: api.Text(answer)}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func TestABadSubmissionIsRefusedWithItsField(t *testing.T) {
-	hostOnly(t)
+	harness.HostOnly(t)
 	type sub = *api.Submission
 	missing := api.Stored(api.FileID("sha256:" + strings.Repeat("0", 64)))
 	files := func(name string, source api.Source) map[string]api.Source { return map[string]api.Source{name: source} }
@@ -79,7 +79,7 @@ func TestABadSubmissionIsRefusedWithItsField(t *testing.T) {
 }
 
 func TestUnknownParametersAndIdsAreRefused(t *testing.T) {
-	hostOnly(t)
+	harness.HostOnly(t)
 	body := encode(t, submission(passing()))
 	for _, query := range []string{"wiat=true", "wait=yes", "wait", "wait=true&wait=true", "%zz"} {
 		shared.HTTP(t, "POST", "/v1/submissions?"+query, body).WantError(t, http.StatusBadRequest)

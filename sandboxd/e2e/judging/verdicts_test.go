@@ -43,7 +43,7 @@ func TestStopOnFailureStopsTestsThatStartedEarly(t *testing.T) {
 }
 
 func TestGroupsScoreByRuleAndSkipByDependency(t *testing.T) {
-	hostOnly(t)
+	harness.HostOnly(t)
 	s := submission(in("a", passing()), in("sum", passing()), in("sum", wrong()), in("sum", passing()),
 		in("stop", crashing()), in("stop", hanging()), in("child", hanging()), in("grandchild", hanging()), in("free", passing()))
 	s.Problem.Groups = []api.Group{
@@ -63,7 +63,7 @@ func TestGroupsScoreByRuleAndSkipByDependency(t *testing.T) {
 }
 
 func TestAHiddenTestShowsOnlyVerdictAndUsage(t *testing.T) {
-	hostOnly(t)
+	harness.HostOnly(t)
 	s := submission(pair("secret-in", "secret-answer"), pair("Xsecret", "secret"), pair("secret", "secret"))
 	for i := range s.Problem.Tests {
 		s.Problem.Tests[i].Hidden = true
@@ -82,7 +82,7 @@ func TestAHiddenTestShowsOnlyVerdictAndUsage(t *testing.T) {
 }
 
 func TestGraderFilesReplaceTheContestantsAndAreBuiltWithThem(t *testing.T) {
-	hostOnly(t)
+	harness.HostOnly(t)
 	s := submission(pair("", "42"))
 	s.Files = map[string]api.Source{"solve.c": api.Text("int solve(void) { return 42; }"), "grader.c": api.Text("not C")}
 	s.Problem.Grader.Files = map[string]api.Source{"grader.c": api.Stored(shared.Upload(t, strings.NewReader(
@@ -91,7 +91,7 @@ func TestGraderFilesReplaceTheContestantsAndAreBuiltWithThem(t *testing.T) {
 }
 
 func TestACompileErrorWinsOverABrokenChecker(t *testing.T) {
-	hostOnly(t)
+	harness.HostOnly(t)
 	s := submission(passing(), passing())
 	s.Problem.Checker = api.Checker{Kind: api.CheckerKattis, Program: api.Program{
 		Language: "c", Files: map[string]api.Source{"check.c": api.Text("int main(void) { return checker_typo; }")},
@@ -112,7 +112,7 @@ func TestACompileErrorWinsOverABrokenChecker(t *testing.T) {
 }
 
 func TestOnlyTheContestantsOwnFilesCanBeHardcoded(t *testing.T) {
-	hostOnly(t)
+	harness.HostOnly(t)
 	answers := []string{"832040191", "1346269773", "2178309551", "3524578919"}
 	s := submission()
 	for i, answer := range answers {
@@ -134,7 +134,7 @@ func TestOnlyTheContestantsOwnFilesCanBeHardcoded(t *testing.T) {
 }
 
 func TestManyInlineTestsLeaveTheStoreAlone(t *testing.T) {
-	hostOnly(t)
+	harness.HostOnly(t)
 	judge(t, submission(passing()))
 	before := shared.StoredBytes()
 	s := submission(slices.Repeat([]api.Test{passing()}, api.MaxTests)...)

@@ -24,9 +24,7 @@ func TestMain(m *testing.M) { os.Exit(harness.Share(m, &shared)) }
 
 // onHost leaves out of the emulated guest what does not depend on the kernel.
 func onHost(t *testing.T) {
-	if harness.Guest() {
-		t.Skip("covered on the host")
-	}
+	harness.HostOnly(t)
 	t.Parallel()
 }
 

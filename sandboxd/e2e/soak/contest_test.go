@@ -56,7 +56,7 @@ func newContest(t *testing.T, d *harness.Daemon, f form) *contest {
 	for i := range f.submissions {
 		e := &entry{arrival: time.Duration(random.Int64N(int64(f.window)))}
 		if i < f.hostile {
-			e.submission, e.want = hostile(i, i)
+			e.submission, e.want = hostile(i, i, d.Compiled(t, hostileSource))
 		} else {
 			e.submission, e.want = ordinary(i, f.languages[i%len(f.languages)], i)
 		}

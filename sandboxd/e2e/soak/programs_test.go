@@ -1,11 +1,13 @@
 package soak_test
 
 import (
+	_ "embed"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/e2e/harness"
 )
 
 // adders print the sum of two numbers and KEY, and exit with CODE. Each
@@ -18,6 +20,9 @@ int main() { long a, b; std::cin >> a >> b; std::cout << a + b + KEY << '\n'; re
 	"python": {"main.py", `a, b = map(int, input().split())
 print(a + b + KEY)
 raise SystemExit(CODE)`},
+	"bash": {"main.sh", `read -r a b
+echo $((a + b + KEY))
+exit CODE`},
 	"javascript": {"main.js", `const [a, b] = require("fs").readFileSync(0, "utf8").split(" ").map(Number);
 console.log(a + b + KEY);
 process.exitCode = CODE;`},
@@ -82,40 +87,33 @@ func ordinary(key int, language string, roll int) (api.Submission, expectation) 
 	}, want
 }
 
-// hostile returns a program that can reach one limit and no other.
-func hostile(key, roll int) (api.Submission, expectation) {
-	const brief, noSpace = api.Duration(100 * time.Millisecond), 28
+//go:embed testdata/hostile.c
+var hostileSource string
+
+// hostile returns a solution that can reach one limit and no other. It starts program,
+// which is hostileSource built beforehand, since compiling in the guest is slow.
+func hostile(key, roll int, program api.Source) (api.Submission, expectation) {
+	const noSpace = 28
 	var want expectation
-	var body string
-	limits := roomy()
+	limits, brief := roomy(), api.Duration(harness.Margin(100*time.Millisecond))
 	switch roll % 5 {
 	case 0:
 		want, limits.CPU, limits.Processes = expectation{kind: "fork loop", verdict: api.VerdictTimeLimit}, brief, 32
-		// Once forks are refused it spins, or the kernel's memory for the refused ones could pile up.
-		body = `for (;;) if (fork() < 0) for (volatile int i = 0; i < 100000; i++);`
 	case 1:
-		want = expectation{kind: "40 GB allocation", verdict: api.VerdictMemoryLimit}
-		body = `volatile char *p = mmap(0, 40L << 30, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	for (long i = 0; i < 40L << 30; i += 4096) p[i] = 1;`
+		want, limits.Memory = expectation{kind: "40 GB allocation", verdict: api.VerdictMemoryLimit}, harness.Scale(limits.Memory)
 	case 2:
-		want, limits.Disk = expectation{kind: "disk filler", verdict: api.VerdictRuntimeError, exitCode: noSpace}, 32*api.MiB
-		body = `int fd = creat("/tmp/fill", 0600); while (write(fd, block, sizeof block) > 0); return errno;`
+		want, limits.Disk = expectation{kind: "disk filler", verdict: api.VerdictRuntimeError, exitCode: noSpace}, harness.Scale(32*api.MiB)
 	case 3:
-		want, limits.Output = expectation{kind: "output flood", verdict: api.VerdictOutputLimit}, 16*api.MiB
-		body = `for (;;) block[0] = write(1, block, sizeof block);`
+		want, limits.Output = expectation{kind: "output flood", verdict: api.VerdictOutputLimit}, harness.Scale(16*api.MiB)
 	case 4:
 		want, limits.CPU = expectation{kind: "endless loop", verdict: api.VerdictTimeLimit}, brief
-		body = `for (;;);`
 	}
-	source := fmt.Sprintf(`#include <errno.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-char block[65536] = "%d";
-int main(void) { %s }`, key, body)
-	s := api.Submission{Language: "c", Files: map[string]api.Source{"main.c": api.Text(source)}, Problem: problem(key, limits)}
-	// The policy of C would refuse the first fork.
-	s.Problem.Seccomp = "default"
+	source := fmt.Sprintf("exec ./hostile '%s' # %d\n", want.kind, key)
+	s := api.Submission{Language: "bash", Files: map[string]api.Source{"main.sh": api.Text(source)}, Problem: problem(key, limits)}
+	s.Problem.ExactLimits = true
+	for i := range s.Problem.Tests {
+		s.Problem.Tests[i].Files = map[string]api.Source{"hostile": program}
+	}
 	return s, want
 }
 

@@ -30,6 +30,11 @@ type form struct {
 func chosenForm(t *testing.T) form {
 	switch name := os.Getenv("SANDBOXD_SOAK"); name {
 	case "", "short":
+		if harness.Guest() {
+			// Nothing is compiled. With fewer runs, checkLevel would miss even a cgroup leaked by each.
+			return form{submissions: 20, tenants: 5, hostile: 5, window: 6 * time.Second, kills: 2, burst: 6,
+				languages: []string{"bash"}, runs: 720}
+		}
 		return form{submissions: 40, tenants: 10, hostile: 5, window: 2 * time.Second, kills: 3, burst: 8,
 			languages: strings.Fields("c python c"), runs: 1200}
 	case "full":
@@ -55,9 +60,6 @@ func twoCPUs(t *testing.T) string {
 }
 
 func TestDeadlineWithCrashesLosesNothingAndLeaksNothing(t *testing.T) {
-	if harness.Guest() {
-		t.Skip("runs on the host: an emulated CPU compiles too slowly")
-	}
 	f := chosenForm(t)
 	d := harness.Start(t, twoCPUs(t))
 	start := d.Footprint(t, d.CgroupTrees(t))

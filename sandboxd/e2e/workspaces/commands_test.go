@@ -35,7 +35,7 @@ func (b box) attach(ctx context.Context, command api.Command, stdin io.Reader) (
 }
 
 func TestACommandsResultSaysHowItEnded(t *testing.T) {
-	onHost(t)
+	harness.HostOnly(t)
 	t.Parallel()
 	b := create(t, shared, api.WorkspaceSpec{Env: map[string]string{"A": "spec", "B": "spec"}})
 	command := shell(`cat; echo $A $B $HOME $PWD >&2; exit 7`)
@@ -55,7 +55,7 @@ func TestACommandsResultSaysHowItEnded(t *testing.T) {
 }
 
 func TestBadRequestsNameTheirField(t *testing.T) {
-	onHost(t)
+	harness.HostOnly(t)
 	t.Parallel()
 	at := "/v1/workspaces/" + create(t, shared, api.WorkspaceSpec{}).ID
 	for _, bad := range [][3]string{
@@ -75,7 +75,7 @@ func TestBadRequestsNameTheirField(t *testing.T) {
 }
 
 func TestStreamsCarryFarMoreThanTheWindow(t *testing.T) {
-	onHost(t)
+	harness.HostOnly(t)
 	t.Parallel()
 	b, input := create(t, shared, api.WorkspaceSpec{}), make([]byte, 12*api.InputWindowBytes)
 	_, _ = rand.Read(input)
@@ -89,7 +89,7 @@ func TestStreamsCarryFarMoreThanTheWindow(t *testing.T) {
 }
 
 func TestASignalPassesInputThatNobodyReads(t *testing.T) {
-	onHost(t)
+	harness.HostOnly(t)
 	t.Parallel()
 	process, _ := create(t, shared, api.WorkspaceSpec{}).attach(t.Context(), shell("echo; exec sleep 3600"), rand.Reader)
 	harness.Must(t, process.Signal(syscall.SIGUSR1))
@@ -99,7 +99,7 @@ func TestASignalPassesInputThatNobodyReads(t *testing.T) {
 }
 
 func TestATerminalIsResized(t *testing.T) {
-	onHost(t)
+	harness.HostOnly(t)
 	t.Parallel()
 	command := shell(`stty -echo; size=$(stty size); echo; read line; echo $size, $(stty size) >&2`)
 	command.Terminal = &api.TerminalSize{Rows: 10, Columns: 20}
@@ -114,7 +114,7 @@ func TestATerminalIsResized(t *testing.T) {
 }
 
 func TestAHangUpWarnsACommandAndThenKillsIt(t *testing.T) {
-	onHost(t)
+	harness.HostOnly(t)
 	t.Parallel()
 	b := create(t, shared, api.WorkspaceSpec{})
 	ctx, hangUp := context.WithCancel(t.Context())

@@ -14,7 +14,7 @@ import (
 )
 
 func TestFilesAndProcessesLastUntilTheWorkspaceIsDeleted(t *testing.T) {
-	onHost(t)
+	harness.HostOnly(t)
 	t.Parallel()
 	b := create(t, shared, api.WorkspaceSpec{})
 	b.sh("echo a >kept; echo b >/tmp/kept")
@@ -33,7 +33,7 @@ func TestFilesAndProcessesLastUntilTheWorkspaceIsDeleted(t *testing.T) {
 }
 
 func TestAForkHasTheFilesAndNothingElse(t *testing.T) {
-	onHost(t)
+	harness.HostOnly(t)
 	t.Parallel()
 	parent := create(t, shared, api.WorkspaceSpec{Env: map[string]string{"LAB": "one"}})
 	parent.sh("mkdir d; echo old >d/a; echo old >d/b")
@@ -49,7 +49,7 @@ func TestAForkHasTheFilesAndNothingElse(t *testing.T) {
 }
 
 func TestFilesAreCopiedInAndOut(t *testing.T) {
-	onHost(t)
+	harness.HostOnly(t)
 	t.Parallel()
 	b, local := create(t, shared, api.WorkspaceSpec{Limits: api.WorkspaceLimits{Disk: 8 * api.MiB}}), t.TempDir()
 	harness.Must(t, shared.Client.CopyTarTo(t.Context(), b.ID, tarOf(t, "a", "in\n"), "/box"))
@@ -67,7 +67,7 @@ func TestFilesAreCopiedInAndOut(t *testing.T) {
 }
 
 func TestAnArchiveThatBreaksOffDoesNotLookWhole(t *testing.T) {
-	onHost(t)
+	harness.HostOnly(t)
 	t.Parallel()
 	b := create(t, shared, api.WorkspaceSpec{})
 	b.sh("mkdir d; head -c 8000000 /dev/zero >d/a; : >d/b")
@@ -108,7 +108,7 @@ func TestAnImageIsTheRootAndStaysWhileItIsUsed(t *testing.T) {
 }
 
 func TestRootInstallsAPackageAndIsNotRootOnTheHost(t *testing.T) {
-	onHost(t)
+	harness.HostOnly(t)
 	t.Parallel()
 	b := create(t, shared, api.WorkspaceSpec{Root: true})
 	b.sh(`mkdir -p p/DEBIAN p/usr/bin

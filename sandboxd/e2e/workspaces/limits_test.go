@@ -39,7 +39,7 @@ func TestAWorkspaceIsCappedAndSurvivesItsCaps(t *testing.T) {
 }
 
 func TestATenantsQuotaHoldsUntilItDeletes(t *testing.T) {
-	onHost(t)
+	harness.HostOnly(t)
 	t.Parallel()
 	first := create(t, shared, api.WorkspaceSpec{Tenant: "class"})
 	first.fork(api.WorkspaceFork{})
@@ -53,7 +53,7 @@ func TestATenantsQuotaHoldsUntilItDeletes(t *testing.T) {
 }
 
 func TestTheReaperTakesWhatIsIdleOrTooOld(t *testing.T) {
-	onHost(t)
+	harness.HostOnly(t)
 	t.Parallel()
 	second := api.Duration(time.Second)
 	idle := create(t, shared, api.WorkspaceSpec{Limits: api.WorkspaceLimits{Idle: second}})
@@ -72,7 +72,7 @@ func TestTheReaperTakesWhatIsIdleOrTooOld(t *testing.T) {
 }
 
 func TestOnlyItsCreatorAndRootCanUseAWorkspace(t *testing.T) {
-	onHost(t)
+	harness.HostOnly(t)
 	t.Parallel()
 	group, err := user.LookupGroup("daemon")
 	harness.Must(t, err)

@@ -164,11 +164,3 @@ func tarOf(t *testing.T, files ...string) *bytes.Buffer {
 	harness.Must(t, w.Close())
 	return &archive
 }
-
-// onHost keeps out of the slow guest what does not depend on the cgroup version, or
-// what package container tests there.
-func onHost(t *testing.T) {
-	if harness.Guest() {
-		t.Skip("runs on the host")
-	}
-}

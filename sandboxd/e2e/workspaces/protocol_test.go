@@ -40,7 +40,7 @@ func (b box) stall() {
 }
 
 func TestAClientThatBreaksTheProtocolIsToldAndItsCommandEnds(t *testing.T) {
-	onHost(t)
+	harness.HostOnly(t)
 	t.Parallel()
 	b := create(t, shared, api.WorkspaceSpec{})
 	var full bytes.Buffer
@@ -73,7 +73,7 @@ func TestAClientThatBreaksTheProtocolIsToldAndItsCommandEnds(t *testing.T) {
 }
 
 func TestClientsThatStallCannotHoldUpADelete(t *testing.T) {
-	onHost(t)
+	harness.HostOnly(t)
 	t.Parallel()
 	b := create(t, shared, api.WorkspaceSpec{})
 	b.stall()
