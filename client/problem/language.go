@@ -9,18 +9,16 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 	"github.com/sandboxd/sandboxd/client/sourcetext"
 )
 
 // findLanguage looks up an id, an alias or a code of the Kattis format.
 func findLanguage(known []api.Language, name string) (api.Language, bool) {
-	name = strings.ToLower(name)
-	for _, l := range known {
-		if l.ID == name || slices.Contains(l.Aliases, name) {
-			return l, true
-		}
+	if l, ok := contract.FindLanguage(known, name); ok {
+		return l, true
 	}
-	switch name {
+	switch strings.ToLower(name) {
 	case pythonCode, numpyCode:
 		return findLanguage(known, cpythonID)
 	case "lisp":
@@ -29,9 +27,9 @@ func findLanguage(known []api.Language, name string) (api.Language, bool) {
 	return api.Language{}, false
 }
 
-// speaks reports whether l is what a package means by code. A variant with the
+// matchesLanguage reports whether l is what a package means by code. A variant with the
 // same sources counts: another standard of C++, or PyPy for Python 3.
-func speaks(known []api.Language, l api.Language, code string) bool {
+func matchesLanguage(known []api.Language, l api.Language, code string) bool {
 	meant, ok := findLanguage(known, code)
 	if !ok || meant.ID == l.ID {
 		return ok
@@ -119,7 +117,7 @@ func (s Solution) detect(known []api.Language) (string, error) {
 	case 1:
 		return found[0], nil
 	}
-	return "", invalid(fmt.Errorf("the files %q are in several languages (%s): name one", strings.Join(names, ", "), strings.Join(found, ", ")))
+	return "", invalidf("the files %q are in several languages (%s): name one", strings.Join(names, ", "), strings.Join(found, ", "))
 }
 
 func detectFile(known []api.Language, name string, data []byte) string {

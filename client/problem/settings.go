@@ -18,7 +18,7 @@ type settings struct {
 	visible             bool
 
 	// Of testdata.yaml, all inherited. most is the upper end of the range.
-	breaks            bool
+	breakOnReject     bool
 	acceptScore, most float64
 	grader            graderFlags
 
@@ -41,7 +41,7 @@ type groupScoring struct {
 }
 
 func defaultSettings() settings {
-	return settings{file: "data", breaks: true, acceptScore: 1, most: math.Inf(1), grader: graderFlags{mode: "sum"}}
+	return settings{file: "data", breakOnReject: true, acceptScore: 1, most: math.Inf(1), grader: graderFlags{mode: "sum"}}
 }
 
 func (r dataReader) groupSettings(folder *tree.Node, s settings) (settings, error) {
@@ -86,7 +86,7 @@ func (s *settings) readTestKey(key string, v conf.Value) bool {
 func (s *settings) readGroupKey(key string, v conf.Value) bool {
 	switch key {
 	case "static_validation_score", "static_validator_args":
-		refuse(v, "static validation")
+		failUnsupported(v, "static validation")
 	case "require_pass":
 		for _, item := range v.Items() {
 			s.scoring.requirePass = append(s.scoring.requirePass, tree.CleanName(item.Text()))
@@ -114,12 +114,12 @@ func (s *settings) readLegacyKey(key string, v conf.Value) bool {
 	case "output_validator_flags":
 		s.readValidatorFlags(v)
 	case "on_reject":
-		if s.breaks = v.Text() == "break"; !s.breaks && v.Text() != "continue" {
+		if s.breakOnReject = v.Text() == "break"; !s.breakOnReject && v.Text() != "continue" {
 			v.Failf("%q is not break or continue", v.Text())
 		}
 	case "grading":
 		if v.Text() != "default" {
-			refuse(v, fmt.Sprintf("a %q grader", v.Text()))
+			failUnsupported(v, "a %q grader", v.Text())
 		}
 	case "grader_flags":
 		s.grader = readGraderFlags(v)
@@ -127,7 +127,7 @@ func (s *settings) readLegacyKey(key string, v conf.Value) bool {
 		s.acceptScore = v.Number(0, maxPoints)
 	case "reject_score":
 		if v.Number(-maxPoints, maxPoints) != 0 {
-			refuse(v, "a score for rejected tests")
+			failUnsupported(v, "a score for rejected tests")
 		}
 	case "range":
 		s.most = readRange(v)

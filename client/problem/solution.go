@@ -1,7 +1,6 @@
 package problem
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -24,9 +23,9 @@ type Solution struct {
 	// daemon decodes the sources.
 	Files map[string][]byte
 
-	// everyTest and reveal are for a package's own submissions, whose expectations
-	// speak of all tests and of the validator's messages.
-	everyTest, reveal bool
+	// runAllTests and showHidden are for a package's own submissions, whose expectations
+	// cover all tests and the validator's messages.
+	runAllTests, showHidden bool
 }
 
 // ReadSolution reads source files, and folders of them, as one program.
@@ -34,11 +33,11 @@ func ReadSolution(paths ...string) (Solution, error) {
 	var files fileSet
 	for _, name := range paths {
 		if err := files.addPath(name); err != nil {
-			return Solution{}, invalid(fmt.Errorf("read solution %s: %w", name, err))
+			return Solution{}, invalidf("read solution %s: %w", name, err)
 		}
 	}
 	if len(files.content) == 0 {
-		return Solution{}, invalid(errors.New("read solution: no source files"))
+		return Solution{}, invalidf("read solution: no source files")
 	}
 	return Solution{Files: files.content}, nil
 }

@@ -12,10 +12,11 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/internal/fleet/broker"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 const (
-	// workerResume is for ever: a worker has nothing else to do.
+	// workerResume makes a worker wait for NATS indefinitely.
 	workerResume = 100 * 365 * 24 * time.Hour
 	// connectTimeout ends an attempt that JetStream does not answer, so that the log can say so.
 	connectTimeout = 15 * time.Second
@@ -48,7 +49,7 @@ func awaitBroker(ctx context.Context, log *slog.Logger, cfg broker.Config) (*bro
 			log.Warn("waiting for NATS", "error", err)
 			tellSystemd(log, "STATUS=Waiting for NATS")
 		}
-		if broker.Sleep(ctx, connectPause) != nil {
+		if contract.Sleep(ctx, connectPause) != nil {
 			return nil, nil
 		}
 	}

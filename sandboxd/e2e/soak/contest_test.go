@@ -56,7 +56,7 @@ func newContest(t *testing.T, d *harness.Daemon, f form) *contest {
 	for i := range f.submissions {
 		e := &entry{arrival: time.Duration(random.Int64N(int64(f.window)))}
 		if i < f.hostile {
-			e.submission, e.want = hostile(i, i)
+			e.submission, e.want = hostile(i, i, d.Compiled(t, hostileSource))
 		} else {
 			e.submission, e.want = ordinary(i, f.languages[i%len(f.languages)], i)
 		}
@@ -88,6 +88,7 @@ func (c *contest) play(t *testing.T) {
 		})
 	}
 	for kill := range c.kills {
+		// The kills are spread evenly over the window.
 		time.Sleep(time.Until(began.Add(c.window * time.Duration(kill+1) / time.Duration(c.kills+1))))
 		for _, e := range c.entries[kill*c.burst:][:c.burst] {
 			group.Go(func() { c.follow(ctx, e) })

@@ -78,8 +78,8 @@ func (c *catalog) find(id string) (language, bool) {
 	return c.languages[i], true
 }
 
-// offered returns the catalog, or refuses the request and returns nil.
-func (s *Service) offered(w http.ResponseWriter, r *http.Request) *catalog {
+// currentCatalog returns the catalog, or refuses the request and returns nil.
+func (s *Service) currentCatalog(w http.ResponseWriter, r *http.Request) *catalog {
 	if c := s.catalog.Load(); c != nil && time.Since(c.read) < catalogLife {
 		return c
 	}
@@ -116,7 +116,7 @@ type languageReply struct {
 }
 
 func (s *Service) listLanguages(w http.ResponseWriter, r *http.Request) {
-	c := s.offered(w, r)
+	c := s.currentCatalog(w, r)
 	if c == nil {
 		return
 	}
@@ -127,16 +127,16 @@ func (s *Service) listLanguages(w http.ResponseWriter, r *http.Request) {
 			list[i].Archived = new(false)
 		}
 	}
-	reply(w, http.StatusOK, list)
+	gateway.WriteJSON(w, http.StatusOK, list)
 }
 
 func (s *Service) getLanguage(w http.ResponseWriter, r *http.Request) {
-	c := s.offered(w, r)
+	c := s.currentCatalog(w, r)
 	if c == nil {
 		return
 	}
 	if l, ok := c.find(r.PathValue("id")); ok {
-		reply(w, http.StatusOK, languageReply{ID: l.id, Name: l.name, Archived: new(false), SourceFile: l.file})
+		gateway.WriteJSON(w, http.StatusOK, languageReply{ID: l.id, Name: l.name, Archived: new(false), SourceFile: l.file})
 	} else {
 		refuse(w, http.StatusNotFound, "Not Found")
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -30,8 +29,8 @@ type outcome struct {
 	memory           api.Size
 }
 
-// enqueue starts on an order, unless the queue is full. The channel gets the finished submission.
-func (s *Service) enqueue(o *order, e api.Execution) (submission, <-chan submission, bool) {
+// enqueue starts on a request, unless the queue is full. The channel gets the finished submission.
+func (s *Service) enqueue(o *validRequest, e api.Execution) (submission, <-chan submission, bool) {
 	select {
 	case s.queued <- struct{}{}:
 	default:
@@ -76,7 +75,7 @@ func (s *Service) enqueue(o *order, e api.Execution) (submission, <-chan submiss
 }
 
 // judge repeats the run as asked, up to its first failure, and averages what it used.
-func (s *Service) judge(o *order, e api.Execution) (outcome, error) {
+func (s *Service) judge(o *validRequest, e api.Execution) (outcome, error) {
 	ctx, cancel := context.WithTimeout(s.life, workTimeout)
 	defer cancel()
 	var sum outcome
@@ -93,7 +92,7 @@ func (s *Service) judge(o *order, e api.Execution) (outcome, error) {
 	}
 }
 
-func (s *Service) runOnce(ctx context.Context, o *order, e api.Execution) (outcome, error) {
+func (s *Service) runOnce(ctx context.Context, o *validRequest, e api.Execution) (outcome, error) {
 	result, err := s.cfg.Client.Execute(ctx, e)
 	if err != nil {
 		return outcome{}, err
@@ -112,10 +111,7 @@ func (s *Service) runOnce(ctx context.Context, o *order, e api.Execution) (outco
 	if strings.HasPrefix(o.language.file, "script.") {
 		out.compileOutput = "" // Clients would take a check's "syntax OK" for a fault.
 	}
-	if out.stdout, err = s.read(ctx, run.Stdout); err != nil {
-		return outcome{}, err
-	}
-	if out.stderr, err = s.read(ctx, run.Stderr); err != nil {
+	if out.stdout, out.stderr, err = gateway.ReadStreams(ctx, s.cfg.Client, run, e.Limits.Output); err != nil {
 		return outcome{}, err
 	}
 	out.ran, out.exitCode, out.signal = true, run.ExitCode, run.Signal
@@ -141,15 +137,4 @@ func (s *Service) runOnce(ctx context.Context, o *order, e api.Execution) (outco
 		out.message = run.Message
 	}
 	return out, nil
-}
-
-// read returns a whole stream, which max_file_size has bounded.
-func (s *Service) read(ctx context.Context, stream api.Output) (string, error) {
-	r, err := s.cfg.Client.OpenOutput(ctx, stream)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = r.Close() }()
-	data, err := io.ReadAll(r)
-	return string(data), err
 }

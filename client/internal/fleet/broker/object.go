@@ -14,12 +14,14 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // chunkBytes fits in minPayload, even in base64.
 const chunkBytes = 512 << 10
 
-// conflictPause lets a write that is on its way through a cluster arrive.
+// conflictPause gives a conflicting write time to replicate.
 const conflictPause = 5 * time.Millisecond
 
 var errPartial = errors.New("the object lacks chunks")
@@ -68,7 +70,7 @@ func (b *Broker) whole(ctx context.Context, k bucket, info jetstream.ObjectInfo)
 // description comes last, so nobody sees an object that is not whole.
 func (b *Broker) put(ctx context.Context, k bucket, name string, content io.ReadSeeker, start int64) (string, error) {
 	var info jetstream.ObjectInfo
-	if err := b.persist(ctx, func() error {
+	if err := b.retryUntimed(ctx, func() error {
 		if _, err := content.Seek(start, io.SeekStart); err != nil {
 			return err
 		}
@@ -141,13 +143,13 @@ func (b *Broker) putDescription(ctx context.Context, k bucket, info jetstream.Ob
 		if !conflicts(err) {
 			return err
 		}
-		if err := Sleep(ctx, conflictPause); err != nil {
+		if err := contract.Sleep(ctx, conflictPause); err != nil {
 			return err
 		}
 	}
 }
 
-// dropChunks makes one attempt, even if ctx has ended. What stays only takes room.
+// dropChunks makes one attempt, even if ctx has ended. Leftover chunks only waste space.
 func (b *Broker) dropChunks(ctx context.Context, k bucket, nuid string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), attemptTimeout)
 	defer cancel()
