@@ -13,7 +13,7 @@ import (
 	"github.com/sandboxd/sandboxd/cgroups"
 	"github.com/sandboxd/sandboxd/isolate/helper"
 	"github.com/sandboxd/sandboxd/rootfs"
-	"github.com/sandboxd/sandboxd/seccomp"
+	"github.com/sandboxd/sandboxd/seccomp/filter"
 )
 
 // maxTeardowns makes Box.Close wait when the kernel falls behind.
@@ -38,7 +38,7 @@ type Config struct {
 // Kind is what must be known to build a box ahead. Root and Filter are required.
 type Kind struct {
 	Root   *rootfs.Root
-	Filter *seccomp.Filter
+	Filter *filter.Filter
 	// FixedAddresses turns address space randomisation off.
 	FixedAddresses bool
 	// HostNetwork puts the box in the caller's network namespace. To use it, a

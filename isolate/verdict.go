@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/sandboxd/sandboxd/seccomp"
+	"github.com/sandboxd/sandboxd/seccomp/filter"
 )
 
 const cancelledMessage = "the run was cancelled"
@@ -52,7 +52,7 @@ func (o *outcome) result(spec *Spec) (Result, error) {
 		r.Status, r.Message = Cancelled, cancelledMessage
 		return r, nil
 	case o.end == endForbidden:
-		r.Status, r.Message = ForbiddenSyscall, "forbidden system call: "+seccomp.Describe(o.syscallArch, o.syscallNr)
+		r.Status, r.Message = ForbiddenSyscall, "forbidden system call: "+filter.Describe(o.syscallArch, o.syscallNr)
 	case o.usage.OOMKilled || o.execError == unix.ENOMEM && o.usage.MemoryLimitHit:
 		r.Status, r.Message = MemoryLimit, "needed more than "+formatBytes(limits.MemoryBytes)+" of memory"
 	case o.stdoutCut || o.stderrCut:

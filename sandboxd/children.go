@@ -33,5 +33,7 @@ func serve() error {
 	if err := unix.Dup3(unix.Stderr, unix.Stdout, 0); err != nil {
 		return os.NewSyscallError("dup3", err)
 	}
-	return daemon.Run(wire.NewClient(socket.(*net.UnixConn)), confine.Process, buildVersion())
+	// Work that fails for want of the monitor must not be recorded as failed. The next daemon does it again.
+	client := wire.NewClient(socket.(*net.UnixConn), func() { exitOn(wire.ErrGone) })
+	return daemon.Run(client, confine.Process, buildVersion())
 }

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/sandboxd/sandboxd/seccomp/filter"
+
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 )
@@ -24,7 +26,7 @@ const (
 // spends a comparison on each call rather than each span, and cannot express
 // rules that overlap.
 func assemble(spans []span) ([]byte, error) {
-	arch, ok := nativeArch()
+	arch, ok := filter.NativeArch()
 	if !ok {
 		return nil, fmt.Errorf("seccomp filters cannot be built for %s", runtime.GOARCH)
 	}

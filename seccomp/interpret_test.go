@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"testing"
 
+	"github.com/sandboxd/sandboxd/seccomp/filter"
+
 	"golang.org/x/net/bpf"
 )
 
@@ -73,3 +75,7 @@ func profile(t testing.TB, json string) *Filter {
 	}
 	return f
 }
+
+const x32Bit = filter.X32Bit
+
+func nativeArch() (uint32, bool) { return filter.NativeArch() }

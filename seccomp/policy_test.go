@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/seccomp/filter"
 )
 
 // high is a bit that the kernel ignores in an int argument.
@@ -20,7 +22,7 @@ func TestBaselineHoldsUnderEveryPolicy(t *testing.T) {
 			for _, nr := range []uint32{unix.SYS_PTRACE, unix.SYS_PROCESS_VM_READV, unix.SYS_MOUNT, unix.SYS_FSOPEN,
 				unix.SYS_UNSHARE, unix.SYS_SETNS, unix.SYS_BPF, unix.SYS_PERF_EVENT_OPEN, unix.SYS_USERFAULTFD,
 				unix.SYS_KEXEC_LOAD, unix.SYS_INIT_MODULE, unix.SYS_REBOOT, unix.SYS_CHROOT, unix.SYS_PIVOT_ROOT,
-				unix.SYS_OPEN_BY_HANDLE_AT, unix.SYS_CLOCK_SETTIME, x32Bit, x32Bit | unix.SYS_WRITE} {
+				unix.SYS_OPEN_BY_HANDLE_AT, unix.SYS_CLOCK_SETTIME, x32Bit, filter.X32Bit | unix.SYS_WRITE} {
 				in.expect(forbid, nr)
 			}
 			for _, nr := range []uint32{unix.SYS_CLONE3, unix.SYS_IO_URING_SETUP, unix.SYS_KEYCTL, unix.SYS_ADD_KEY,

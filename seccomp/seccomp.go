@@ -13,11 +13,12 @@
 package seccomp
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
+
+	"github.com/sandboxd/sandboxd/seccomp/filter"
 )
 
 // The built-in policies.
@@ -30,25 +31,11 @@ const (
 	Compile = "compile"
 )
 
-// A Filter is a compiled policy. It is safe for concurrent use.
-type Filter struct {
-	program     []byte
-	usesNetwork bool
-	// loopback is set in a built-in policy.
-	loopback *Filter
-}
+// A Filter is a compiled policy.
+type Filter = filter.Filter
 
-// BPF returns the filter as an array of struct sock_filter. The bytes are
-// shared between callers, who must not change them.
-func (f *Filter) BPF() []byte { return slices.Clip(f.program) }
-
-// UsesNetwork reports whether a program under the filter can leave state in
-// its network namespace, which must then not be lent to another.
-func (f *Filter) UsesNetwork() bool { return f.usesNetwork }
-
-// WithLoopback returns the filter for a box with a loopback of its own. A built-in
-// policy gains TCP, UDP and Unix sockets. A profile stays as its author wrote it.
-func (f *Filter) WithLoopback() *Filter { return cmp.Or(f.loopback, f) }
+// Describe is [filter.Describe].
+func Describe(arch uint32, nr int32) string { return filter.Describe(arch, nr) }
 
 // Builtin compiles the named built-in policy. Callers keep the result.
 func Builtin(name string) (*Filter, error) {
@@ -61,10 +48,11 @@ func Builtin(name string) (*Filter, error) {
 		return nil, err
 	}
 	rules, _ = builtinRules(name, loopbackSockets()...)
-	if f.loopback, err = compileRules(name, rules); err != nil {
+	loopback, err := compileRules(name, rules)
+	if err != nil {
 		return nil, err
 	}
-	return f, nil
+	return filter.New(f.BPF(), f.UsesNetwork(), loopback), nil
 }
 
 // Networked compiles Compile with IPv4 and IPv6 sockets, for a box in the host's

@@ -1,10 +1,15 @@
 package seccomp
 
 import (
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
 	"strings"
+
+	libseccomp "github.com/seccomp/libseccomp-golang"
+
+	"github.com/sandboxd/sandboxd/seccomp/filter"
 )
 
 // A branch is a rule as it applies to one call.
@@ -93,7 +98,7 @@ func (t *table) spans() []span {
 		all = append(all, span{uint32(nr), t.decide(nr)})
 	}
 	all = append(all,
-		span{x32Bit, decision{otherwise: forbid}},
+		span{filter.X32Bit, decision{otherwise: forbid}},
 		// Negative numbers are no ABI's calls.
 		span{math.MaxInt32 + 1, decision{otherwise: unknown}})
 	return slices.CompactFunc(all, func(a, b span) bool { return reflect.DeepEqual(a.decision, b.decision) })
@@ -104,13 +109,22 @@ func (t *table) compile() (*Filter, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Filter{program: program}
+	usesNetwork := false
 	for _, name := range []string{"socket", "bind"} {
 		d, err := t.decideNamed(name)
 		if err != nil {
 			return nil, err
 		}
-		f.usesNetwork = f.usesNetwork || d.can(allow)
+		usesNetwork = usesNetwork || d.can(allow)
 	}
-	return f, nil
+	return filter.New(program, usesNetwork, nil), nil
+}
+
+// number looks a call up. It is negative if only other architectures have it.
+func number(name string) (int32, error) {
+	nr, err := libseccomp.GetSyscallFromName(name)
+	if err != nil {
+		return 0, fmt.Errorf("look up system call %q: %w", name, err)
+	}
+	return int32(nr), nil
 }

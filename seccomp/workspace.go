@@ -1,7 +1,6 @@
 package seccomp
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -17,23 +16,6 @@ func Workspace() (*Filter, error) {
 		return nil, err
 	}
 	return f.Unsupervised(), nil
-}
-
-// Unsupervised returns the filter for a process that nobody listens to. The calls
-// that it forbade fail with EPERM, which a person at a shell can read and go on from.
-func (f *Filter) Unsupervised() *Filter {
-	const (
-		size        = 8 // struct sock_filter
-		valueOffset = 4
-	)
-	program := slices.Clone(f.program)
-	for instruction := range slices.Chunk(program, size) {
-		code, value := binary.NativeEndian.Uint16(instruction), instruction[valueOffset:]
-		if code == unix.BPF_RET|unix.BPF_K && action(binary.NativeEndian.Uint32(value)) == forbid {
-			binary.NativeEndian.PutUint32(value, uint32(fail(unix.EPERM)))
-		}
-	}
-	return &Filter{program: program, usesNetwork: f.usesNetwork}
 }
 
 // exceptions are the parts of the baseline that a workspace does without.

@@ -77,11 +77,7 @@ func TestFileIDCannotNameAHostPath(t *testing.T) {
 func TestUploadIsStreamed(t *testing.T) {
 	harness.HostOnly(t)
 	d := harness.Start(t, "")
-	peak := func() (kib api.Size) {
-		_, err := fmt.Sscan(d.Process().Field("VmHWM"), &kib)
-		harness.Must(t, err)
-		return kib * api.KiB
-	}
+	peak := func() api.Size { return d.Memory(t, "VmHWM") }
 	before := peak()
 	d.Upload(t, io.LimitReader(letters('s'), int64(bulk())))
 	if grown := peak() - before; grown > bulkMemory() {

@@ -37,7 +37,7 @@ CHANGES
   CGO_ENABLED=1 go -C "$checkout" list -deps \
     -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./sandboxd ./client/cmd/sandboxctl |
     sort -u | cat - <(echo "Go $(go env GOROOT)") | while read -r module dir; do
-    for file in "$dir"/{LICENSE,COPYING,NOTICE}*; do
+    for file in "$dir"/{LICENSE,License,COPYING,NOTICE}*; do
       [[ -f $file ]] || continue
       printf '\n==== %s: %s\n\n' "$module" "${file##*/}"
       cat "$file"

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -18,12 +20,27 @@ func measureIdle(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	own, err := procSize(b.pid, "smaps_rollup", "Pss")
+	server, err := b.server()
 	if err != nil {
 		return err
 	}
-	b.report.line("PSS %v over %d processes with %d ready boxes; the daemon alone has %v.", total, processes, boxes.Ready, own)
+	own, err := procSize(server, "smaps_rollup", "Pss")
+	if err != nil {
+		return err
+	}
+	b.report.line("PSS %v over %d processes with %d ready boxes; the server alone has %v.", total, processes, boxes.Ready, own)
 	return nil
+}
+
+// server finds the daemon's process that serves the API.
+func (b *bench) server() (pid int, err error) {
+	pids, err := family(b.pid)
+	for _, pid := range pids {
+		if name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", pid)); string(name) == "sandboxd-server\n" {
+			return pid, nil
+		}
+	}
+	return 0, cmp.Or(err, errors.New("the daemon has no server process"))
 }
 
 func familyPSS(root int) (total api.Size, processes int, err error) {
@@ -45,11 +62,15 @@ func measureUpload(ctx context.Context, b *bench) error {
 	if _, err := b.settle(ctx); err != nil {
 		return err
 	}
-	// Writing 5 resets the peak, which then misses no spike as sampling would.
-	if err := os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", b.pid), []byte("5"), 0); err != nil {
+	server, err := b.server()
+	if err != nil {
 		return err
 	}
-	before, err := procSize(b.pid, "status", "VmRSS")
+	// Writing 5 resets the peak, which then misses no spike as sampling would.
+	if err := os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", server), []byte("5"), 0); err != nil {
+		return err
+	}
+	before, err := procSize(server, "status", "VmRSS")
 	if err != nil {
 		return err
 	}
@@ -62,7 +83,7 @@ func measureUpload(ctx context.Context, b *bench) error {
 	if file.Size != b.upload {
 		return fmt.Errorf("the daemon stored %d of %d bytes", file.Size, b.upload)
 	}
-	peak, err := procSize(b.pid, "status", "VmHWM")
+	peak, err := procSize(server, "status", "VmHWM")
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package durability
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -69,7 +68,5 @@ func countQueued(b *testing.B, d *harness.Daemon) (count int) {
 }
 
 func residentMiB(b *testing.B, d *harness.Daemon, field string) float64 {
-	kib, err := strconv.ParseFloat(strings.Fields(d.Process().Field(field))[0], 64)
-	harness.Must(b, err)
-	return kib / 1024
+	return float64(d.Memory(b, field)) / float64(api.MiB)
 }

@@ -11,10 +11,12 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -42,10 +44,33 @@ type Daemon struct {
 // Launch starts a daemon with the given TOML configuration, which may be empty.
 // The caller closes it. Tests use Start.
 func Launch(config string) (*Daemon, error) {
+	return launch(config, "")
+}
+
+// StartRaced is Start with the daemon that was built with the race detector, where make has
+// built one. A race ends that daemon, and fails the test.
+func StartRaced(t testing.TB, config string) *Daemon {
+	t.Helper()
+	t.Setenv("GORACE", "halt_on_error=1 atexit_sleep_ms=0")
+	d, err := launch(config, os.Getenv("SANDBOXD_TEST_RACED"))
+	Must(t, err)
+	d.closeAfter(t)
+	t.Cleanup(func() {
+		d.log.mu.Lock()
+		defer d.log.mu.Unlock()
+		if _, report, found := strings.Cut(d.log.text.String(), "WARNING: DATA RACE"); found {
+			t.Errorf("the daemon has a data race:%.8000s", report)
+		}
+	})
+	return d
+}
+
+func launch(config, binary string) (*Daemon, error) {
 	d, err := prepare(config)
 	if err != nil {
 		return nil, err
 	}
+	d.binary = cmp.Or(binary, d.binary)
 	if err := d.Restart(); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}

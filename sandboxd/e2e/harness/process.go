@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"testing"
+
+	"github.com/sandboxd/sandboxd/client/api"
 )
 
 // Process is a process as the host sees it.
@@ -53,7 +56,31 @@ func (p Process) Alive() bool {
 // paused relies on the test programs to sleep interruptibly only when told to.
 func (p Process) paused() bool { return p.stat()[statState] == "S" }
 
-// Process returns the daemon's own process.
+// Server returns the daemon's unprivileged process.
+func (d *Daemon) Server(t testing.TB) Process {
+	t.Helper()
+	for _, p := range d.Descendants() {
+		if p.Read("comm") == "sandboxd-server\n" {
+			return p
+		}
+	}
+	t.Fatal("the daemon has no server process")
+	return Process{}
+}
+
+// Memory adds up a field such as "VmRSS" of the monitor and the server.
+func (d *Daemon) Memory(t testing.TB, field string) (total api.Size) {
+	t.Helper()
+	for _, p := range []Process{d.Process(), d.Server(t)} {
+		var kib api.Size
+		_, err := fmt.Sscan(p.Field(field), &kib)
+		Must(t, err)
+		total += kib * api.KiB
+	}
+	return total
+}
+
+// Process returns the daemon's first process, the monitor.
 func (d *Daemon) Process() Process {
 	p := Process{PID: d.PID()}
 	p.started = p.stat()[statStarted]

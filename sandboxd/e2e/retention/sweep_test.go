@@ -10,6 +10,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/e2e/harness"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 )
 
 func TestLooseFilesAndBuildsGoWhileRecordsKeepTheirFiles(t *testing.T) {
@@ -19,7 +20,7 @@ func TestLooseFilesAndBuildsGoWhileRecordsKeepTheirFiles(t *testing.T) {
 	report := accepted(t, d, submission("a", api.Stored(source), test))
 	loose := upload(t, d, "loose")
 	stale := filepath.Join(state(d), "cache/warm/gone-0123")
-	harness.Must(t, os.MkdirAll(stale+"/sub", 0o700))
+	harness.Must(t, errors.Join(os.MkdirAll(stale+"/sub", 0o700), os.Chown(stale, protocol.ServerID, 0), os.Chown(stale+"/sub", protocol.ServerID, 0)))
 
 	reload(t, d, eager+"files_age = '1s'\nbuilds_age = '1s'\n")
 	awaitSwept(t, d, loose)

@@ -58,12 +58,7 @@ func plainRuns(t *testing.T, d *harness.Daemon, runs int) series {
 }
 
 // ownMemory leaves out mapped files, which the kernel can drop.
-func ownMemory(t *testing.T, d *harness.Daemon) api.Size {
-	var size api.Size
-	_, err := fmt.Sscanf(d.Process().Field("RssAnon"), "%d kB", &size)
-	harness.Must(t, err)
-	return size * api.KiB
-}
+func ownMemory(t *testing.T, d *harness.Daemon) api.Size { return d.Memory(t, "RssAnon") }
 
 // extremes returns the highest early sample and the lowest late one. A leak parts
 // them; a collector's sawtooth does not.

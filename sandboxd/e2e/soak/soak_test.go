@@ -61,7 +61,7 @@ func twoCPUs(t *testing.T) string {
 
 func TestDeadlineWithCrashesLosesNothingAndLeaksNothing(t *testing.T) {
 	f := chosenForm(t)
-	d := harness.Start(t, twoCPUs(t))
+	d := harness.StartRaced(t, twoCPUs(t))
 	start := d.Footprint(t, d.CgroupTrees(t))
 
 	c := newContest(t, d, f)

@@ -49,13 +49,14 @@ func Load(flags Flags) (plan protocol.Plan, err error) {
 	cfg := &s.Config
 	cfg.Service.DrainTimeout = cmp.Or(flags.DrainTimeout, cfg.Service.DrainTimeout)
 	var catalog *language.Catalog
+	var policies []protocol.Policy
 	var configPath string
 	var faults [10]error
 	configPath, faults[0] = flags.ConfigPath()
 	cfg.Socket, faults[1] = filepath.Abs(cmp.Or(flags.Socket, cfg.Socket))
 	cfg.StateDir, faults[2] = filepath.Abs(cmp.Or(flags.StateDir, cfg.StateDir))
 	s.Capacity, faults[3] = measureCapacity(cfg.Queue, cfg.Workspaces.Cores)
-	s.Policies, faults[4] = hashPolicies(cfg.Seccomp.Profiles)
+	policies, faults[4] = CompilePolicies(cfg.Seccomp.Profiles)
 	catalog, faults[5] = language.Load(cfg.Languages.Dir)
 	s.Group, faults[6] = lookupGroup(cfg.Group)
 	s.Operators, faults[7] = requireGroup("images.group", cfg.Images.Group)
@@ -64,10 +65,13 @@ func Load(flags Flags) (plan protocol.Plan, err error) {
 	if err := errors.Join(faults[:]...); err != nil {
 		return plan, err
 	}
-	s.Languages = catalog.Located()
+	s.Languages, s.Policies = catalog.Located(), runner.Policies{}
+	for _, p := range policies {
+		s.Policies[p.Name] = api.Digest(fmt.Sprintf("sha256:%x", sha256.Sum256(p.Plain.Program)))
+	}
 
 	plan = newPlan(s)
-	plan.Paths = slices.Concat(plan.Paths, catalog.Paths())
+	plan.Policies, plan.Paths = policies, slices.Concat(plan.Paths, catalog.Paths())
 	plan.ToolchainCache, plan.Hide = flags.ToolchainCache, []string{flags.ToolchainCache, cfg.StateDir, cfg.Socket}
 	if _, err := os.Stat(configPath); err == nil {
 		plan.Hide = append(plan.Hide, configPath)
@@ -78,15 +82,18 @@ func Load(flags Flags) (plan protocol.Plan, err error) {
 	return plan, errors.Join(errors.Join(faults[:3]...), build.CheckPolicies(catalog, s.Policies), rootfs.Check(rootfs.Config{Paths: plan.Paths, Hide: plan.Hide}))
 }
 
-func hashPolicies(profiles map[string]string) (runner.Policies, error) {
+// CompilePolicies compiles the built-in seccomp policies and the operator's profiles.
+func CompilePolicies(profiles map[string]string) (policies []protocol.Policy, err error) {
 	set, err := seccomp.NewSet(profiles)
 	if err != nil {
 		return nil, err
 	}
-	policies := runner.Policies{}
+	parts := func(f *seccomp.Filter) protocol.Filter {
+		return protocol.Filter{Program: f.BPF(), UsesNetwork: f.UsesNetwork()}
+	}
 	for _, name := range set.Names() {
-		filter, _ := set.Get(name)
-		policies[name] = api.Digest(fmt.Sprintf("sha256:%x", sha256.Sum256(filter.BPF())))
+		f, _ := set.Get(name)
+		policies = append(policies, protocol.Policy{Name: name, Plain: parts(f), Loopback: parts(f.WithLoopback())})
 	}
 	return policies, nil
 }
@@ -130,9 +137,6 @@ func newPlan(s daemon.Settings) protocol.Plan {
 	plan.Paths = slices.Concat(plan.Paths, cfg.Rootfs.ExtraPaths)
 	if s.Group != nil {
 		plan.SocketGroup = int(s.Group.ID)
-	}
-	for name, path := range cfg.Seccomp.Profiles {
-		plan.Profiles = append(plan.Profiles, protocol.Profile{Name: name, Path: path})
 	}
 	return plan
 }

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -33,7 +34,7 @@ func startChild(name string, args []string, stdin *os.File, cpus *unix.CPUSet, c
 	}
 	defer helper.CloseAll(theirs)
 	c := &child{socket: ours, ended: make(chan error, 1), Cmd: &exec.Cmd{
-		Path: "/proc/self/exe", Args: append([]string{name}, args...), Stdout: theirs, Stderr: os.Stderr,
+		Path: "/proc/self/exe", Args: append([]string{name}, args...), Env: childEnv(), Stdout: theirs, Stderr: os.Stderr,
 		SysProcAttr: &syscall.SysProcAttr{
 			Credential: &syscall.Credential{Uid: protocol.ServerID, Gid: protocol.ServerID}, AmbientCaps: capabilities,
 			// In a session of its own it cannot reach the operator's terminal, nor that terminal's signals it.
@@ -69,6 +70,17 @@ func startChild(name string, args []string, stdin *os.File, cpus *unix.CPUSet, c
 		return nil, errors.Join(fmt.Errorf("start %s as UID %d: %w", name, protocol.ServerID, err), c.socket.Close())
 	}
 	return c, nil
+}
+
+// childEnv keeps what sets up the runtime, the time zone and the log. The rest may hold root's secrets.
+func childEnv() []string {
+	env := []string{}
+	for name := range strings.FieldsSeq("GODEBUG GOGC GOMAXPROCS GOMEMLIMIT GORACE GOTRACEBACK JOURNAL_STREAM LD_LIBRARY_PATH TZ") {
+		if value, set := os.LookupEnv(name); set {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
 }
 
 func limitThread(cpus *unix.CPUSet, keep []uintptr) error {

@@ -65,7 +65,7 @@ func (m *Monitor) mount(name string) (*image, error) {
 }
 
 func (m *Monitor) withKind(k protocol.Kind, do func(isolate.Kind) error) error {
-	filter, ok := m.Policies.Get(k.Policy)
+	filter, ok := m.Policies[k.Policy]
 	if !ok {
 		return fmt.Errorf("there is no seccomp policy %.80q", k.Policy)
 	} else if k.Loopback {

@@ -25,7 +25,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/statedir"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
-	"github.com/sandboxd/sandboxd/seccomp"
+	"github.com/sandboxd/sandboxd/seccomp/filter"
 )
 
 // maxTimings bounds what is kept for a server that does not ask.
@@ -36,7 +36,7 @@ type Monitor struct {
 	Cgroups  cgroups.Tree
 	UIDs     *isolate.UIDs
 	Pool     *isolate.Pool
-	Policies *seccomp.Set
+	Policies map[string]*filter.Filter
 	Handles  Handles
 	Log      *slog.Logger
 
@@ -79,13 +79,6 @@ func Open(ctx context.Context, plan protocol.Plan, trees statedir.Trees, parts P
 }
 
 func (m *Monitor) open(ctx context.Context, plan *protocol.Plan) (err error) {
-	profiles := map[string]string{}
-	for _, profile := range plan.Profiles {
-		profiles[profile.Name] = profile.Path
-	}
-	if m.Policies, err = seccomp.NewSet(profiles); err != nil {
-		return err
-	}
 	if m.Cgroups, err = cgroups.Open(ctx); err != nil {
 		return err
 	}
@@ -106,9 +99,10 @@ func (m *Monitor) open(ctx context.Context, plan *protocol.Plan) (err error) {
 		return err
 	}
 	m.closers = append(m.closers, m.Pool.Close)
-	for _, name := range m.Policies.Names() {
-		filter, _ := m.Policies.Get(name)
-		if err := m.Pool.Keep(isolate.Kind{Root: m.host, Filter: filter}); err != nil {
+	m.Policies = map[string]*filter.Filter{}
+	for _, p := range plan.Policies {
+		m.Policies[p.Name] = filter.New(p.Plain.Program, p.Plain.UsesNetwork, filter.New(p.Loopback.Program, p.Loopback.UsesNetwork, nil))
+		if err := m.Pool.Keep(isolate.Kind{Root: m.host, Filter: m.Policies[p.Name]}); err != nil {
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/loader"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/numbered"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
@@ -42,6 +43,8 @@ func Start(t testing.TB, adjust func(*protocol.Plan)) *boxes.Monitor {
 			MaxCount: 8, AllowRoot: true, CPUs: cpus, Max: protocol.WorkspaceLimits{Memory: 1 << 30, Disk: 1 << 30, Inodes: 1 << 20, Processes: 256},
 		},
 	}
+	plan.Policies, err = loader.CompilePolicies(nil)
+	must(err)
 	if adjust != nil {
 		adjust(&plan)
 	}
@@ -57,5 +60,5 @@ func Start(t testing.TB, adjust func(*protocol.Plan)) *boxes.Monitor {
 	served := make(chan error, 1)
 	go func() { served <- m.Serve(theirs) }()
 	t.Cleanup(func() { must(errors.Join(ours.Close(), <-served, m.Close(), state.Close())) })
-	return &boxes.Monitor{Client: wire.NewClient(ours)}
+	return &boxes.Monitor{Client: wire.NewClient(ours, func() {})}
 }

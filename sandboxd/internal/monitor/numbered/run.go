@@ -16,7 +16,6 @@ import (
 	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
-	"github.com/sandboxd/sandboxd/seccomp"
 )
 
 // Run stops the program when ctx ends, and still gives its result.
@@ -36,7 +35,7 @@ func (s *Set) Run(ctx context.Context, q protocol.RunNumbered) (ran isolate.Resu
 	}
 	kind := isolate.Kind{HostNetwork: q.ShareNet}
 	// These judges run their compilers in the same boxes.
-	if kind.Filter, _ = s.monitor.Policies.Get(seccomp.Compile); q.ShareNet {
+	if kind.Filter = s.monitor.Policies[protocol.CompilePolicy]; q.ShareNet {
 		if kind.Filter, err = s.networked(); err != nil {
 			return ran, err
 		}

@@ -25,7 +25,7 @@ type Plan struct {
 	SocketGroup int
 	// Paths and Hide are as in rootfs.Config.
 	Paths, Hide, Tools []string
-	Profiles           []Profile
+	Policies           []Policy
 	FirstUID, UIDCount uint32
 	Stock              int
 	// DaemonCPUs are for the daemon itself, and RunCPUs for programs.
@@ -39,8 +39,17 @@ type Plan struct {
 	Settings []byte
 }
 
-// Profile is a seccomp policy of the operator's.
-type Profile struct{ Name, Path string }
+// Policy is a compiled seccomp policy, for boxes without and with a loopback.
+type Policy struct {
+	Name            string
+	Plain, Loopback Filter
+}
+
+// Filter holds the parts of a seccomp.Filter.
+type Filter struct {
+	Program     []byte
+	UsesNetwork bool
+}
 
 // Start is the server's first request. It is answered once.
 type Start struct{ wire.Returns[Started] }

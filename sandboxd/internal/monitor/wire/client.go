@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"sync"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/sandboxd/sandboxd/isolate/helper"
 )
 
@@ -23,15 +25,17 @@ type Client struct {
 	waiting map[uint64]chan message
 }
 
-// NewClient reads replies from the socket until that is closed.
-func NewClient(socket Socket) *Client {
+// NewClient reads replies from the socket until that is closed. It then calls onGone, before
+// any call fails for that reason.
+func NewClient(socket Socket, onGone func()) *Client {
 	c := &Client{socket: socket, gone: make(chan struct{}), waiting: map[uint64]chan message{}}
-	go c.deliver()
+	go c.deliver(onGone)
 	return c
 }
 
-func (c *Client) deliver() {
+func (c *Client) deliver(onGone func()) {
 	defer close(c.gone)
+	defer onGone()
 	for {
 		m, err := read(c.socket, maxReplyBytes)
 		if err != nil {
@@ -49,7 +53,12 @@ func (c *Client) deliver() {
 func (c *Client) send(m message) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	return m.write(c.socket, maxRequestBytes)
+	err := m.write(c.socket, maxRequestBytes)
+	if errors.Is(err, unix.EPIPE) || errors.Is(err, unix.ECONNRESET) {
+		<-c.gone
+		return ErrGone
+	}
+	return err
 }
 
 // start sends a request, whose reply goes to the channel unless that is nil.

@@ -1,4 +1,4 @@
-package selftest
+package selftest_test
 
 import (
 	"slices"
@@ -8,6 +8,7 @@ import (
 	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/monitortest"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/selftest"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
@@ -23,7 +24,7 @@ func runOn(t *testing.T, paths []string) ([]string, error) {
 	files, err := store.Open(t.TempDir(), store.Options{})
 	must(t, err)
 	t.Cleanup(func() { must(t, files.Close()) })
-	return Run(t.Context(), monitortest.Start(t, func(plan *protocol.Plan) { plan.Paths = paths }), files)
+	return selftest.Run(t.Context(), monitortest.Start(t, func(plan *protocol.Plan) { plan.Paths = paths }), files)
 }
 
 func TestThisHostEnforcesEverything(t *testing.T) {

@@ -54,6 +54,10 @@ func Process(writable ...*os.File) error {
 	return nil
 }
 
+func equal(argument uint, value int) libseccomp.ScmpCondition {
+	return libseccomp.ScmpCondition{Argument: argument, Op: libseccomp.CompareEqual, Operand1: uint64(value)}
+}
+
 // loadFilter answers all other calls with ENOSYS, on which the C library falls back to older ones.
 func loadFilter() error {
 	filter, err := libseccomp.NewFilter(libseccomp.ActErrno.SetReturnCode(int16(unix.ENOSYS)))
@@ -68,7 +72,7 @@ func loadFilter() error {
 	}
 	allowIf := func(name string, argument uint, values ...int) {
 		for _, value := range values {
-			allow(name, libseccomp.ScmpCondition{Argument: argument, Op: libseccomp.CompareEqual, Operand1: uint64(value)})
+			allow(name, equal(argument, value))
 		}
 	}
 	for name := range strings.FieldsSeq(allowed) {
@@ -79,6 +83,8 @@ func loadFilter() error {
 	allowIf("prlimit64", 0, 0)
 	allowIf("prctl", 0, unix.PR_SET_VMA)
 	allowIf("socket", 0, unix.AF_UNIX, unix.AF_INET, unix.AF_INET6)
+	// The proxy lists the host's own addresses, to keep boxes from them. Without a capability that only reads.
+	allow("socket", equal(0, unix.AF_NETLINK), equal(2, unix.NETLINK_ROUTE))
 	allowIf("ioctl", 1, unix.TIOCINQ, unix.TIOCSWINSZ)
 	if err != nil {
 		return err

@@ -101,7 +101,7 @@ func (h *Host) admit(c *Container, s *spec) (err error) {
 		c.filter = c.copyFilter
 		return err
 	}
-	named, ok := h.Policies.Get(s.Policy)
+	named, ok := h.Policies[s.Policy]
 	if !ok {
 		return fmt.Errorf("there is no seccomp policy %.80q", s.Policy)
 	}

@@ -43,7 +43,7 @@ type process struct {
 func (h *Host) Start(ctx context.Context, q protocol.StartCommand) (started protocol.Command, err error) {
 	c, err := monitor.Find[*Container](&h.Handles, q.Workspace)
 	if err != nil {
-		return started, err
+		return started, stopped()
 	}
 	p := &process{container: c, id: c.commands.Add(1), dir: q.Dir, started: time.Now()}
 	p.wait = sync.OnceValue(p.finish)
@@ -64,9 +64,13 @@ func (h *Host) Start(ctx context.Context, q protocol.StartCommand) (started prot
 		helper.CloseAll(started.Streams...)
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, net.ErrClosed) || errors.Is(err, unix.EPIPE) || errors.Is(err, unix.ECONNRESET) {
-		err = refuse(api.CodeInUse, "the workspace has stopped; fork it to get at its files")
+		err = stopped()
 	}
 	return started, err
+}
+
+func stopped() error {
+	return refuse(api.CodeInUse, "the workspace has stopped; fork it to get at its files")
 }
 
 // order returns the server's ends of the streams, even with an error.

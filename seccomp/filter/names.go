@@ -1,4 +1,4 @@
-package seccomp
+package filter
 
 import (
 	"fmt"
@@ -8,11 +8,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// x32Bit marks the calls of the x32 ABI, which shares amd64's audit value.
-const x32Bit = 0x40000000
+// X32Bit marks the calls of the x32 ABI, which shares amd64's audit value.
+const X32Bit = 0x40000000
 
-// nativeArch returns the AUDIT_ARCH value of this build.
-func nativeArch() (arch uint32, supported bool) {
+// NativeArch returns the AUDIT_ARCH value of this build.
+func NativeArch() (arch uint32, supported bool) {
 	switch runtime.GOARCH {
 	case "amd64":
 		return unix.AUDIT_ARCH_X86_64, true
@@ -22,23 +22,14 @@ func nativeArch() (arch uint32, supported bool) {
 	return 0, false
 }
 
-// number looks a call up. It is negative if only other architectures have it.
-func number(name string) (int32, error) {
-	nr, err := libseccomp.GetSyscallFromName(name)
-	if err != nil {
-		return 0, fmt.Errorf("look up system call %q: %w", name, err)
-	}
-	return int32(nr), nil
-}
-
 // Describe names a call, given the arch and nr of its struct seccomp_data:
 // "ptrace", "write (foreign ABI i386)" or "unknown system call 9999".
 func Describe(arch uint32, nr int32) string {
 	abi, names := fmt.Sprintf("%#x", arch), libseccomp.ArchInvalid
-	native, _ := nativeArch()
+	native, _ := NativeArch()
 	foreign := arch != native
 	switch {
-	case arch == unix.AUDIT_ARCH_X86_64 && nr >= x32Bit:
+	case arch == unix.AUDIT_ARCH_X86_64 && nr >= X32Bit:
 		abi, names, foreign = "x32", libseccomp.ArchX32, true
 	case arch == unix.AUDIT_ARCH_X86_64:
 		abi, names = "amd64", libseccomp.ArchAMD64
