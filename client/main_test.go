@@ -17,7 +17,7 @@ func TestPublicPackagesNeedOnlyTheStandardLibrary(t *testing.T) {
 	const self = "github.com/sandboxd/sandboxd/client"
 	allowed := map[string]string{
 		self: ".", self + "/api": "api", self + "/api/archive": "api/archive", self + "/private": "private",
-		self + "/internal/contract": "internal/contract",
+		self + "/internal/fleet/contract": "internal/fleet/contract",
 	}
 	everyFile := build.Default
 	everyFile.UseAllFiles, everyFile.CgoEnabled = true, true
