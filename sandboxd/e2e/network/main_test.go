@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"strconv"
 	"testing"
 
@@ -55,12 +54,7 @@ func startSite(t *testing.T) site {
 	t.Helper()
 	s := site{listed: startServer(t), other: startServer(t)}
 	s.Daemon = harness.Start(t, fmt.Sprintf("[boxes]\nready = 1\n[networks.lab]\nallow = [%q]\nforward = {80 = %[1]q}\n", s.listed.address))
-	path, err := harness.Compile(source)
-	harness.Must(t, err)
-	file, err := os.Open(path)
-	harness.Must(t, err)
-	defer func() { _ = file.Close() }()
-	s.program = api.Stored(s.Upload(t, file)).AsExecutable()
+	s.program = s.Compiled(t, source)
 	return s
 }
 
