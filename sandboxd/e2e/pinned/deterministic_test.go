@@ -17,11 +17,7 @@ int main(void) {
 
 func TestDeterministicRunsRepeatAndOthersDoNot(t *testing.T) {
 	d := harness.Start(t, "")
-	path, err := harness.Compile(addressSource)
-	harness.Must(t, err)
-	file, err := d.Client.UploadFile(t.Context(), path)
-	harness.Must(t, err)
-	files := map[string]api.Source{"a": api.Stored(file.ID).AsExecutable()}
+	files := map[string]api.Source{"a": d.Compiled(t, addressSource)}
 	for name, run := range map[string]api.Run{
 		"addresses":          {Argv: []string{"./a"}, Files: files, Seccomp: "strict"},
 		"Python's set order": {Argv: []string{"python3", "-S", "-c", "print(*set(map(str, range(99))))"}},

@@ -17,8 +17,7 @@ import (
 var peerSource string
 
 var (
-	daemon      *harness.Daemon
-	peerProgram api.Source
+	daemon *harness.Daemon
 )
 
 func TestMain(m *testing.M) {
@@ -43,15 +42,7 @@ func runTests(m *testing.M) (code int, err error) {
 // peer runs a part of testdata/peer.c.
 func peer(t *testing.T, part string) api.Run {
 	t.Helper()
-	if peerProgram.IsZero() {
-		path, err := harness.Compile(peerSource)
-		harness.Must(t, err)
-		file, err := os.Open(path)
-		harness.Must(t, err)
-		defer func() { _ = file.Close() }()
-		peerProgram = api.Stored(daemon.Upload(t, file)).AsExecutable()
-	}
-	return api.Run{Argv: append([]string{"./peer"}, strings.Fields(part)...), Files: map[string]api.Source{"peer": peerProgram}}
+	return api.Run{Argv: append([]string{"./peer"}, strings.Fields(part)...), Files: map[string]api.Source{"peer": daemon.Compiled(t, peerSource)}}
 }
 
 func shell(script string) api.Run { return api.Run{Argv: []string{"sh", "-c", script}} }
