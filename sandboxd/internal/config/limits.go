@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // Limits holds the operator's policy on the limits of a run.
@@ -81,7 +82,7 @@ func (l Limits) Resolve(asked api.Limits) (api.Limits, *api.Error) {
 			continue
 		}
 		if fault := d.fault(most[i].value); fault != "" {
-			return api.Limits{}, &api.Error{Code: api.CodeInvalidRequest, Field: d.field, Message: d.field + ": " + fault}
+			return api.Limits{}, refuse.Invalid(d.field, "%s", fault)
 		}
 	}
 	cpu := cmp.Or(asked.CPU, l.Default.CPU)

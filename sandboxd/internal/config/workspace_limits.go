@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 const (
@@ -33,18 +34,15 @@ func workspaceDimensions(l api.WorkspaceLimits) [6]dimension {
 // inherited, which is zero unless this is a fork, and then from the defaults. No
 // field of the result is zero or above its maximum. An error is an *api.Error.
 func (w Workspaces) Resolve(asked, inherited api.WorkspaceLimits) (api.WorkspaceLimits, error) {
-	refuse := func(field, fault string) (api.WorkspaceLimits, error) {
-		return api.WorkspaceLimits{}, &api.Error{Code: api.CodeInvalidRequest, Field: field, Message: field + ": " + fault}
-	}
 	most := workspaceDimensions(w.Max)
 	for i, d := range workspaceDimensions(asked) {
 		if fault := d.fault(most[i].value); fault != "" && d.value != 0 {
-			return refuse(d.field, fault)
+			return api.WorkspaceLimits{}, refuse.Invalid(d.field, "%s", fault)
 		}
 	}
 	limits := w.complete(asked, inherited)
 	if fault := diskFault(limits); fault != "" {
-		return refuse("limits.disk_bytes", fault)
+		return api.WorkspaceLimits{}, refuse.Invalid("limits.disk_bytes", "%s", fault)
 	}
 	return limits, nil
 }

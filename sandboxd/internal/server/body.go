@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 const (
@@ -40,7 +41,7 @@ func (c *claim) growTo(bytes int64) error {
 		held := c.budget.held.Load()
 		wanted := held + bytes - c.bytes
 		if wanted > limit {
-			return refuse(api.CodeQueueFull,
+			return refuse.Request(api.CodeQueueFull,
 				"unanswered requests already hold %d bytes; retry, or upload large content to /v1/files and send its id", held)
 		}
 		if c.budget.held.CompareAndSwap(held, wanted) {
@@ -99,7 +100,7 @@ func readAll(body io.Reader, length int64, held *claim) ([]byte, error) {
 }
 
 func bodyTooLarge() error {
-	return refuse(api.CodeTooLarge,
+	return refuse.Request(api.CodeTooLarge,
 		"the request body is larger than %d bytes; upload large content to /v1/files and send its id", api.MaxRequestBytes)
 }
 
@@ -132,9 +133,9 @@ func (b *bodyReader) Read(p []byte) (int, error) {
 	case err == nil || err == io.EOF:
 		b.err = err
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		b.err = refuse(api.CodeInvalidRequest, "the request body stalled for %v", b.server.stall)
+		b.err = refuse.Request(api.CodeInvalidRequest, "the request body stalled for %v", b.server.stall)
 	default:
-		b.err = refuse(api.CodeInvalidRequest, "the request body is incomplete: %v", err)
+		b.err = refuse.Request(api.CodeInvalidRequest, "the request body is incomplete: %v", err)
 	}
 	return n, b.err
 }

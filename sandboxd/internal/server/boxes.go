@@ -13,6 +13,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 func (s *Server) boxRoutes() {
@@ -28,10 +29,10 @@ func (s *Server) onBox(handle func(http.ResponseWriter, *http.Request, protocol.
 	return func(w http.ResponseWriter, r *http.Request) error {
 		id, err := strconv.ParseUint(r.PathValue("id"), 10, 64)
 		if err != nil || id > api.MaxBoxID {
-			return refuse(api.CodeInvalidRequest, "the box id %.40q is not a number from 0 to %d", r.PathValue("id"), api.MaxBoxID)
+			return refuse.Request(api.CodeInvalidRequest, "the box id %.40q is not a number from 0 to %d", r.PathValue("id"), api.MaxBoxID)
 		}
 		if s.cfg.Boxes.MaxBoxes == 0 {
-			return refuse(api.CodeForbidden, "the operator has turned numbered boxes off: isolate.max_boxes is 0")
+			return refuse.Request(api.CodeForbidden, "the operator has turned numbered boxes off: isolate.max_boxes is 0")
 		}
 		caller, err := callerOf(r).conn.File()
 		if err != nil {
@@ -79,7 +80,7 @@ func (s *Server) postBoxRun(w http.ResponseWriter, r *http.Request, box protocol
 		return err
 	}
 	if r.Header.Get("Upgrade") != api.BoxProtocol {
-		return refuse(api.CodeInvalidRequest, "this route needs the header Upgrade: %s", api.BoxProtocol)
+		return refuse.Request(api.CodeInvalidRequest, "this route needs the header Upgrade: %s", api.BoxProtocol)
 	}
 	hijacked, _, err := http.NewResponseController(w).Hijack()
 	if err != nil {
@@ -114,7 +115,7 @@ func (s *Server) runUpgraded(ctx context.Context, conn *net.UnixConn, count int,
 		}
 	}()
 	if !keep() {
-		return nil, refuse(api.CodeUnavailable, "%v", errShuttingDown)
+		return nil, refuse.Request(api.CodeUnavailable, "%v", errShuttingDown)
 	} else if err != nil {
 		return nil, err
 	}
@@ -137,10 +138,10 @@ func receiveFiles(conn *net.UnixConn, count int) (files []*os.File, err error) {
 	data := make([]byte, 1)
 	_, files, lost, err := wire.Receive(conn, data, count)
 	if err != nil {
-		return nil, refuse(api.CodeInvalidRequest, "receive the run's files: %v", err)
+		return nil, refuse.Request(api.CodeInvalidRequest, "receive the run's files: %v", err)
 	}
 	if data[0] != api.BoxStart || lost || len(files) != count {
-		return files, refuse(api.CodeInvalidRequest, "the run needs the byte %q with exactly %d files", api.BoxStart, count)
+		return files, refuse.Request(api.CodeInvalidRequest, "the run needs the byte %q with exactly %d files", api.BoxStart, count)
 	}
 	return files, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
@@ -40,13 +41,13 @@ func (s *Server) postCommand(w http.ResponseWriter, r *http.Request, uid uint32)
 func checkTransport(command *api.Command, upgraded bool) error {
 	switch in := command.Stdin; {
 	case !upgraded && command.Terminal != nil:
-		return badParameter("terminal", "needs the header Upgrade: "+api.CommandProtocol)
+		return refuse.Invalid("terminal", "needs the header Upgrade: %s", api.CommandProtocol)
 	case in.IsZero():
 		return nil
 	case upgraded:
-		return badParameter("stdin", "must be sent as frames on an upgraded connection")
+		return refuse.Invalid("stdin", "must be sent as frames on an upgraded connection")
 	case in.ID != "" || in.Executable || in.Writable || (in.Text != nil) == (in.Base64 != nil):
-		return badParameter("stdin", "needs exactly one of text and base64, and nothing else")
+		return refuse.Invalid("stdin", "needs exactly one of text and base64, and nothing else")
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
 
@@ -44,7 +45,7 @@ func (in *commandInput) receive(from io.Reader) error {
 		if _, broken := errors.AsType[net.Error](err); broken || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return errHungUp
 		} else if err != nil {
-			return refuse(api.CodeTooLarge, "%v", err)
+			return refuse.Request(api.CodeTooLarge, "%v", err)
 		}
 		if err := in.handle(frame); err != nil {
 			return err
@@ -61,16 +62,16 @@ func (in *commandInput) handle(frame api.Frame) error {
 		return in.add(nil, !in.terminal)
 	case frame.Kind == api.FrameSignal && len(data) == 1:
 		if data[0] == 0 || data[0] > maxSignal {
-			return refuse(api.CodeInvalidRequest, "%d is not a signal", data[0])
+			return refuse.Request(api.CodeInvalidRequest, "%d is not a signal", data[0])
 		}
 		_ = in.program.Signal(unix.Signal(data[0]))
 	case frame.Kind == api.FrameResize && len(data) == 4:
 		if !in.terminal {
-			return refuse(api.CodeInvalidRequest, "the command has no terminal to resize")
+			return refuse.Request(api.CodeInvalidRequest, "the command has no terminal to resize")
 		}
 		_ = in.program.Resize(api.TerminalSize{Rows: binary.BigEndian.Uint16(data), Columns: binary.BigEndian.Uint16(data[2:])})
 	default:
-		return refuse(api.CodeInvalidRequest, "a client cannot send a frame of kind %q with %d bytes", rune(frame.Kind), len(data))
+		return refuse.Request(api.CodeInvalidRequest, "a client cannot send a frame of kind %q with %d bytes", rune(frame.Kind), len(data))
 	}
 	return nil
 }
@@ -80,9 +81,9 @@ func (in *commandInput) add(data []byte, end bool) error {
 	defer in.mu.Unlock()
 	switch {
 	case in.ended && len(data) > 0:
-		return refuse(api.CodeInvalidRequest, "input came after its end")
+		return refuse.Request(api.CodeInvalidRequest, "input came after its end")
 	case in.untaken+len(data) > api.InputWindowBytes:
-		return refuse(api.CodeTooLarge, "more than %d bytes of input were sent and not yet taken", api.InputWindowBytes)
+		return refuse.Request(api.CodeTooLarge, "more than %d bytes of input were sent and not yet taken", api.InputWindowBytes)
 	}
 	in.waiting, in.untaken, in.ended = append(in.waiting, data...), in.untaken+len(data), in.ended || end
 	select {

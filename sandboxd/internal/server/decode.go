@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 // Every error is an *api.Error.
 func decode(data []byte, value any) error {
 	if len(bytes.TrimSpace(data)) == 0 {
-		return refuse(api.CodeInvalidRequest, "the request body is empty; it must be a JSON object")
+		return refuse.Request(api.CodeInvalidRequest, "the request body is empty; it must be a JSON object")
 	}
 	if err := checkShape(data); err != nil {
 		return err
@@ -36,9 +37,9 @@ func decode(data []byte, value any) error {
 	pointer, problem := explain(err)
 	field := fieldPath(reflect.TypeOf(value), pointer)
 	if field == "" {
-		return refuse(api.CodeInvalidRequest, "the request body %s", problem)
+		return refuse.Request(api.CodeInvalidRequest, "the request body %s", problem)
 	}
-	return &api.Error{Code: api.CodeInvalidRequest, Field: field, Message: field + ": " + problem}
+	return refuse.Invalid(field, "%s", problem)
 }
 
 // checkShape bounds nesting and the number of values before anything is
@@ -57,12 +58,12 @@ func checkShape(data []byte) error {
 			depth--
 		case c == '{' || c == '[':
 			if depth++; depth > maxDepth {
-				return refuse(api.CodeInvalidRequest, "the request body is nested more than %d levels deep", maxDepth)
+				return refuse.Request(api.CodeInvalidRequest, "the request body is nested more than %d levels deep", maxDepth)
 			}
 			fallthrough
 		case c == ',':
 			if values++; values > maxValues {
-				return refuse(api.CodeTooLarge, "the request body has more than %d JSON values", maxValues)
+				return refuse.Request(api.CodeTooLarge, "the request body has more than %d JSON values", maxValues)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
@@ -27,14 +28,14 @@ func (s *Server) eraseTenant(w http.ResponseWriter, r *http.Request) error {
 	// An unset variable in a script must not erase all that was sent with no tenant.
 	tenant := values.Get("tenant")
 	if tenant == "" {
-		return badParameter("tenant", "must name the tenant to erase")
+		return refuse.Invalid("tenant", "must name the tenant to erase")
 	}
 	if refusal := runner.CheckScheduling(tenant, ""); refusal != nil {
 		return refusal
 	}
 	erased, err := s.cfg.Keeper.Erase(r.Context(), callerOf(r).viewer, tenant)
 	if errors.Is(err, records.ErrDiskFull) || errors.Is(err, store.ErrDiskFull) {
-		return refuse(api.CodeDiskFull, "%v", err)
+		return refuse.Request(api.CodeDiskFull, "%v", err)
 	} else if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/retention"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
@@ -132,18 +133,18 @@ func (s *Server) claimOutputs(who caller, results ...*api.Result) error {
 func (s *Server) storeRefusal(err error, id api.FileID) error {
 	switch {
 	case errors.Is(err, store.ErrInvalidID):
-		return &api.Error{Code: api.CodeInvalidRequest, Field: "id", Message: "id: " + store.ErrInvalidID.Error()}
+		return refuse.Invalid("id", "%v", store.ErrInvalidID)
 	case errors.Is(err, store.ErrNotFound):
-		return refuse(api.CodeNotFound, "%s is not in the store", id)
+		return refuse.Request(api.CodeNotFound, "%s is not in the store", id)
 	case errors.Is(err, store.ErrInUse):
-		return refuse(api.CodeInUse, "%s is in use by a run, a submission or a download", id)
+		return refuse.Request(api.CodeInUse, "%s is in use by a run, a submission or a download", id)
 	case errors.Is(err, retention.ErrOnRecord):
-		return refuse(api.CodeInUse, "%s belongs to a submission's record; it goes when the record expires or its tenant is erased", id)
+		return refuse.Request(api.CodeInUse, "%s belongs to a submission's record; it goes when the record expires or its tenant is erased", id)
 	case errors.Is(err, store.ErrTooLarge):
-		return refuse(api.CodeTooLarge, "the file is larger than %d bytes", s.cfg.MaxFile)
+		return refuse.Request(api.CodeTooLarge, "the file is larger than %d bytes", s.cfg.MaxFile)
 	case errors.Is(err, store.ErrDiskFull):
 		s.cfg.Log.Error("upload failed", "error", err)
-		return refuse(api.CodeDiskFull, "%v", store.ErrDiskFull)
+		return refuse.Request(api.CodeDiskFull, "%v", store.ErrDiskFull)
 	}
 	return err
 }

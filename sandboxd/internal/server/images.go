@@ -7,6 +7,7 @@ import (
 	"net/url"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 func (s *Server) imageRoutes() {
@@ -24,9 +25,9 @@ func (s *Server) forOperators(handle handler) handler {
 		case who.operator:
 			return handle(w, r)
 		case group == nil:
-			return refuse(api.CodeForbidden, "only root may change images, and uid %d is not root; images.group can admit others", who.uid)
+			return refuse.Request(api.CodeForbidden, "only root may change images, and uid %d is not root; images.group can admit others", who.uid)
 		default:
-			return refuse(api.CodeForbidden, "only root and the group %s may change images, and uid %d is neither", group.Name, who.uid)
+			return refuse.Request(api.CodeForbidden, "only root and the group %s may change images, and uid %d is neither", group.Name, who.uid)
 		}
 	}
 }
@@ -53,16 +54,16 @@ func (s *Server) importImage(w http.ResponseWriter, r *http.Request) error {
 	// Unlike other parameters, tag may repeat.
 	values, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
-		return refuse(api.CodeInvalidRequest, "the query string is malformed: %v", err)
+		return refuse.Request(api.CodeInvalidRequest, "the query string is malformed: %v", err)
 	}
 	for name := range values {
 		if name != "tag" {
-			return badParameter(name, "unknown query parameter")
+			return refuse.Invalid(memberName(name), "unknown query parameter")
 		}
 	}
 	img, err := s.cfg.Images.Import(r.Context(), s.body(w, r), values["tag"]...)
 	if errors.Is(err, context.Canceled) {
-		return refuse(api.CodeUnavailable, "the import was broken off: %v", context.Cause(r.Context()))
+		return refuse.Request(api.CodeUnavailable, "the import was broken off: %v", context.Cause(r.Context()))
 	} else if err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func (s *Server) removeImage(w http.ResponseWriter, r *http.Request) error {
 	}
 	force := values.Get("force") == "true"
 	if values.Has("force") && !force && values.Get("force") != "false" {
-		return badParameter("force", "must be true or false")
+		return refuse.Invalid("force", "must be true or false")
 	}
 	img, err := s.cfg.Images.Get(r.PathValue("ref"))
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 func (s *Server) languageRoutes() {
@@ -23,7 +24,7 @@ func (s *Server) getLanguages(w http.ResponseWriter, r *http.Request) error {
 	}
 	if r.Context().Err() != nil {
 		// The list would call sound toolchains unavailable.
-		return refuse(api.CodeUnavailable, "the request was cancelled while versions were being read")
+		return refuse.Request(api.CodeUnavailable, "the request was cancelled while versions were being read")
 	}
 	return s.reply(w, http.StatusOK, api.LanguageList{Languages: languages})
 }

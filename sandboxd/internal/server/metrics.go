@@ -5,6 +5,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 func (s *Server) metricsRoutes() {
@@ -14,7 +15,7 @@ func (s *Server) metricsRoutes() {
 		}
 		if callerOf(r).viewer != owner.Everyone {
 			// The count of stored files would show whether an upload was new.
-			return refuse(api.CodeForbidden, "callers are kept apart, so only root and access.admin_group may read the metrics")
+			return refuse.Request(api.CodeForbidden, "callers are kept apart, so only root and access.admin_group may read the metrics")
 		}
 		s.extendWrite(w)
 		s.cfg.Metrics.ServeHTTP(w, r)

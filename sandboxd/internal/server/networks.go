@@ -1,11 +1,11 @@
 package server
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // Grant says who may name a network, besides root and admins.
@@ -40,10 +40,9 @@ func (s *Server) checkNetwork(who caller, name api.Network) error {
 	grants := s.cfg.Access.Networks()
 	switch i := slices.IndexFunc(grants, func(g Grant) bool { return g.Network == name }); {
 	case i < 0:
-		return badParameter("network", fmt.Sprintf("there is no network %.80q; choose from %s", name, strings.Join(s.networksOf(who), ", ")))
+		return refuse.Invalid("network", "there is no network %.80q; choose from %s", name, strings.Join(s.networksOf(who), ", "))
 	case !grants[i].admits(who):
-		return &api.Error{Code: api.CodeForbidden, Field: "network", Message: fmt.Sprintf(
-			"network: uid %d is in neither networks.%s.users nor networks.%[2]s.groups", who.uid, name)}
+		return refuse.Field(api.CodeForbidden, "network", "uid %d is in neither networks.%s.users nor networks.%[2]s.groups", who.uid, name)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/peer"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // Group is a group of the host.
@@ -48,13 +49,13 @@ type credentials struct {
 func (a Access) check(peer credentials) error {
 	switch {
 	case a.IsBox(peer.uid):
-		return refuse(api.CodeForbidden, "uid %d is reserved for programs in boxes", peer.uid)
+		return refuse.Request(api.CodeForbidden, "uid %d is reserved for programs in boxes", peer.uid)
 	case peer.uid == 0:
 		return nil
 	case a.Group == nil:
-		return refuse(api.CodeForbidden, "uid %d is not root, and the daemon has no group to admit others by", peer.uid)
+		return refuse.Request(api.CodeForbidden, "uid %d is not root, and the daemon has no group to admit others by", peer.uid)
 	case !slices.Contains(peer.groups, a.Group.ID):
-		return refuse(api.CodeForbidden, "uid %d is neither root nor in the group %s", peer.uid, a.Group.Name)
+		return refuse.Request(api.CodeForbidden, "uid %d is neither root nor in the group %s", peer.uid, a.Group.Name)
 	}
 	return nil
 }
@@ -115,7 +116,7 @@ func (s *Server) identify(ctx context.Context, conn net.Conn) context.Context {
 func admitted(ctx context.Context) error {
 	who, ok := ctx.Value(callerKey{}).(caller)
 	if !ok {
-		return refuse(api.CodeForbidden, "the caller is unknown")
+		return refuse.Request(api.CodeForbidden, "the caller is unknown")
 	}
 	return who.refusal
 }

@@ -2,7 +2,6 @@ package server
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -11,28 +10,25 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 )
 
 // origin says who sent a submission, and under which idempotency key.
 func origin(r *http.Request) (submissions.Origin, error) {
+	const header = api.HeaderIdempotencyKey
 	who := callerOf(r)
-	from := submissions.Origin{Caller: api.Caller{UID: who.uid, PID: who.pid}}
-	var problem string
-	switch keys := r.Header.Values(api.HeaderIdempotencyKey); {
+	from := submissions.Origin{Caller: api.Caller{UID: who.uid, PID: who.pid}, Key: r.Header.Get(header)}
+	switch keys := r.Header.Values(header); {
 	case len(keys) == 0:
-		return from, nil
 	case len(keys) > 1:
-		problem = "is given twice"
-	case keys[0] == "" || len(keys[0]) > api.MaxIdempotencyKeyBytes:
-		problem = fmt.Sprintf("must have 1 to %d bytes", api.MaxIdempotencyKeyBytes)
-	case strings.ContainsFunc(keys[0], func(r rune) bool { return r < ' ' || r > '~' }):
-		problem = "must be printable ASCII"
-	default:
-		from.Key = keys[0]
-		return from, nil
+		return from, refuse.Invalid(header, "is given twice")
+	case from.Key == "" || len(from.Key) > api.MaxIdempotencyKeyBytes:
+		return from, refuse.Invalid(header, "must have 1 to %d bytes", api.MaxIdempotencyKeyBytes)
+	case strings.ContainsFunc(from.Key, func(r rune) bool { return r < ' ' || r > '~' }):
+		return from, refuse.Invalid(header, "must be printable ASCII")
 	}
-	return from, &api.Error{Code: api.CodeInvalidRequest, Field: api.HeaderIdempotencyKey, Message: api.HeaderIdempotencyKey + ": " + problem}
+	return from, nil
 }
 
 func (s *Server) getRecord(w http.ResponseWriter, r *http.Request) error {
@@ -63,12 +59,12 @@ func (s *Server) listSubmissions(w http.ResponseWriter, r *http.Request) error {
 	}
 	if values.Has("limit") {
 		if q.Limit, err = strconv.Atoi(values.Get("limit")); err != nil || q.Limit < 1 || q.Limit > api.MaxListLimit {
-			return badParameter("limit", fmt.Sprintf("must be from 1 to %d", api.MaxListLimit))
+			return refuse.Invalid("limit", "must be from 1 to %d", api.MaxListLimit)
 		}
 	}
 	list, err := s.cfg.Submissions.List(q)
 	if errors.Is(err, records.ErrBadCursor) {
-		return badParameter("cursor", err.Error())
+		return refuse.Invalid("cursor", "%v", err)
 	}
 	if err != nil {
 		return err
@@ -82,7 +78,7 @@ func timeParameter(values url.Values, name string) (time.Time, error) {
 	}
 	t, err := time.Parse(time.RFC3339, values.Get(name))
 	if err != nil {
-		return t, badParameter(name, "must be a time such as 2030-03-01T09:00:00Z; write the + of an offset as %2B")
+		return t, refuse.Invalid(name, "must be a time such as 2030-03-01T09:00:00Z; write the + of an offset as %%2B")
 	}
 	return t, nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/replay"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 func (s *Server) replayRoutes() {
@@ -88,7 +89,7 @@ func (s *Server) replyComparison(w http.ResponseWriter, r *http.Request, id stri
 		return err
 	}
 	if record.ReplayOf == "" {
-		return refuse(api.CodeNotFound, "submission %s is not a replay, so it has no comparison", id)
+		return refuse.Request(api.CodeNotFound, "submission %s is not a replay, so it has no comparison", id)
 	}
 	submission, err := s.cfg.Submissions.Find(id)
 	if err != nil {
@@ -98,7 +99,7 @@ func (s *Server) replyComparison(w http.ResponseWriter, r *http.Request, id stri
 		if refusal, ok := errors.AsType[*api.Error](err); ok {
 			return refusal
 		}
-		return refuse(api.CodeUnavailable, "the connection was closed; submission %s goes on", id)
+		return refuse.Request(api.CodeUnavailable, "the connection was closed; submission %s goes on", id)
 	}
 	request, finished, err := s.storedSubmission(id)
 	if err != nil {

@@ -57,10 +57,6 @@ func (s *Server) refusalFor(r *http.Request, err error) *api.Error {
 	return refusal
 }
 
-func refuse(code api.ErrorCode, format string, args ...any) *api.Error {
-	return &api.Error{Code: code, Message: fmt.Sprintf(format, args...)}
-}
-
 func httpStatus(code api.ErrorCode) int {
 	switch code {
 	case api.CodeInvalidRequest:

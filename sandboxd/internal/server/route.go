@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // handler answers a request, or returns an error before it has written anything.
@@ -30,7 +31,7 @@ func (s *Server) route(pattern string, table methods) {
 		handle, ok := table[r.Method]
 		if !ok {
 			w.Header().Set("Allow", allowed)
-			s.fail(w, r, refuse(api.CodeMethodNotAllowed, "%s takes %s, not %.20q", pattern, allowed, r.Method))
+			s.fail(w, r, refuse.Request(api.CodeMethodNotAllowed, "%s takes %s, not %.20q", pattern, allowed, r.Method))
 			return
 		}
 		err := handle(w, r)
@@ -66,7 +67,7 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {
 		s.extendRead(w)
 	}
 	if !s.serving.TryRLock() {
-		s.fail(w, r, refuse(api.CodeUnavailable, "%v", errShuttingDown))
+		s.fail(w, r, refuse.Request(api.CodeUnavailable, "%v", errShuttingDown))
 		return
 	}
 	defer s.serving.RUnlock()
@@ -85,7 +86,7 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {
 		if !s.runs.enter() {
 			// A retry on a new connection waits in systemd's socket for the next daemon.
 			w.Header().Set("Connection", "close")
-			s.fail(w, r, refuse(api.CodeUnavailable, "%v", errShuttingDown))
+			s.fail(w, r, refuse.Request(api.CodeUnavailable, "%v", errShuttingDown))
 			return
 		}
 		defer s.runs.inside.Done()
@@ -103,9 +104,9 @@ func (s *Server) survivePanic(w http.ResponseWriter, r *http.Request) {
 	}
 	s.cfg.Log.Error("handler panicked", "path", r.URL.Path, "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
 	w.Header().Set("Connection", "close")
-	s.fail(w, r, refuse(api.CodeInternal, "the daemon failed on this request; its log has the details"))
+	s.fail(w, r, refuse.Request(api.CodeInternal, "the daemon failed on this request; its log has the details"))
 }
 
 func noRoute(r *http.Request) error {
-	return refuse(api.CodeNotFound, "there is no route %.200q", r.URL.Path)
+	return refuse.Request(api.CodeNotFound, "there is no route %.200q", r.URL.Path)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/replay"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 func (s *Server) submissionRoutes() {
@@ -100,7 +101,7 @@ func (s *Server) replyWhenDone(w http.ResponseWriter, r *http.Request, submissio
 	}
 	if err != nil {
 		// Only a client that closed its side for writing is left to read this.
-		return refuse(api.CodeUnavailable, "the connection was closed; submission %s goes on", submission.Report().ID)
+		return refuse.Request(api.CodeUnavailable, "the connection was closed; submission %s goes on", submission.Report().ID)
 	}
 	return s.reply(w, http.StatusOK, &report)
 }
@@ -143,7 +144,7 @@ func waitParameter(r *http.Request) (bool, error) {
 	case err != nil || !values.Has("wait"):
 		return false, err
 	case wait != "true" && wait != "false":
-		return false, badParameter("wait", "must be true or false")
+		return false, refuse.Invalid("wait", "must be true or false")
 	default:
 		return wait == "true", nil
 	}
@@ -153,20 +154,15 @@ func waitParameter(r *http.Request) (bool, error) {
 func query(r *http.Request, known ...string) (url.Values, error) {
 	values, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
-		return nil, refuse(api.CodeInvalidRequest, "the query string is malformed: %v", err)
+		return nil, refuse.Request(api.CodeInvalidRequest, "the query string is malformed: %v", err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if !slices.Contains(known, name) {
-			return nil, badParameter(name, "unknown query parameter")
+			return nil, refuse.Invalid(memberName(name), "unknown query parameter")
 		}
 		if len(values[name]) > 1 {
-			return nil, badParameter(name, "is given twice")
+			return nil, refuse.Invalid(memberName(name), "is given twice")
 		}
 	}
 	return values, nil
-}
-
-func badParameter(name, problem string) error {
-	field := memberName(name)
-	return &api.Error{Code: api.CodeInvalidRequest, Field: field, Message: field + ": " + problem}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
 
@@ -17,7 +18,7 @@ const archiveBuffer = 64 << 10
 
 func (s *Server) getWorkspaceFiles(w http.ResponseWriter, r *http.Request, uid uint32) error {
 	if !r.ProtoAtLeast(1, 1) {
-		return refuse(api.CodeInvalidRequest, "this route needs HTTP/1.1, in which an archive that breaks off can be told from a whole one")
+		return refuse.Request(api.CodeInvalidRequest, "this route needs HTTP/1.1, in which an archive that breaks off can be told from a whole one")
 	}
 	return s.inWorkspace(r, uid, func(ctx context.Context, session *workspace.Session) error {
 		conn := newCancellable(ctx, w)

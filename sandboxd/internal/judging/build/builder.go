@@ -57,7 +57,8 @@ type Config struct {
 type Request struct {
 	// Language is an id or an alias.
 	Language string
-	Files    map[string]api.Source
+	// Files have passed runner.CheckFiles, and the caller keeps the stored ones pinned.
+	Files map[string]api.Source
 	// Main names the file to start from, where the language cannot tell.
 	Main string
 	// Flags take the place of {flags} in the compiler's command.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
@@ -36,7 +37,7 @@ func (b *Builder) language(field string, r Request) (*language.Language, *api.Er
 		if !known {
 			return nil, unknown(field, r.Language, "", b.cfg.Catalog)
 		} else if own.Image != "" {
-			return nil, refuse(api.CodeInvalidRequest, below(field, "image"), "is required for %s", own.ID)
+			return nil, refuse.Invalid(refuse.Join(field, "image"), "is required for %s", own.ID)
 		}
 		return own, nil
 	}
@@ -44,7 +45,7 @@ func (b *Builder) language(field string, r Request) (*language.Language, *api.Er
 	if adoptable && !r.ProblemImage {
 		return b.adopt(r.Image, own), nil
 	}
-	imageField := below(field, "image")
+	imageField := refuse.Join(field, "image")
 	if r.ProblemImage {
 		imageField = "problem.image"
 	}
@@ -65,7 +66,7 @@ func unknown(field, name, where string, catalog *language.Catalog) *api.Error {
 	for _, l := range catalog.All() {
 		ids = append(ids, l.ID)
 	}
-	return refuse(api.CodeInvalidRequest, below(field, "language"),
+	return refuse.Invalid(refuse.Join(field, "language"),
 		"there is no language %.40q%s; choose from %s", name, where, strings.Join(ids, ", "))
 }
 
@@ -91,7 +92,7 @@ func (b *Builder) catalog(field string, image runner.Image) (*language.Catalog, 
 			err = CheckPolicies(catalog, b.cfg.Runner.Policies)
 		}
 		if err != nil {
-			return nil, refuse(api.CodeInvalidRequest, field, "the languages of image %s cannot be used: %.2000s", image.Digest(), err.Error())
+			return nil, refuse.Invalid(field, "the languages of image %s cannot be used: %.2000s", image.Digest(), err.Error())
 		}
 		read.catalog = catalog
 	}

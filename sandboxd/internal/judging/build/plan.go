@@ -7,14 +7,13 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/sourcetext"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
 // maxScanBytes is how much of a source is searched for its class or main function.
@@ -38,7 +37,7 @@ type plan struct {
 func (b *Builder) Check(field string, r Request) (languageID string, _ *api.Error) {
 	p, refusal := b.arrange(field, r)
 	if refusal == nil && p.mayOutgrow() {
-		refusal = b.cleanText(below(field, "files"), p)
+		refusal = b.cleanText(refuse.Join(field, "files"), p)
 	}
 	if refusal != nil {
 		return "", refusal
@@ -54,7 +53,7 @@ func (b *Builder) plan(field string, r Request) (*plan, *api.Error) {
 	if refusal != nil {
 		return nil, refusal
 	}
-	return p, b.cleanText(below(field, "files"), p)
+	return p, b.cleanText(refuse.Join(field, "files"), p)
 }
 
 // arrange returns a plan whose files still have the bytes as sent.
@@ -67,13 +66,13 @@ func (b *Builder) arrange(field string, r Request) (*plan, *api.Error) {
 		return nil, unavailable(field, lang, lang.Missing)
 	}
 	if len(r.Flags) > 0 && !lang.Uses("flags") {
-		return nil, refuse(api.CodeInvalidRequest, below(field, "compile_args"), "%s takes no compiler arguments", lang.Name)
+		return nil, refuse.Invalid(refuse.Join(field, "compile_args"), "%s takes no compiler arguments", lang.Name)
 	}
-	if refusal := runner.CheckArgs(below(field, "compile_args"), r.Flags); refusal != nil {
+	if refusal := runner.CheckArgs(refuse.Join(field, "compile_args"), r.Flags); refusal != nil {
 		return nil, refusal
 	}
-	filesField := below(field, "files")
-	size, refusal := b.checkFiles(filesField, r.Files)
+	filesField := refuse.Join(field, "files")
+	size, refusal := b.measure(filesField, r.Files)
 	if refusal != nil {
 		return nil, refusal
 	}
@@ -81,9 +80,9 @@ func (b *Builder) arrange(field string, r Request) (*plan, *api.Error) {
 		return sourcetext.Clean(b.head(r.Files[name], maxScanBytes))
 	})
 	if errors.Is(err, language.ErrMain) {
-		return nil, refuse(api.CodeInvalidRequest, below(field, "main"), "%v", err)
+		return nil, refuse.Invalid(refuse.Join(field, "main"), "%v", err)
 	} else if err != nil {
-		return nil, refuse(api.CodeInvalidRequest, filesField, "%v", err)
+		return nil, refuse.Invalid(filesField, "%v", err)
 	}
 	p := &plan{request: r, lang: lang, layout: layout, size: size, files: make(map[string]api.Source, len(layout.Files))}
 	var nameBytes api.Size
@@ -92,40 +91,22 @@ func (b *Builder) arrange(field string, r Request) (*plan, *api.Error) {
 		nameBytes += api.Size(len(placed))
 	}
 	if most := api.MaxArgBytes / 2; nameBytes > most {
-		return nil, refuse(api.CodeTooLarge, filesField, "the names have %d bytes together; the most is %d", nameBytes, most)
+		return nil, refuse.TooLarge(filesField, "the names have %d bytes together; the most is %d", nameBytes, most)
 	}
-	// A new name can be too long, or clash with a directory.
+	// A file's new name can be too long, and it or a grader's file can clash with a directory.
 	return p, runner.CheckFiles(filesField, p.files)
 }
 
-// checkFiles returns the size of the files together.
-func (b *Builder) checkFiles(field string, files map[string]api.Source) (api.Size, *api.Error) {
+// measure returns the size of the files together, and refuses too many or too large ones.
+func (b *Builder) measure(field string, files map[string]api.Source) (total api.Size, _ *api.Error) {
 	if len(files) == 0 || len(files) > MaxFiles {
-		return 0, refuse(api.CodeInvalidRequest, field, "has %d files; a program has 1 to %d", len(files), MaxFiles)
+		return 0, refuse.Invalid(field, "has %d files; a program has 1 to %d", len(files), MaxFiles)
 	}
-	if refusal := runner.CheckFiles(field, files); refusal != nil {
-		return 0, refusal
-	}
-	var total api.Size
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		source := files[name]
-		switch {
-		case source.Text != nil:
-			total += api.Size(len(*source.Text))
-		case source.ID == "":
-			total += api.Size(len(source.Base64))
-		default:
-			file, err := b.cfg.Runner.Store.Stat(source.ID)
-			if place := fmt.Sprintf("%s[%.80q].id", field, name); errors.Is(err, store.ErrNotFound) {
-				return 0, refuse(api.CodeNotFound, place, "%s is not in the store", source.ID)
-			} else if err != nil {
-				return 0, refuse(api.CodeInternal, place, "%v", err)
-			}
-			total += file.Size
-		}
+	for _, source := range files {
+		total += b.cfg.Runner.Store.SizeOf(source)
 	}
 	if total > api.MaxSourceBytes {
-		return 0, refuse(api.CodeTooLarge, field, "have %d bytes together; the most is %d", total, api.MaxSourceBytes)
+		return 0, refuse.TooLarge(field, "have %d bytes together; the most is %d", total, api.MaxSourceBytes)
 	}
 	return total, nil
 }
@@ -139,16 +120,12 @@ func (b *Builder) head(source api.Source, limit int) []byte {
 
 // read returns a file's first limit bytes.
 func (b *Builder) read(source api.Source, limit int) ([]byte, error) {
-	if source.ID == "" {
-		content := source.Inline()
-		return content[:min(len(content), limit)], nil
-	}
-	handle, err := b.cfg.Runner.Store.Get(source.ID)
+	content, release, err := b.cfg.Runner.Store.OpenSource(source)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = handle.Close() }()
-	return io.ReadAll(io.LimitReader(handle.File(), int64(limit)))
+	defer release()
+	return io.ReadAll(io.LimitReader(content, int64(limit)))
 }
 
 // key covers all that decides a build's result. Inline content counts as the id
@@ -177,11 +154,5 @@ func unavailable(field string, l *language.Language, reason string) *api.Error {
 	if l.Install != "" && l.In == "" {
 		reason += "; to install it: " + l.Install
 	}
-	return refuse(api.CodeInvalidRequest, below(field, "language"), "%s is not available: %s", l.ID, reason)
-}
-
-func below(field, name string) string { return strings.TrimPrefix(field+"."+name, ".") }
-
-func refuse(code api.ErrorCode, field, format string, args ...any) *api.Error {
-	return &api.Error{Code: code, Field: field, Message: field + ": " + fmt.Sprintf(format, args...)}
+	return refuse.Invalid(refuse.Join(field, "language"), "%s is not available: %s", l.ID, reason)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
@@ -66,7 +67,7 @@ func (p *Program) Close() {
 // names in taken are left free for files of the caller's.
 func (p *Program) Run(limits api.Limits, exact bool, args, taken []string) (api.Run, *api.Error) {
 	if !p.OK {
-		return api.Run{}, &api.Error{Code: api.CodeInternal, Message: "a program that did not compile cannot be run"}
+		return api.Run{}, refuse.Request(api.CodeInternal, "a program that did not compile cannot be run")
 	}
 	limits, refusal := p.policy.Resolve(limits)
 	if refusal != nil {

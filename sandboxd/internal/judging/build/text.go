@@ -7,6 +7,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/sourcetext"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // cleanText gives the plan's sources and headers their one form. The request, and
@@ -21,7 +22,7 @@ func (b *Builder) cleanText(field string, p *plan) *api.Error {
 		source := p.files[name]
 		sent, err := b.read(source, int(api.MaxSourceBytes))
 		if err != nil {
-			return refuse(api.CodeInternal, field, "read %.80q: %v", p.layout.Files[name], err)
+			return refuse.Field(api.CodeInternal, field, "read %.80q: %v", p.layout.Files[name], err)
 		}
 		if text := sourcetext.Clean(sent); !bytes.Equal(text, sent) {
 			source.ID, source.Text, source.Base64 = "", nil, text
@@ -33,7 +34,7 @@ func (b *Builder) cleanText(field string, p *plan) *api.Error {
 		}
 	}
 	if size > api.MaxSourceBytes {
-		return refuse(api.CodeTooLarge, field, "have %d bytes together once decoded; the most is %d", size, api.MaxSourceBytes)
+		return refuse.TooLarge(field, "have %d bytes together once decoded; the most is %d", size, api.MaxSourceBytes)
 	}
 	return nil
 }

@@ -6,12 +6,11 @@ package execution
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
@@ -47,7 +46,7 @@ func (s Service) Execute(ctx context.Context, e *api.Execution) (api.ExecutionRe
 		if refusal, ok := errors.AsType[*api.Error](err); ok {
 			err = refusal
 		} else if ctx.Err() != nil {
-			err = &api.Error{Code: api.CodeUnavailable, Message: fmt.Sprintf("the build was cancelled: %v", context.Cause(ctx))}
+			err = refuse.Request(api.CodeUnavailable, "the build was cancelled: %v", context.Cause(ctx))
 		}
 		return api.ExecutionResult{}, err
 	}
@@ -82,8 +81,8 @@ func lower(most, asked api.Limits) (api.Limits, *api.Error) {
 		Processes: min(asked.Processes, most.Processes), Output: min(asked.Output, most.Output),
 		Disk: min(asked.Disk, most.Disk), Stack: min(asked.Stack, most.Stack), CPUs: min(asked.CPUs, most.CPUs),
 	})
-	if refusal != nil && strings.HasPrefix(refusal.Field, "limits.") {
-		refusal.Field, refusal.Message = "compile_"+refusal.Field, "compile_"+refusal.Message
+	if refusal != nil {
+		refusal = refuse.Move("compile_"+refusal.Field, refusal)
 	}
 	return limits, refusal
 }

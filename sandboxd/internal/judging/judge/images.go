@@ -1,10 +1,9 @@
 package judge
 
 import (
-	"strings"
-
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/trial"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
@@ -51,7 +50,7 @@ func (c *Case) pinImages() error {
 		if ref == "" {
 			field, ref = "language", c.judge.Builder.DefaultImage(part.request.Language)
 		}
-		if c.images[role], err = pin(strings.TrimPrefix(part.field+"."+field, "."), ref); err != nil {
+		if c.images[role], err = pin(refuse.Join(part.field, field), ref); err != nil {
 			return err
 		}
 		*refs[role] = string(digestOf(c.images[role]))

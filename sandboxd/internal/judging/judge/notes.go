@@ -1,8 +1,6 @@
 package judge
 
 import (
-	"bytes"
-	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -93,15 +91,10 @@ func (c *Case) ownSources() ([][]byte, error) {
 }
 
 func (c *Case) read(source api.Source, use func(io.Reader) error) error {
-	switch {
-	case source.Text != nil:
-		return use(strings.NewReader(*source.Text))
-	case source.ID == "":
-		return use(bytes.NewReader(source.Base64))
-	}
-	handle, err := c.judge.Runner.Store.Get(source.ID)
+	content, release, err := c.judge.Runner.Store.OpenSource(source)
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(handle.File()), handle.Close())
+	defer release()
+	return use(content)
 }

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // plan is a problem's tests and groups, with names resolved to positions.
@@ -31,11 +32,11 @@ type group struct {
 func newPlan(problem *api.Problem) (*plan, *api.Error) {
 	switch tests, groups := len(problem.Tests), len(problem.Groups); {
 	case tests == 0:
-		return nil, invalid("problem.tests", "must hold at least one test")
+		return nil, refuse.Invalid("problem.tests", "must hold at least one test")
 	case tests > api.MaxTests:
-		return nil, invalid("problem.tests", "has %d tests; the most is %d", tests, api.MaxTests)
+		return nil, refuse.Invalid("problem.tests", "has %d tests; the most is %d", tests, api.MaxTests)
 	case groups > api.MaxGroups:
-		return nil, invalid("problem.groups", "has %d groups; the most is %d", groups, api.MaxGroups)
+		return nil, refuse.Invalid("problem.groups", "has %d groups; the most is %d", groups, api.MaxGroups)
 	}
 	p := &plan{tests: problem.Tests, stopOnFailure: problem.StopOnFailure}
 	if err := p.nameTests(); err != nil {
@@ -48,7 +49,7 @@ func newPlan(problem *api.Problem) (*plan, *api.Error) {
 			return nil, err
 		}
 		if other, taken := positions[spec.Name]; taken {
-			return nil, invalid(groupField(g, "name"), "%.80q is also the name of problem.groups[%d]", spec.Name, other)
+			return nil, refuse.Invalid(groupField(g, "name"), "%.80q is also the name of problem.groups[%d]", spec.Name, other)
 		}
 		positions[spec.Name] = g
 		p.groups = append(p.groups, group{Group: spec})
@@ -69,11 +70,11 @@ func (p *plan) nameTests() *api.Error {
 		if test.Name == "" {
 			test.Name = strconv.Itoa(i + 1)
 		}
-		if fault := labelFault(test.Name); fault != "" {
-			return invalid(testField(i, "name"), "%s", fault)
+		if err := checkLabel(testField(i, "name"), test.Name); err != nil {
+			return err
 		}
 		if other, taken := positions[test.Name]; taken {
-			return invalid(testField(i, "name"), "%.80q is also the name of problem.tests[%d]", test.Name, other)
+			return refuse.Invalid(testField(i, "name"), "%.80q is also the name of problem.tests[%d]", test.Name, other)
 		}
 		positions[test.Name] = i
 	}
@@ -81,30 +82,30 @@ func (p *plan) nameTests() *api.Error {
 }
 
 func checkGroup(g int, spec *api.Group) *api.Error {
-	if fault := labelFault(spec.Name); fault != "" {
-		return invalid(groupField(g, "name"), "%s", fault)
+	if err := checkLabel(groupField(g, "name"), spec.Name); err != nil {
+		return err
 	}
 	if inRange := spec.Points >= 0 && spec.Points <= api.MaxPoints; !inRange {
-		return invalid(groupField(g, "points"), "must be from 0 to %.0f", api.MaxPoints)
+		return refuse.Invalid(groupField(g, "points"), "must be from 0 to %.0f", api.MaxPoints)
 	}
 	switch spec.Rule {
 	case "", api.RuleAll, api.RuleMin, api.RuleSum:
 		return nil
 	}
-	return invalid(groupField(g, "rule"), "must be %q, %q or %q, not %.80q", api.RuleAll, api.RuleMin, api.RuleSum, spec.Rule)
+	return refuse.Invalid(groupField(g, "rule"), "must be %q, %q or %q, not %.80q", api.RuleAll, api.RuleMin, api.RuleSum, spec.Rule)
 }
 
-// labelFault says what is wrong with the name of a test or a group, if anything.
-func labelFault(name string) string {
+// checkLabel checks the name of a test or a group.
+func checkLabel(field, name string) *api.Error {
 	switch {
 	case name == "":
-		return "must not be empty"
+		return refuse.Invalid(field, "must not be empty")
 	case len(name) > api.MaxLabelBytes:
-		return fmt.Sprintf("has %d bytes; the most is %d", len(name), api.MaxLabelBytes)
+		return refuse.Invalid(field, "has %d bytes; the most is %d", len(name), api.MaxLabelBytes)
 	case strings.ContainsFunc(name, unicode.IsControl):
-		return "must not contain control characters"
+		return refuse.Invalid(field, "must not contain control characters")
 	}
-	return ""
+	return nil
 }
 
 func (p *plan) fillGroups(positions map[string]int) *api.Error {
@@ -115,16 +116,16 @@ func (p *plan) fillGroups(positions map[string]int) *api.Error {
 		case name == "" && len(p.groups) == 0:
 			continue
 		case name == "":
-			return invalid(testField(i, "group"), "is required, because the problem has groups")
+			return refuse.Invalid(testField(i, "group"), "is required, because the problem has groups")
 		case !known:
-			return invalid(testField(i, "group"), "there is no group %.80q in problem.groups", name)
+			return refuse.Invalid(testField(i, "group"), "there is no group %.80q in problem.groups", name)
 		}
 		p.groupOf = append(p.groupOf, g)
 		p.groups[g].tests = append(p.groups[g].tests, i)
 	}
 	for g, group := range p.groups {
 		if len(group.tests) == 0 {
-			return invalid(fmt.Sprintf("problem.groups[%d]", g), "no test belongs to %.80q", group.Name)
+			return refuse.Invalid(fmt.Sprintf("problem.groups[%d]", g), "no test belongs to %.80q", group.Name)
 		}
 	}
 	return nil
@@ -139,18 +140,18 @@ func (p *plan) linkGroups(positions map[string]int) *api.Error {
 			field := groupField(g, fmt.Sprintf("depends_on[%d]", k))
 			d, known := positions[name]
 			if !known {
-				return invalid(field, "there is no group %.80q", name)
+				return refuse.Invalid(field, "there is no group %.80q", name)
 			}
 			if d >= g {
-				return invalid(field, "%.80q must be listed before the group that depends on it", name)
+				return refuse.Invalid(field, "%.80q must be listed before the group that depends on it", name)
 			}
 			needed := &p.groups[d]
 			if last := needed.tests[len(needed.tests)-1]; last > group.tests[0] {
-				return invalid(field, "the tests of %.80q must come first, but problem.tests[%d] follows problem.tests[%d]",
+				return refuse.Invalid(field, "the tests of %.80q must come first, but problem.tests[%d] follows problem.tests[%d]",
 					name, last, group.tests[0])
 			}
 			if n := len(needed.dependents); n > 0 && needed.dependents[n-1] == g {
-				return invalid(field, "%.80q is listed twice", name)
+				return refuse.Invalid(field, "%.80q is listed twice", name)
 			}
 			needed.dependents = append(needed.dependents, g)
 		}

@@ -2,9 +2,9 @@ package judge
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // repeated returns the judging whose limits and policy apply again, or nil.
@@ -26,13 +26,13 @@ func (c *Case) checkRepeatable() *api.Error {
 		_, err = runs.Limits.Resolve(o.Environment.BaseLimits)
 	}
 	if err != nil {
-		return invalid("original."+err.Field, "the limit that was applied can no longer be had%s", strings.TrimPrefix(err.Message, err.Field))
+		return refuse.Invalid("original."+err.Field, "the limit that was applied can no longer be had: %s", refuse.Reason(err))
 	}
 	if resolved != o.Limits {
-		return invalid("original.limits", "must give every limit or none")
+		return refuse.Invalid("original.limits", "must give every limit or none")
 	}
 	if runs.Policies.Check("", o.Environment.Seccomp) != nil {
-		return invalid("original.environment.seccomp", "the policy that was applied, %.80q, is gone", o.Environment.Seccomp)
+		return refuse.Invalid("original.environment.seccomp", "the policy that was applied, %.80q, is gone", o.Environment.Seccomp)
 	}
 	return nil
 }

@@ -10,10 +10,10 @@ package replay
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 var idPattern = regexp.MustCompile(`^[0-9A-Za-z_-]{1,64}$`)
@@ -32,14 +32,14 @@ func Authorize(request *api.Submission, record *api.Record, uid uint32) error {
 	if uid == 0 || uid == owner(request, record) {
 		return nil
 	}
-	return &api.Error{Code: api.CodeForbidden, Message: fmt.Sprintf(
-		"only root and the UID that submitted it may export or rejudge submission %s", record.ID)}
+	return refuse.Request(api.CodeForbidden,
+		"only root and the UID that submitted it may export or rejudge submission %s", record.ID)
 }
 
 // Prepare changes a stored request into its replay, on behalf of uid.
 func Prepare(request *api.Submission, record *api.Record, change api.ReplayRequest, uid uint32) error {
 	if record.Report.State != api.StateDone {
-		return &api.Error{Code: api.CodeInUse, Message: fmt.Sprintf("submission %s is not done yet, so it cannot be replayed", record.ID)}
+		return refuse.Request(api.CodeInUse, "submission %s is not done yet, so it cannot be replayed", record.ID)
 	}
 	if change.Problem == nil {
 		original := record.Original(api.ReplayStored)
@@ -71,18 +71,14 @@ func Prepare(request *api.Submission, record *api.Record, change api.ReplayReque
 // CheckClaim refuses an original that a client may not send. Only the daemon can
 // say that a submission repeats one of its own.
 func CheckClaim(original *api.Original) error {
-	var field, fault string
 	switch {
 	case original == nil:
-		return nil
 	case original.Kind != api.ReplayBundle:
-		field, fault = "original.kind", `must be "bundle"; for a submission of this daemon, use POST /v1/submissions/{id}/replay`
+		return refuse.Invalid("original.kind", `must be "bundle"; for a submission of this daemon, use POST /v1/submissions/{id}/replay`)
 	case !idPattern.MatchString(original.ID):
-		field, fault = "original.id", "must be 1 to 64 letters, digits, '-' and '_'"
+		return refuse.Invalid("original.id", "must be 1 to 64 letters, digits, '-' and '_'")
 	case len(original.Tests) > api.MaxTests:
-		field, fault = "original.tests", fmt.Sprintf("has %d tests; the most is %d", len(original.Tests), api.MaxTests)
-	default:
-		return nil
+		return refuse.Invalid("original.tests", "has %d tests; the most is %d", len(original.Tests), api.MaxTests)
 	}
-	return &api.Error{Code: api.CodeInvalidRequest, Field: field, Message: field + ": " + fault}
+	return nil
 }

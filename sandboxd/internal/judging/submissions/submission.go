@@ -3,12 +3,12 @@ package submissions
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
@@ -86,8 +86,8 @@ func (s *Submission) Wait(ctx context.Context) (api.Report, error) {
 	case isClosed(s.done):
 		return s.Report(), nil
 	case isClosed(s.set.stopped):
-		return api.Report{}, &api.Error{Code: api.CodeUnavailable, Message: fmt.Sprintf(
-			"%v; submission %s is kept, and is judged after the next start", errShuttingDown, s.id)}
+		return api.Report{}, refuse.Request(api.CodeUnavailable,
+			"%v; submission %s is kept, and is judged after the next start", errShuttingDown, s.id)
 	}
 	return api.Report{}, context.Cause(ctx)
 }

@@ -14,7 +14,6 @@ package submissions
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 
@@ -22,6 +21,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/judge"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/keylock"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
@@ -131,7 +131,7 @@ func (set *Set) Find(id string) (*Submission, error) {
 	}
 	if report.State != api.StateDone {
 		// Only a commit that reported a failure, and yet reached the disk, leaves this.
-		return nil, &api.Error{Code: api.CodeUnavailable, Message: fmt.Sprintf("submission %s is judged after the daemon's next start", id)}
+		return nil, refuse.Request(api.CodeUnavailable, "submission %s is judged after the daemon's next start", id)
 	}
 	s := &Submission{set: set, id: id, report: report, done: make(chan struct{})}
 	close(s.done)
@@ -150,8 +150,8 @@ func (set *Set) unfinished(id string) *Submission {
 
 func lookupFailure(id string, err error) error {
 	if errors.Is(err, records.ErrNotFound) {
-		return &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf(
-			"there is no submission %.64q; its record may have expired or been erased", id)}
+		return refuse.Request(api.CodeNotFound,
+			"there is no submission %.64q; its record may have expired or been erased", id)
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
@@ -63,7 +64,7 @@ func (set *Set) Submit(request *api.Submission, from Origin) (*Submission, error
 	}}, encoded)
 	if errors.Is(err, records.ErrDiskFull) || errors.Is(err, store.ErrDiskFull) {
 		set.cfg.Log.Warn("submission refused", "error", err)
-		return nil, &api.Error{Code: api.CodeDiskFull, Message: "the daemon's disk is full, so the submission was not accepted"}
+		return nil, refuse.Request(api.CodeDiskFull, "the daemon's disk is full, so the submission was not accepted")
 	}
 	return s, err
 }
@@ -81,9 +82,8 @@ func (set *Set) repeated(tenant string, from Origin, request *records.Request) (
 	case err != nil:
 		return nil, err
 	case head.RequestHash != request.Hash:
-		return nil, &api.Error{Code: api.CodeKeyReused, Field: api.HeaderIdempotencyKey, Message: fmt.Sprintf(
-			"%s: %q was used for a different request, submission %s; repeat that request or choose a new key",
-			api.HeaderIdempotencyKey, from.Key, head.ID)}
+		return nil, refuse.Field(api.CodeKeyReused, api.HeaderIdempotencyKey,
+			"%q was used for a different request, submission %s; repeat that request or choose a new key", from.Key, head.ID)
 	}
 	return set.Find(head.ID)
 }
@@ -150,7 +150,7 @@ func (set *Set) enter(head *records.Head, recovered bool) (*Submission, error) {
 	set.mu.Unlock()
 	if draining {
 		ticket.Leave()
-		return nil, &api.Error{Code: api.CodeUnavailable, Message: errShuttingDown.Error()}
+		return nil, refuse.Request(api.CodeUnavailable, "%v", errShuttingDown)
 	}
 	return s, nil
 }

@@ -50,7 +50,7 @@ func (a *attempt) runSolution(ctx context.Context, extra api.Size) (runner.Outco
 	output := &outputFile{name: problem.OutputFile, limit: a.limits.Output, content: a.newSpool()}
 	if output.name == "" {
 		// A right output may have more digits or spaces than the answer.
-		answer := a.sizeOf(a.test.Answer)
+		answer := a.cfg.Runner.Store.SizeOf(a.test.Answer)
 		l.at.Stdout, l.at.ExpectedOutput = io.MultiWriter(a.stdout, output.content), answer+answer/8
 	} else {
 		l.at.Stdout, l.at.Harvest = a.stdout, output.harvest

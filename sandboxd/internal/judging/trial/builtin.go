@@ -14,7 +14,7 @@ func (a *attempt) check(ctx context.Context, output *spool) (ruling, error) {
 	if a.checker != nil {
 		return a.runChecker(ctx, output)
 	}
-	answer, _, release, err := data{source: a.test.Answer}.open(a.cfg.Runner)
+	answer, release, err := a.cfg.Runner.Store.OpenSource(a.test.Answer)
 	if err != nil {
 		return ruling{}, fmt.Errorf("open the answer: %w", err)
 	}

@@ -34,6 +34,7 @@ func TestCheckNamesTheFieldAtFault(t *testing.T) {
 		{"problem.tests[0].checker_args", api.Problem{}, api.Test{Answer: api.Text(""), CheckerArgs: []string{"sloppy"}}},
 		{`problem.tests[0].files["main.c"]`, api.Problem{OutputFile: "main.c"}, api.Test{Answer: api.Text(""), Files: program.Files}},
 	} {
+		c.test.Input = api.Text("")
 		c.problem.Tests = []api.Test{c.test}
 		refusal := Check(&c.problem)
 		if (refusal == nil) != (c.field == "") || refusal != nil && (refusal.Field != c.field || !strings.HasPrefix(refusal.Message, c.field+": ")) {

@@ -1,12 +1,9 @@
 package trial
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate/boxapi"
@@ -18,23 +15,6 @@ import (
 type data struct {
 	spool  *spool
 	source api.Source
-}
-
-// open returns the content, which can seek, and a function that releases it.
-func (d data) open(runs *runner.Runner) (content io.Reader, size api.Size, release func(), err error) {
-	switch {
-	case d.spool != nil:
-		return d.spool.reader(), api.Size(d.spool.size), func() {}, nil
-	case d.source.Text != nil:
-		return strings.NewReader(*d.source.Text), runner.InlineSize(d.source), func() {}, nil
-	case d.source.ID == "":
-		return bytes.NewReader(d.source.Base64), runner.InlineSize(d.source), func() {}, nil
-	}
-	handle, err := runs.Store.Get(d.source.ID)
-	if err != nil {
-		return nil, 0, nil, err
-	}
-	return handle.File(), handle.Size(), func() { _ = handle.Close() }, nil
 }
 
 // launch gathers what one box is given. The first error waits for prepare.
@@ -66,13 +46,18 @@ func (l *launch) setStdin(d data) {
 // addFile gives the box its own copy of d. A read-only mount would be quicker, but
 // a program that opens the file for update would then fail on large tests only.
 func (l *launch) addFile(name string, d data) {
-	content, size, release, err := d.open(l.runs)
+	if d.spool != nil {
+		l.at.Files = append(l.at.Files, boxapi.File{Name: name, Content: d.spool.reader()})
+		l.copied += api.Size(d.spool.size)
+		return
+	}
+	content, release, err := l.runs.Store.OpenSource(d.source)
 	if err != nil {
 		l.err = cmp.Or(l.err, fmt.Errorf("open the content of %q: %w", name, err))
 		return
 	}
 	l.at.Files = append(l.at.Files, boxapi.File{Name: name, Content: content, Executable: d.source.Executable})
-	l.copied, l.releases = l.copied+size, append(l.releases, release)
+	l.copied, l.releases = l.copied+l.runs.Store.SizeOf(d.source), append(l.releases, release)
 }
 
 func (l *launch) prepare() error {

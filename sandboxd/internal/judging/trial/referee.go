@@ -13,6 +13,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
@@ -44,7 +45,7 @@ type referee struct {
 func (r *referee) resolve(solution api.Limits, runs *runner.Runner) *api.Error {
 	most := runs.Limits.Max
 	if r.program == nil {
-		return &api.Error{Code: api.CodeInternal, Message: "the " + r.role + " was not built"}
+		return refuse.Request(api.CodeInternal, "the %s was not built", r.role)
 	}
 	r.asked = r.source.Limits
 	r.asked.CPU = cmp.Or(r.asked.CPU, min(max(api.Duration(10*time.Second), 2*solution.CPU), most.CPU))
@@ -52,7 +53,7 @@ func (r *referee) resolve(solution api.Limits, runs *runner.Runner) *api.Error {
 	r.asked.Output = cmp.Or(r.asked.Output, min(64*api.MiB, most.Output))
 	run, refusal := r.program.Run(r.asked, false, nil, nil)
 	if refusal != nil {
-		return below("problem."+r.role, refusal)
+		return refuse.Below("problem."+r.role, refusal)
 	}
 	r.limits = run.Limits
 	return nil

@@ -10,12 +10,11 @@
 package trial
 
 import (
-	"cmp"
 	"context"
-	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
@@ -27,7 +26,7 @@ type Config struct {
 	Runner *runner.Runner
 	// Scratch is a directory for large outputs. See ClearScratch.
 	Scratch string
-	// Problem has passed Check, and its checker and interactor have a memory limit.
+	// Problem has passed Check and names a policy that exists. Its checker and interactor have a memory limit.
 	Problem *api.Problem
 	// Applied, if set, are the solution's limits, whatever its language would add.
 	Applied api.Limits
@@ -50,10 +49,7 @@ func New(cfg Config) (*Trial, *api.Error) {
 	t, problem := &Trial{cfg: cfg}, cfg.Problem
 	run, refusal := t.solutionRun(&api.Test{})
 	if refusal != nil {
-		return nil, below("problem", refusal)
-	}
-	if refusal := cfg.Runner.Policies.Check("problem.seccomp", problem.Seccomp); refusal != nil {
-		return nil, refusal
+		return nil, refuse.Below("problem", refusal)
 	}
 	t.limits, t.extended = run.Limits, extend(run.Limits, problem.Rerun, cfg.Runner.Limits.Max)
 	checker, interactor := Programs(problem)
@@ -112,15 +108,4 @@ func (t *Trial) Judge(ctx context.Context, test *api.Test, worth float64, cpus [
 		defer a.close()
 		return a.result(a.passes(ctx)), a.nearMiss
 	})
-}
-
-// below puts a refusal's field under prefix, unless it is there already.
-func below(prefix string, refusal *api.Error) *api.Error {
-	if strings.HasPrefix(refusal.Field, prefix) {
-		return refusal
-	}
-	field := strings.TrimPrefix(cmp.Or(refusal.Field, "limits"), "problem.")
-	reason := strings.TrimPrefix(refusal.Message, refusal.Field+": ")
-	field = prefix + "." + field
-	return &api.Error{Code: refusal.Code, Field: field, Message: field + ": " + reason}
 }

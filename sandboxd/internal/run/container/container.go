@@ -4,7 +4,6 @@ package container
 
 import (
 	"context"
-	"fmt"
 	"os"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -92,8 +91,4 @@ func (c *Container) Usage() (api.WorkspaceUsage, error) {
 func (c *Container) Destroy() error {
 	_, err := boxes.Ask(c.monitor, protocol.Release{Handle: c.handle})
 	return err
-}
-
-func refuse(code api.ErrorCode, format string, args ...any) error {
-	return &api.Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }

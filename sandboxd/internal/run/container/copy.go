@@ -10,6 +10,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // maxComplaintBytes bounds what is kept of a copier's standard error.
@@ -27,7 +28,7 @@ func (c *Container) Unpack(ctx context.Context, path string, r io.Reader) error 
 
 func (c *Container) copy(ctx context.Context, order rune, name string, r io.Reader, w io.Writer) error {
 	if name == "" || strings.ContainsRune(name, 0) {
-		return refuse(api.CodeInvalidRequest, "the path is empty or holds a NUL byte")
+		return refuse.Request(api.CodeInvalidRequest, "the path is empty or holds a NUL byte")
 	}
 	name = api.WorkspacePath(name)
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -59,14 +60,14 @@ func copyError(result api.CommandResult, complaint []byte) error {
 	case result.Status == api.StatusOK:
 		return nil
 	case json.Unmarshal(complaint, &refusal) == nil && refusal.Code != "":
-		return refuse(refusal.Code, "%s", refusal.Message)
+		return refuse.Request(refusal.Code, "%s", refusal.Message)
 	case result.Status == api.StatusMemoryLimit:
-		return refuse(api.CodeDiskFull, "the copy was %s", result.Message)
+		return refuse.Request(api.CodeDiskFull, "the copy was %s", result.Message)
 	case strings.Contains(string(complaint), "Resource temporarily unavailable"):
 		// This is how the Go runtime ends when it cannot start a thread.
-		return refuse(api.CodeQuotaExceeded, "the workspace is too near its limit of processes for a copy")
+		return refuse.Request(api.CodeQuotaExceeded, "the workspace is too near its limit of processes for a copy")
 	}
-	return refuse(api.CodeInUse, "the copy did not finish: %s", result.Message)
+	return refuse.Request(api.CodeInUse, "the copy did not finish: %s", result.Message)
 }
 
 type boundedText []byte

@@ -20,6 +20,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // Set holds the networks that a box can name. It never changes. A nil Set has
@@ -48,10 +49,7 @@ func (s *Set) Lookup(name api.Network) (*Network, error) {
 	if s != nil && s.lists[string(name)] != nil {
 		return s.lists[string(name)], nil
 	}
-	return nil, &api.Error{
-		Code: api.CodeInvalidRequest, Field: "network",
-		Message: fmt.Sprintf("network: there is no network %.80q; choose from %s", name, strings.Join(s.Names(), ", ")),
-	}
+	return nil, refuse.Invalid("network", "there is no network %.80q; choose from %s", name, strings.Join(s.Names(), ", "))
 }
 
 // Names lists the built-in networks, then the operator's in alphabetical order.

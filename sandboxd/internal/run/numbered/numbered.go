@@ -13,6 +13,7 @@ import (
 	"github.com/sandboxd/sandboxd/isolate/boxapi"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 )
@@ -80,7 +81,7 @@ func (s *Set) lease(ctx context.Context, uid uint32, memory api.Size) (*queue.Le
 			return lease, nil
 		}
 		if time.Now().After(deadline) {
-			return nil, refuse(api.CodeQueueFull, "other runs and workspaces left less than %v of the memory budget (queue.memory) for %v", memory, memoryPatience)
+			return nil, refuse.Request(api.CodeQueueFull, "other runs and workspaces left less than %v of the memory budget (queue.memory) for %v", memory, memoryPatience)
 		}
 		select {
 		case <-ctx.Done():
@@ -88,12 +89,4 @@ func (s *Set) lease(ctx context.Context, uid uint32, memory api.Size) (*queue.Le
 		case <-time.After(memoryPoll):
 		}
 	}
-}
-
-func refuse(code api.ErrorCode, format string, args ...any) *api.Error {
-	return &api.Error{Code: code, Message: fmt.Sprintf(format, args...)}
-}
-
-func invalid(field, format string, args ...any) *api.Error {
-	return &api.Error{Code: api.CodeInvalidRequest, Field: field, Message: field + ": " + fmt.Sprintf(format, args...)}
 }

@@ -6,12 +6,13 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate/boxapi"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
 const (
@@ -27,28 +28,26 @@ func (s *Set) Check(run *api.BoxRun) (files int, err error) {
 	l := run.Limits
 	switch {
 	case len(run.Argv) == 0 || run.Argv[0] == "":
-		return 0, invalid("argv", "must name a program")
+		return 0, refuse.Invalid("argv", "must name a program")
 	case run.ShareNet && !s.ShareNet:
-		return 0, refuse(api.CodeForbidden, "the host's network is not shared unless the operator sets isolate.share_net")
+		return 0, refuse.Request(api.CodeForbidden, "the host's network is not shared unless the operator sets isolate.share_net")
 	case run.StderrToStdout && run.Stderr != "":
-		return 0, invalid("stderr_to_stdout", "excludes stderr")
+		return 0, refuse.Invalid("stderr_to_stdout", "excludes stderr")
 	case len(run.Mounts) > api.MaxBoxMounts:
-		return 0, invalid("mounts", "there are %d, and the limit is %d", len(run.Mounts), api.MaxBoxMounts)
+		return 0, refuse.Invalid("mounts", "there are %d, and the limit is %d", len(run.Mounts), api.MaxBoxMounts)
 	case min(l.CPU, l.KillAfterCPU, l.Wall) < 0 || min(l.Memory, l.AddressSpace, l.Stack, l.FileSize) < 0 || min(l.Processes, l.OpenFiles) < 0:
-		return 0, invalid("limits", "must not be negative")
+		return 0, refuse.Invalid("limits", "must not be negative")
 	}
-	size := 0
-	for _, text := range slices.Concat(run.Argv, run.Env, []string{run.Dir, run.Stdin, run.Stdout, run.Stderr}) {
-		if size += len(text) + 1; size > maxTextBytes {
-			return 0, &api.Error{Code: api.CodeTooLarge, Field: "argv", Message: fmt.Sprintf("argv: with the environment and the paths it exceeds %d bytes", maxTextBytes)}
-		}
-		if strings.ContainsRune(text, 0) {
-			return 0, refuse(api.CodeInvalidRequest, "%.60q contains a NUL byte", text)
-		}
+	if runner.ArgBytes(slices.Concat(run.Argv, run.Env, []string{run.Dir, run.Stdin, run.Stdout, run.Stderr})...) > maxTextBytes {
+		return 0, refuse.TooLarge("argv", "with the environment and the paths it exceeds %d bytes", maxTextBytes)
+	}
+	if refusal := cmp.Or(runner.CheckStrings("argv", run.Argv), runner.CheckStrings("env", run.Env), runner.CheckString("dir", run.Dir),
+		runner.CheckString("stdin", run.Stdin), runner.CheckString("stdout", run.Stdout), runner.CheckString("stderr", run.Stderr)); refusal != nil {
+		return 0, refusal
 	}
 	for i, number := range run.Descriptors {
 		if number < 0 || number >= api.MaxBoxDescriptors || i > 0 && number <= run.Descriptors[i-1] {
-			return 0, invalid("descriptors", "must rise, from 0 to at most %d", api.MaxBoxDescriptors-1)
+			return 0, refuse.Invalid("descriptors", "must rise, from 0 to at most %d", api.MaxBoxDescriptors-1)
 		}
 	}
 	types := []api.MountType{api.MountBind, api.MountBox, api.MountTmp, api.MountProc, api.MountTmpfs, api.MountDev}
@@ -57,10 +56,10 @@ func (s *Set) Check(run *api.BoxRun) (files int, err error) {
 			files++
 		}
 		if !slices.Contains(types, m.Type) {
-			return 0, invalid(fmt.Sprintf("mounts[%d].type", i), "%.40q is not one of %v", m.Type, types)
+			return 0, refuse.Invalid(fmt.Sprintf("mounts[%d].type", i), "%.40q is not one of %v", m.Type, types)
 		}
 		if !path.IsAbs(m.Target) || path.Clean(m.Target) != m.Target {
-			return 0, invalid(fmt.Sprintf("mounts[%d].target", i), "%.200q is not a clean, absolute path", m.Target)
+			return 0, refuse.Invalid(fmt.Sprintf("mounts[%d].target", i), "%.200q is not a clean, absolute path", m.Target)
 		}
 	}
 	return files + len(run.Descriptors), nil

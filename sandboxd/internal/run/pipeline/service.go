@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
@@ -30,13 +31,15 @@ func (s Service) Run(ctx context.Context, request *api.Pipeline) (api.PipelineRe
 	for i, run := range request.Runs {
 		run.Tenant, run.Priority = request.Tenant, request.Priority
 		job, err := s.Runner.Prepare(&run)
-		if err != nil {
-			return api.PipelineResult{}, within(runField(i), err)
+		if refusal, ok := errors.AsType[*api.Error](err); ok {
+			return api.PipelineResult{}, refuse.Below(refuse.Index("runs", i), refusal)
+		} else if err != nil {
+			return api.PipelineResult{}, fmt.Errorf("runs[%d]: %w", i, err)
 		}
 		defer job.Close()
 		own := job.Demand()
 		if own.Cores > hostCores {
-			return api.PipelineResult{}, invalid(runField(i)+".limits.cpus", "%v", queue.ErrTooLarge)
+			return api.PipelineResult{}, refuse.Invalid(refuse.Index("runs", i)+".limits.cpus", "%v", queue.ErrTooLarge)
 		}
 		demand.Cores = min(demand.Cores+own.Cores, hostCores)
 		demand.MinCores = max(demand.MinCores, own.Cores)
@@ -55,7 +58,7 @@ func (s Service) Run(ctx context.Context, request *api.Pipeline) (api.PipelineRe
 	case errors.Is(err, queue.ErrFull):
 		return api.PipelineResult{}, queue.Refusal(err)
 	case errors.Is(err, queue.ErrTooLarge), errors.Is(err, queue.ErrMemory):
-		return api.PipelineResult{}, invalid("runs", "%v", err)
+		return api.PipelineResult{}, refuse.Invalid("runs", "%v", err)
 	case ctx.Err() != nil:
 		var result api.PipelineResult
 		for i, m := range plan.Members {

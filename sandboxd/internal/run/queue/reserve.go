@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // Share is what workspaces may take from the queue.
@@ -73,13 +74,13 @@ func (q *Queue) claim(r *Reservation) error {
 	case share.Borrow && len(q.cores) > 1:
 		after.cores = len(q.cores) - 1
 	default:
-		return &api.Error{Code: api.CodeQuotaExceeded, Message: "workspaces need a physical core apart from those of timed runs, " +
-			"and the daemon has none to spare; the operator can name one in workspaces.cores"}
+		return refuse.Request(api.CodeQuotaExceeded, "workspaces need a physical core apart from those of timed runs, "+
+			"and the daemon has none to spare; the operator can name one in workspaces.cores")
 	}
 	if r.memory > share.Memory-held.memory {
-		return &api.Error{Code: api.CodeQuotaExceeded, Message: fmt.Sprintf(
+		return refuse.Request(api.CodeQuotaExceeded,
 			"a workspace of %v does not fit: workspaces hold %v of the %v that they may have together (workspaces.memory)",
-			r.memory, held.memory, share.Memory)}
+			r.memory, held.memory, share.Memory)
 	}
 	for promise := range q.promised {
 		if !q.within(promise, after) {

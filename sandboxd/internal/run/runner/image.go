@@ -7,6 +7,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 )
 
@@ -21,11 +22,11 @@ type Image interface {
 // Acquire pins the image with this tag or digest. An *api.Error names field.
 func (r *Runner) Acquire(field, ref string) (Image, error) {
 	if r.Images == nil {
-		return nil, refusal(api.CodeNotFound, field, "there is no image %.80q", ref)
+		return nil, refuse.Field(api.CodeNotFound, field, "there is no image %.80q", ref)
 	}
 	image, err := r.Images(ref)
 	if refused, ok := errors.AsType[*api.Error](err); ok {
-		return nil, refusal(refused.Code, field, "%s", refused.Message)
+		return nil, refuse.Move(field, refused)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", field, err)
 	}

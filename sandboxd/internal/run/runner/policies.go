@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // Policies has the hash of each seccomp policy's filter, by name. The filters are the monitor's.
@@ -17,5 +18,5 @@ func (p Policies) Check(field, name string) *api.Error {
 	if _, known := p[name]; known || name == "" {
 		return nil
 	}
-	return invalid(field, "there is no policy %.80q; choose from %s", name, strings.Join(p.Names(), ", "))
+	return refuse.Invalid(field, "there is no policy %.80q; choose from %s", name, strings.Join(p.Names(), ", "))
 }

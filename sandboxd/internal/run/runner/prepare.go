@@ -8,6 +8,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate/boxapi"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
@@ -37,17 +38,9 @@ type Job struct {
 // Prepare checks all of request, and refuses it with an *api.Error; any other
 // error is ours. The caller closes the job, and leaves request alone until then.
 func (r *Runner) Prepare(request *api.Run) (*Job, error) {
-	if refusal := validate(request); refusal != nil {
-		return nil, refusal
-	}
-	if refusal := r.CheckCounting("count_instructions", request.CountInstructions); refusal != nil {
-		return nil, refusal
-	}
-	limits, refusal := r.Limits.Resolve(request.Limits)
-	if refusal != nil {
-		return nil, refusal
-	}
-	if refusal := r.Policies.Check("seccomp", request.Seccomp); refusal != nil {
+	limits, badLimit := r.Limits.Resolve(request.Limits)
+	if refusal := cmp.Or(validate(request), r.CheckCounting("count_instructions", request.CountInstructions),
+		badLimit, r.Policies.Check("seccomp", request.Seccomp)); refusal != nil {
 		return nil, refusal
 	}
 	network, err := r.Networks.Lookup(request.Network)
@@ -68,13 +61,13 @@ func (r *Runner) Prepare(request *api.Run) (*Job, error) {
 // CheckCounting refuses a field that asks for instructions which the host cannot count.
 func (r *Runner) CheckCounting(field string, asked bool) *api.Error {
 	if asked && r.NoCounter != nil {
-		return invalid(field, "this host cannot count instructions: %v", r.NoCounter)
+		return refuse.Invalid(field, "this host cannot count instructions: %v", r.NoCounter)
 	}
 	return nil
 }
 
 func (j *Job) pinInputs() (err error) {
-	j.stdinSize = InlineSize(j.request.Stdin)
+	j.stdinSize = store.InlineSize(j.request.Stdin)
 	if id := j.request.Stdin.ID; id != "" {
 		if j.stdinSize, err = j.runner.Store.Pin(&j.pins, id); err != nil {
 			return store.FieldError("stdin", id, err)
@@ -82,10 +75,10 @@ func (j *Job) pinInputs() (err error) {
 	}
 	for _, name := range j.names {
 		source := j.request.Files[name]
-		size := InlineSize(source)
+		size := store.InlineSize(source)
 		if source.ID != "" {
 			if size, err = j.runner.Store.Pin(&j.pins, source.ID); err != nil {
-				return store.FieldError(keyed("files", name), source.ID, err)
+				return store.FieldError(refuse.Key("files", name), source.ID, err)
 			}
 		}
 		if source.ID == "" || source.Writable {
@@ -93,18 +86,10 @@ func (j *Job) pinInputs() (err error) {
 		}
 	}
 	if j.copied > maxCopiedBytes {
-		return tooLarge("files", "inline and writable files have %d bytes together; the most is %d. Stored files that are not writable do not count",
+		return refuse.TooLarge("files", "inline and writable files have %d bytes together; the most is %d. Stored files that are not writable do not count",
 			j.copied, maxCopiedBytes)
 	}
 	return nil
-}
-
-// InlineSize is the length of what a source carries, which is zero for a stored file.
-func InlineSize(source api.Source) api.Size {
-	if source.Text != nil {
-		return api.Size(len(*source.Text))
-	}
-	return api.Size(len(source.Base64))
 }
 
 // Limits returns the limits that apply, with the defaults filled in.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
@@ -67,9 +68,9 @@ func (r *Runner) RunAt(ctx context.Context, request *api.Run, at Placement) (api
 	case errors.Is(err, queue.ErrFull):
 		return api.Result{}, queue.Refusal(err)
 	case errors.Is(err, queue.ErrTooLarge):
-		return api.Result{}, invalid("limits.cpus", "%v", err)
+		return api.Result{}, refuse.Invalid("limits.cpus", "%v", err)
 	case errors.Is(err, queue.ErrMemory):
-		return api.Result{}, invalid("limits.memory_bytes", "with the copies of inline and writable files, %v", err)
+		return api.Result{}, refuse.Invalid("limits.memory_bytes", "with the copies of inline and writable files, %v", err)
 	case ctx.Err() != nil:
 		return job.unfinished(ctx, err).Result, nil
 	default:

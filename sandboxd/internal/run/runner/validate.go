@@ -1,7 +1,7 @@
 package runner
 
 import (
-	"fmt"
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -10,71 +10,89 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate/boxapi"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
 // validate checks all of a run that does not depend on the daemon's state.
 // Maps are walked in order, so that one request always gets the same error.
 func validate(run *api.Run) *api.Error {
-	if err := CheckCommand(run.Argv, run.Env); err != nil {
-		return err
-	}
+	refusal := CheckCommand(run.Argv, run.Env)
 	if !run.Stdin.IsZero() {
-		if problem := sourceProblem(run.Stdin); problem != "" {
-			return invalid("stdin", "%s", problem)
-		}
-		if run.Stdin.Executable || run.Stdin.Writable {
-			return invalid("stdin", "executable and writable apply to files only")
-		}
+		refusal = cmp.Or(refusal, CheckInput("stdin", run.Stdin))
 	}
-	if err := CheckFiles("files", run.Files); err != nil {
-		return err
-	}
-	if err := checkCollect(run.Collect); err != nil {
-		return err
-	}
-	return CheckScheduling(run.Tenant, run.Priority)
+	return cmp.Or(refusal, CheckFiles("files", run.Files), checkCollect(run.Collect), CheckScheduling(run.Tenant, run.Priority))
 }
 
 // CheckCommand checks a program's arguments and variables.
 func CheckCommand(argv []string, env map[string]string) *api.Error {
 	switch {
 	case len(argv) == 0:
-		return invalid("argv", "must name a program")
+		return refuse.Invalid("argv", "must name a program")
 	case argv[0] == "":
-		return invalid("argv[0]", "must not be empty")
-	case len(argv) > api.MaxArgs:
-		return invalid("argv", "has %d arguments; the most is %d", len(argv), api.MaxArgs)
+		return refuse.Invalid("argv[0]", "must not be empty")
 	}
-	var total api.Size
-	for i, arg := range argv {
-		if strings.ContainsRune(arg, 0) {
-			return invalid(indexed("argv", i), "must not contain a NUL byte")
-		}
+	return cmp.Or(checkArgs("argv", argv, api.MaxArgs, api.MaxArgBytes), CheckEnv(env, ArgBytes(argv...)))
+}
+
+// CheckArgs checks arguments that are added to a language's command. They get a quarter
+// of a command's bounds, which leaves room for another list and for the command itself.
+func CheckArgs(field string, args []string) *api.Error {
+	return checkArgs(field, args, api.MaxArgs/4, api.MaxArgBytes/4)
+}
+
+func checkArgs(field string, args []string, maxCount int, maxBytes api.Size) *api.Error {
+	if len(args) > maxCount {
+		return refuse.Invalid(field, "has %d arguments; the most is %d", len(args), maxCount)
+	}
+	if total := ArgBytes(args...); total > maxBytes {
+		return refuse.TooLarge(field, "has %d bytes; the most is %d", total, maxBytes)
+	}
+	return CheckStrings(field, args)
+}
+
+// ArgBytes is the room that strings take in a new process, each with its final NUL.
+func ArgBytes(args ...string) (total api.Size) {
+	for _, arg := range args {
 		total += api.Size(len(arg) + 1)
 	}
-	if total > api.MaxArgBytes {
-		return tooLarge("argv", "has %d bytes; the most is %d", total, api.MaxArgBytes)
+	return total
+}
+
+// CheckStrings is CheckString for each element of a list.
+func CheckStrings(field string, list []string) *api.Error {
+	for i, text := range list {
+		if refusal := CheckString(field, text); refusal != nil {
+			return refuse.Move(refuse.Index(field, i), refusal)
+		}
 	}
-	return CheckEnv(env, total)
+	return nil
+}
+
+// CheckString refuses text that the kernel would cut short.
+func CheckString(field, text string) *api.Error {
+	if strings.ContainsRune(text, 0) {
+		return refuse.Invalid(field, "must not contain a NUL byte")
+	}
+	return nil
 }
 
 // CheckEnv checks variables that go with arguments of total bytes.
 func CheckEnv(env map[string]string, total api.Size) *api.Error {
 	if len(env) > api.MaxArgs {
-		return invalid("env", "has %d variables; the most is %d", len(env), api.MaxArgs)
+		return refuse.Invalid("env", "has %d variables; the most is %d", len(env), api.MaxArgs)
 	}
 	for _, name := range sortedKeys(env) {
 		switch {
 		case name == "" || strings.ContainsAny(name, "=\x00"):
-			return invalid(keyed("env", name), "a name must not be empty or contain '=' or a NUL byte")
+			return refuse.Invalid(refuse.Key("env", name), "a name must not be empty or contain '=' or a NUL byte")
 		case strings.ContainsRune(env[name], 0):
-			return invalid(keyed("env", name), "must not contain a NUL byte")
+			return refuse.Invalid(refuse.Key("env", name), "must not contain a NUL byte")
 		}
 		total += api.Size(len(name) + len(env[name]) + 2)
 	}
 	if total > api.MaxArgBytes {
-		return tooLarge("env", "has %d bytes together with argv; the most is %d", total, api.MaxArgBytes)
+		return refuse.TooLarge("env", "has %d bytes together with argv; the most is %d", total, api.MaxArgBytes)
 	}
 	return nil
 }
@@ -83,21 +101,18 @@ func CheckEnv(env map[string]string, total api.Size) *api.Error {
 // name places below field.
 func CheckFiles(field string, files map[string]api.Source) *api.Error {
 	if len(files) > api.MaxFiles {
-		return invalid(field, "has %d files; the most is %d", len(files), api.MaxFiles)
+		return refuse.Invalid(field, "has %d files; the most is %d", len(files), api.MaxFiles)
 	}
 	for _, name := range sortedKeys(files) {
-		if problem := nameProblem(name); problem != "" {
-			return invalid(keyed(field, name), "%s", problem)
-		}
-		if problem := sourceProblem(files[name]); problem != "" {
-			return invalid(keyed(field, name), "%s", problem)
+		if refusal := cmp.Or(CheckName(field, name), CheckSource(field, files[name])); refusal != nil {
+			return refuse.Move(refuse.Key(field, name), refusal)
 		}
 		for i := range len(name) {
 			if name[i] != '/' {
 				continue
 			}
 			if _, clash := files[name[:i]]; clash {
-				return invalid(keyed(field, name), "needs %.80q to be a directory, but that is given as a file", name[:i])
+				return refuse.Invalid(refuse.Key(field, name), "needs %.80q to be a directory, but that is given as a file", name[:i])
 			}
 		}
 	}
@@ -106,15 +121,15 @@ func CheckFiles(field string, files map[string]api.Source) *api.Error {
 
 func checkCollect(names []string) *api.Error {
 	if len(names) > api.MaxFiles {
-		return invalid("collect", "has %d names; the most is %d", len(names), api.MaxFiles)
+		return refuse.Invalid("collect", "has %d names; the most is %d", len(names), api.MaxFiles)
 	}
 	seen := make(map[string]bool, len(names))
 	for i, name := range names {
-		if problem := nameProblem(name); problem != "" {
-			return invalid(indexed("collect", i), "%s", problem)
+		if refusal := CheckName(refuse.Index("collect", i), name); refusal != nil {
+			return refusal
 		}
 		if seen[name] {
-			return invalid(indexed("collect", i), "%.80q is listed twice", name)
+			return refuse.Invalid(refuse.Index("collect", i), "%.80q is listed twice", name)
 		}
 		seen[name] = true
 	}
@@ -125,31 +140,40 @@ func checkCollect(names []string) *api.Error {
 func CheckScheduling(tenant string, priority api.Priority) *api.Error {
 	switch {
 	case len(tenant) > api.MaxTenantBytes:
-		return invalid("tenant", "has %d bytes; the most is %d", len(tenant), api.MaxTenantBytes)
+		return refuse.Invalid("tenant", "has %d bytes; the most is %d", len(tenant), api.MaxTenantBytes)
 	case !utf8.ValidString(tenant) || strings.ContainsFunc(tenant, func(r rune) bool { return !unicode.IsPrint(r) }):
-		return invalid("tenant", "must consist of printable characters")
+		return refuse.Invalid("tenant", "must consist of printable characters")
 	case priority != "" && priority != api.PriorityLive && priority != api.PriorityBatch:
-		return invalid("priority", "must be %q or %q, not %.80q", api.PriorityLive, api.PriorityBatch, priority)
+		return refuse.Invalid("priority", "must be %q or %q, not %.80q", api.PriorityLive, api.PriorityBatch, priority)
 	}
 	return nil
 }
 
-// nameProblem says what is wrong with a name in the box, if anything.
-func nameProblem(name string) string {
+// CheckName checks the name of a file in a box.
+func CheckName(field, name string) *api.Error {
 	if len(name) > api.MaxNameBytes {
-		return fmt.Sprintf("the name has %d bytes; the most is %d", len(name), api.MaxNameBytes)
+		return refuse.Invalid(field, "the name has %d bytes; the most is %d", len(name), api.MaxNameBytes)
 	}
 	if parts := strings.Count(name, "/") + 1; parts > api.MaxNameDepth {
-		return fmt.Sprintf("the name has %d parts; the most is %d", parts, api.MaxNameDepth)
+		return refuse.Invalid(field, "the name has %d parts; the most is %d", parts, api.MaxNameDepth)
 	}
 	if err := boxapi.CheckName(name); err != nil {
-		return err.Error()
+		return refuse.Invalid(field, "%v", err)
 	}
-	return ""
+	return nil
 }
 
-// sourceProblem says what is wrong with the form of a source, if anything.
-func sourceProblem(source api.Source) string {
+// CheckInput is CheckSource for content that becomes a standard input.
+func CheckInput(field string, source api.Source) *api.Error {
+	refusal := CheckSource(field, source)
+	if refusal == nil && (source.Executable || source.Writable) {
+		return refuse.Invalid(field, "executable and writable apply to files only")
+	}
+	return refusal
+}
+
+// CheckSource checks the form of a file's content. It does not look in the store.
+func CheckSource(field string, source api.Source) *api.Error {
 	given := 0
 	for _, set := range [...]bool{source.Text != nil, source.Base64 != nil, source.ID != ""} {
 		if set {
@@ -158,11 +182,11 @@ func sourceProblem(source api.Source) string {
 	}
 	switch {
 	case given != 1:
-		return "needs exactly one of text, base64 and id"
+		return refuse.Invalid(field, "needs exactly one of text, base64 and id")
 	case source.ID != "" && !store.ValidID(source.ID):
-		return `an id is "sha256:" and 64 lower-case hexadecimal digits`
+		return refuse.Invalid(field, `an id is "sha256:" and 64 lower-case hexadecimal digits`)
 	}
-	return ""
+	return nil
 }
 
 func sortedKeys[V any](m map[string]V) []string {
@@ -170,23 +194,6 @@ func sortedKeys[V any](m map[string]V) []string {
 		return nil
 	}
 	return slices.Sorted(maps.Keys(m))
-}
-
-func indexed(field string, i int) string { return fmt.Sprintf("%s[%d]", field, i) }
-
-// keyed quotes and cuts key, which the client chose.
-func keyed(field, key string) string { return fmt.Sprintf("%s[%.80q]", field, key) }
-
-func invalid(field, format string, args ...any) *api.Error {
-	return refusal(api.CodeInvalidRequest, field, format, args...)
-}
-
-func tooLarge(field, format string, args ...any) *api.Error {
-	return refusal(api.CodeTooLarge, field, format, args...)
-}
-
-func refusal(code api.ErrorCode, field, format string, args ...any) *api.Error {
-	return &api.Error{Code: code, Field: field, Message: field + ": " + fmt.Sprintf(format, args...)}
 }
 
 // Overlap reports whether one box cannot have files of both names.

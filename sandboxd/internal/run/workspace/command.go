@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/container"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
@@ -60,7 +61,7 @@ func (w *workspace) environment(own map[string]string) map[string]string {
 // checkCommand takes all the variables, since they count together.
 func checkCommand(command *api.Command, env map[string]string) *api.Error {
 	if command.Timeout < 0 {
-		return invalid("timeout_ms", "must not be negative")
+		return refuse.Invalid("timeout_ms", "must not be negative")
 	}
 	if len(command.Argv) == 0 && command.Terminal != nil {
 		return cmp.Or(runner.CheckEnv(env, 0), checkPath("dir", command.Dir))

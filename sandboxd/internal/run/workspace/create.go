@@ -8,6 +8,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/container"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
@@ -90,7 +91,7 @@ func (r *Registry) plan(w *workspace, settings config.Workspaces, parent *worksp
 		return plan, refusal
 	}
 	if spec.Root && !settings.AllowRoot {
-		return plan, &api.Error{Code: api.CodeForbidden, Field: "root", Message: "root: the operator has turned off workspaces.allow_root"}
+		return plan, refuse.Field(api.CodeForbidden, "root", "the operator has turned off workspaces.allow_root")
 	}
 	spec.Network = cmp.Or(spec.Network, api.NetworkLoopback)
 	if w.network, err = r.cfg.Networks(spec.Network); err != nil {

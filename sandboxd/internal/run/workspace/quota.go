@@ -5,6 +5,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // account is whose quota a workspace takes. A named tenant is one account whoever
@@ -47,16 +48,16 @@ type quota struct {
 func (q *quota) check(who account, memory api.Size, most config.Workspaces) error {
 	switch own := q.tenants[who]; {
 	case most.MaxCount == 0:
-		return refuse(api.CodeForbidden, "the operator has turned workspaces off: workspaces.max_count is 0")
+		return refuse.Request(api.CodeForbidden, "the operator has turned workspaces off: workspaces.max_count is 0")
 	case own.count >= most.MaxTenantCount:
-		return refuse(api.CodeQuotaExceeded, "%v has %d workspaces, and workspaces.max_tenant_count is %d", who, own.count, most.MaxTenantCount)
+		return refuse.Request(api.CodeQuotaExceeded, "%v has %d workspaces, and workspaces.max_tenant_count is %d", who, own.count, most.MaxTenantCount)
 	case most.TenantMemory > 0 && memory > most.TenantMemory-own.memory:
-		return refuse(api.CodeQuotaExceeded, "the workspaces of %v have %v of memory; %v more would pass workspaces.tenant_memory of %v",
+		return refuse.Request(api.CodeQuotaExceeded, "the workspaces of %v have %v of memory; %v more would pass workspaces.tenant_memory of %v",
 			who, own.memory, memory, most.TenantMemory)
 	case q.total.count >= most.MaxCount:
-		return refuse(api.CodeQuotaExceeded, "the host has %d workspaces, and workspaces.max_count is %d", q.total.count, most.MaxCount)
+		return refuse.Request(api.CodeQuotaExceeded, "the host has %d workspaces, and workspaces.max_count is %d", q.total.count, most.MaxCount)
 	case memory > most.Memory-q.total.memory:
-		return refuse(api.CodeQuotaExceeded, "the host's workspaces have %v of memory; %v more would pass workspaces.memory of %v",
+		return refuse.Request(api.CodeQuotaExceeded, "the host's workspaces have %v of memory; %v more would pass workspaces.memory of %v",
 			q.total.memory, memory, most.Memory)
 	}
 	return nil

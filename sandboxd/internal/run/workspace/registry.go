@@ -25,6 +25,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
@@ -137,7 +138,7 @@ func (r *Registry) find(caller uint32, id string) (*workspace, error) {
 	}
 	w := r.byID[id]
 	if w == nil || !w.admits(caller) {
-		return nil, refuse(api.CodeNotFound, "there is no workspace %.40q", id)
+		return nil, refuse.Request(api.CodeNotFound, "there is no workspace %.40q", id)
 	}
 	return w, nil
 }
@@ -168,20 +169,12 @@ func (r *Registry) logger(w *workspace) *slog.Logger {
 
 func newID() string { return strings.ToLower(rand.Text()[:idLength]) }
 
-func refuse(code api.ErrorCode, format string, args ...any) *api.Error {
-	return &api.Error{Code: code, Message: fmt.Sprintf(format, args...)}
-}
-
-func invalid(field, format string, args ...any) *api.Error {
-	return &api.Error{Code: api.CodeInvalidRequest, Field: field, Message: field + ": " + fmt.Sprintf(format, args...)}
-}
-
 // ended refuses a request that was overtaken by the end of its workspace, or of its own context.
 func ended(why error) error {
 	if why == errDeleted || why == errLifetime || why == errIdle {
-		return refuse(api.CodeNotFound, "%v", why)
+		return refuse.Request(api.CodeNotFound, "%v", why)
 	}
-	return refuse(api.CodeUnavailable, "%v", why)
+	return refuse.Request(api.CodeUnavailable, "%v", why)
 }
 
 // either returns a context that ends with the first of two, and for its cause.

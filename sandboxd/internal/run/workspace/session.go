@@ -3,11 +3,12 @@ package workspace
 import (
 	"context"
 	"io"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
 // Session is one client's command or copy. While it is open, its workspace is not idle.
@@ -25,7 +26,7 @@ func (r *Registry) Attach(caller uint32, id string) (*Session, error) {
 		return nil, err
 	}
 	if w.sessions >= api.MaxWorkspaceCommands {
-		return nil, refuse(api.CodeQueueFull, "the workspace already has %d commands and copies under way", w.sessions)
+		return nil, refuse.Request(api.CodeQueueFull, "the workspace already has %d commands and copies under way", w.sessions)
 	}
 	w.sessions++
 	return &Session{registry: r, w: w}, nil
@@ -58,7 +59,7 @@ func (s *Session) Unpack(ctx context.Context, path string, r io.Reader) error {
 
 func (s *Session) copy(ctx context.Context, path string, do func(context.Context) error) error {
 	if path == "" {
-		return invalid("path", "must name a file or a directory in the workspace")
+		return refuse.Invalid("path", "must name a file or a directory in the workspace")
 	}
 	if refusal := checkPath("path", path); refusal != nil {
 		return refusal
@@ -82,11 +83,8 @@ func (s *Session) overtaken(err error) error {
 
 // checkPath checks the form alone: a path is only ever resolved inside the workspace.
 func checkPath(field, path string) *api.Error {
-	switch {
-	case len(path) >= unix.PathMax:
-		return invalid(field, "has %d bytes; the most is %d", len(path), unix.PathMax-1)
-	case strings.ContainsRune(path, 0):
-		return invalid(field, "must not contain a NUL byte")
+	if len(path) >= unix.PathMax {
+		return refuse.Invalid(field, "has %d bytes; the most is %d", len(path), unix.PathMax-1)
 	}
-	return nil
+	return runner.CheckString(field, path)
 }

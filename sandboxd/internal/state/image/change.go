@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // Import unpacks an uncompressed tar archive and points the tags at it. An image
@@ -22,7 +23,7 @@ func (s *Store) Import(ctx context.Context, archive io.Reader, tags ...string) (
 	}
 	img, err := s.importTree(ctx, archive, tags)
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		err = refuse(api.CodeDiskFull, "the disk that holds the images has no room for this one")
+		err = refuse.Request(api.CodeDiskFull, "the disk that holds the images has no room for this one")
 	}
 	return img, err
 }
@@ -95,7 +96,7 @@ func (s *Store) Tag(ref, tag string) (api.Image, error) {
 func checkTags(tags ...string) error {
 	for _, tag := range tags {
 		if err := api.CheckImageTag(tag); err != nil {
-			return &api.Error{Code: api.CodeInvalidRequest, Field: "tag", Message: "tag: " + err.Error()}
+			return refuse.Invalid("tag", "%v", err)
 		}
 	}
 	return checkTagCount(tags)
@@ -103,7 +104,7 @@ func checkTags(tags ...string) error {
 
 func checkTagCount(tags []string) error {
 	if len(tags) > api.MaxImageTags {
-		return refuse(api.CodeTooLarge, "an image can have at most %d tags", api.MaxImageTags)
+		return refuse.Request(api.CodeTooLarge, "an image can have at most %d tags", api.MaxImageTags)
 	}
 	return nil
 }
@@ -155,7 +156,7 @@ func (s *Store) Remove(ref string, force bool) error {
 
 // unlist takes an image out of the index, if it may go. It needs changing.
 func (s *Store) unlist(digest api.ImageDigest, force bool) error {
-	busy := refuse(api.CodeInUse, "the image %s is in use by running or queued work, or by an export; try again when that has ended", digest)
+	busy := refuse.Request(api.CodeInUse, "the image %s is in use by running or queued work, or by an export; try again when that has ended", digest)
 	s.mu.Lock()
 	u := s.useOf(digest)
 	held, taken := u.held, u.taken
@@ -169,7 +170,7 @@ func (s *Store) unlist(digest api.ImageDigest, force bool) error {
 			return fmt.Errorf("count the records that need %s: %w", digest, err)
 		}
 		if records > 0 {
-			return refuse(api.CodeInUse,
+			return refuse.Request(api.CodeInUse,
 				"the image %s is needed to replay retained records (%d); force its removal to give that up", digest, records)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/rootfs"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 const (
@@ -64,9 +65,9 @@ func cleanPath(name string) (string, error) {
 		case part == "..":
 			return "", badEntry(name, `has ".." in its path`)
 		case len(part) > maxNameBytes:
-			return "", refuse(api.CodeTooLarge, "the archive's entry %.200q has a name of more than %d bytes", name, maxNameBytes)
+			return "", refuse.Request(api.CodeTooLarge, "the archive's entry %.200q has a name of more than %d bytes", name, maxNameBytes)
 		case len(parts) == maxDepth:
-			return "", refuse(api.CodeTooLarge, "the archive's entry %.200q is more than %d levels deep", name, maxDepth)
+			return "", refuse.Request(api.CodeTooLarge, "the archive's entry %.200q is more than %d levels deep", name, maxDepth)
 		}
 		parts = append(parts, part)
 	}
@@ -75,7 +76,7 @@ func cleanPath(name string) (string, error) {
 	}
 	clean := strings.Join(parts, "/")
 	if len(clean) > maxPathBytes {
-		return "", refuse(api.CodeTooLarge, "the archive's entry %.200q has a path of more than %d bytes", name, maxPathBytes)
+		return "", refuse.Request(api.CodeTooLarge, "the archive's entry %.200q has a path of more than %d bytes", name, maxPathBytes)
 	}
 	return clean, nil
 }
@@ -87,7 +88,7 @@ func covered(path string) bool {
 }
 
 func badEntry(name, format string, args ...any) error {
-	return refuse(api.CodeInvalidRequest, "the archive's entry %.200q %s", name, fmt.Sprintf(format, args...))
+	return refuse.Request(api.CodeInvalidRequest, "the archive's entry %.200q %s", name, fmt.Sprintf(format, args...))
 }
 
 // digestOf hashes the entries in the order of paths. Records hold these digests for

@@ -27,6 +27,7 @@ import (
 	"sync"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 const digestPrefix = "sha256:"
@@ -110,7 +111,7 @@ func (s *Store) resolve(ref string) (api.Image, error) {
 		}
 		if len(prefix) >= api.MinImagePrefix && strings.HasPrefix(digits(img.Digest), prefix) {
 			if found.Digest != "" {
-				return api.Image{}, refuse(api.CodeInvalidRequest, "%s is the start of both %s and %s", ref, found.Digest, img.Digest)
+				return api.Image{}, refuse.Request(api.CodeInvalidRequest, "%s is the start of both %s and %s", ref, found.Digest, img.Digest)
 			}
 			found = img
 		}
@@ -119,9 +120,9 @@ func (s *Store) resolve(ref string) (api.Image, error) {
 		return found, nil
 	}
 	if err := api.CheckImageRef(ref); err != nil {
-		return found, refuse(api.CodeNotFound, "there is no such image: %v", err)
+		return found, refuse.Request(api.CodeNotFound, "there is no such image: %v", err)
 	}
-	return found, refuse(api.CodeNotFound, "there is no image %q", ref)
+	return found, refuse.Request(api.CodeNotFound, "there is no image %q", ref)
 }
 
 func (s *Store) treesDir() string { return filepath.Join(s.dir, "trees") }
@@ -147,8 +148,4 @@ func cloneAll(images []api.Image) []api.Image {
 		list[i] = clone(img)
 	}
 	return list
-}
-
-func refuse(code api.ErrorCode, format string, args ...any) error {
-	return &api.Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 const (
@@ -36,7 +37,7 @@ func (s *stream) Read(p []byte) (n int, err error) {
 		s.failure = s.ctx.Err()
 	}
 	if s.failure == nil && s.left < 0 {
-		s.failure = refuse(api.CodeTooLarge, "the archive's headers are too large for its entries")
+		s.failure = refuse.Request(api.CodeTooLarge, "the archive's headers are too large for its entries")
 	}
 	if s.failure != nil {
 		return 0, s.failure
@@ -47,7 +48,7 @@ func (s *stream) Read(p []byte) (n int, err error) {
 	case err == io.EOF && n > 0:
 		err = nil
 	case err == io.EOF:
-		err = refuse(api.CodeInvalidRequest, "the archive is cut short: it ends before its end marker")
+		err = refuse.Request(api.CodeInvalidRequest, "the archive is cut short: it ends before its end marker")
 	}
 	s.failure = err
 	return n, err
@@ -59,9 +60,9 @@ func (s *stream) explain(err error) error {
 	case s.failure != nil:
 		return s.failure
 	case errors.Is(err, tar.ErrHeader):
-		return refuse(api.CodeInvalidRequest, "the archive is damaged, or is not an uncompressed tar archive")
+		return refuse.Request(api.CodeInvalidRequest, "the archive is damaged, or is not an uncompressed tar archive")
 	}
-	return refuse(api.CodeInvalidRequest, "the archive is damaged: %v", err)
+	return refuse.Request(api.CodeInvalidRequest, "the archive is damaged: %v", err)
 }
 
 // finish reads on from the end marker, so that a sender who fails late is heard, and
@@ -70,7 +71,7 @@ func (s *stream) finish(buffer []byte) error {
 	for total := 0; ; {
 		n, err := s.from.Read(buffer)
 		if total += n; total > maxPadding || len(bytes.TrimLeft(buffer[:n], "\x00")) > 0 {
-			return refuse(api.CodeInvalidRequest, "the archive goes on after its end marker")
+			return refuse.Request(api.CodeInvalidRequest, "the archive goes on after its end marker")
 		}
 		if err == io.EOF {
 			return nil

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/rootfs"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // unpacker fills an empty directory. It knows every path in there, creates each only
@@ -48,7 +49,7 @@ func unpack(ctx context.Context, archive io.Reader, dir string, opts Options) (a
 		return api.Image{}, err
 	}
 	if len(u.entries) == 1 {
-		return api.Image{}, refuse(api.CodeInvalidRequest, "the archive holds nothing that a box would see")
+		return api.Image{}, refuse.Request(api.CodeInvalidRequest, "the archive holds nothing that a box would see")
 	}
 	for _, name := range rootfs.MountPoints() {
 		if err := root.Mkdir(name, 0o700); err != nil {
@@ -178,14 +179,14 @@ func (u *unpacker) fill(f *os.File, e *entry, content io.Reader) error {
 
 func (u *unpacker) count() error {
 	if u.seen++; u.seen > u.opts.MaxEntries {
-		return refuse(api.CodeTooLarge, "the archive has more than %d entries (images.max_entries)", u.opts.MaxEntries)
+		return refuse.Request(api.CodeTooLarge, "the archive has more than %d entries (images.max_entries)", u.opts.MaxEntries)
 	}
 	return nil
 }
 
 func (u *unpacker) charge(bytes int64) error {
 	if bytes > int64(u.opts.MaxSize)-u.charged {
-		return refuse(api.CodeTooLarge, "the archive unpacks to more than %v (images.max_size)", u.opts.MaxSize)
+		return refuse.Request(api.CodeTooLarge, "the archive unpacks to more than %v (images.max_size)", u.opts.MaxSize)
 	}
 	u.charged += bytes
 	return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // Pins keeps all that one piece of work needs from being deleted, at the cost of
@@ -78,9 +79,9 @@ func (s *Store) isPinned(e *entry) bool {
 func FieldError(field string, id api.FileID, err error) error {
 	switch {
 	case errors.Is(err, ErrInvalidID):
-		return &api.Error{Code: api.CodeInvalidRequest, Field: field, Message: fmt.Sprintf("%s: %v", field, ErrInvalidID)}
+		return refuse.Invalid(field, "%v", ErrInvalidID)
 	case errors.Is(err, ErrNotFound):
-		return &api.Error{Code: api.CodeNotFound, Field: field + ".id", Message: fmt.Sprintf("%s.id: %s is not in the store", field, id)}
+		return refuse.Field(api.CodeNotFound, field+".id", "%s is not in the store", id)
 	}
 	return fmt.Errorf("%s: %w", field, err)
 }
