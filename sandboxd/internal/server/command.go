@@ -7,7 +7,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/clip"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
 
@@ -54,7 +54,7 @@ func checkTransport(command *api.Command, upgraded bool) error {
 
 // captureCommand runs a command to its end, and keeps the start of its output.
 func captureCommand(ctx context.Context, session *workspace.Session, command *api.Command) (*api.CommandResult, error) {
-	var stdout, stderr runner.Head
+	stdout, stderr := clip.Buffer{HeadBytes: api.InlineOutputBytes}, clip.Buffer{HeadBytes: api.InlineOutputBytes}
 	process, err := session.Start(command, &stdout, &stderr)
 	if err != nil {
 		return nil, err
@@ -67,6 +67,6 @@ func captureCommand(ctx context.Context, session *workspace.Session, command *ap
 		_ = process.Stdin().Close()
 	}()
 	result := process.Wait(ctx)
-	result.Stdout, result.Stderr = new(stdout.Output()), new(stderr.Output())
+	result.Stdout, result.Stderr = new(stdout.Output(api.InlineOutputBytes)), new(stderr.Output(api.InlineOutputBytes))
 	return &result, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/clip"
 )
 
 // attempt is the state of one run of a test, over all its passes.
@@ -23,7 +24,7 @@ type attempt struct {
 
 	// last is the solution's run in the latest pass, and usage the most of any.
 	last           api.Result
-	stdout, stderr *excerpt
+	stdout, stderr *clip.Buffer
 	usage          api.Usage
 	transcript     *transcript
 	// nearMiss says that the solution ended by itself, within the margin over its CPU limit.
@@ -139,7 +140,7 @@ func (a *attempt) result(r ruling) api.TestResult {
 		result.ExitCode, result.Signal = a.last.ExitCode, a.last.Signal
 	}
 	if r.verdict != api.VerdictAccepted {
-		result.Stdout, result.Stderr = a.stdout.shown(), a.stderr.shown()
+		result.Stdout, result.Stderr = shown(a.stdout), shown(a.stderr)
 	}
 	if a.transcript != nil {
 		result.Transcript = a.transcript.result()

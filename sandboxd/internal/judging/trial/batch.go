@@ -46,7 +46,7 @@ func (a *attempt) runSolution(ctx context.Context, extra api.Size) (runner.Outco
 	} else {
 		l.addFile(problem.InputFile, a.input)
 	}
-	a.stdout = &excerpt{}
+	a.stdout = newExcerpt()
 	output := &outputFile{name: problem.OutputFile, limit: a.limits.Output, content: a.newSpool()}
 	if output.name == "" {
 		// A right output may have more digits or spaces than the answer.

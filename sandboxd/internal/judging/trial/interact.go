@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/clip"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/pipeline"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
@@ -167,7 +168,7 @@ func (a *attempt) links() []pipeline.Link {
 	}
 	if size := a.cfg.Problem.Interactor.Transcript; size > 0 && !a.test.Hidden {
 		if a.transcript == nil {
-			a.transcript = &transcript{room: int(size)}
+			a.transcript = &transcript{text: clip.Buffer{HeadBytes: size}}
 		}
 		links[0].Tap = speaker{a.transcript, api.SpeakerSolution}
 		links[1].Tap = speaker{a.transcript, api.SpeakerInteractor}

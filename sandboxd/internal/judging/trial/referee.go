@@ -15,6 +15,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/clip"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
@@ -64,7 +65,7 @@ type hearing struct {
 	*referee
 	launch
 	worth          float64
-	stdout, stderr excerpt
+	stdout, stderr *clip.Buffer
 	// feedback is what a Kattis referee left.
 	feedback feedback
 }
@@ -80,12 +81,12 @@ func (a *attempt) hear(r *referee) *hearing {
 	default:
 		args = []string{inBox(inputName), inBox(answerName), inBox(outputName)}
 	}
-	h := &hearing{referee: r, launch: launch{runs: a.cfg.Runner}, worth: a.worth}
+	h := &hearing{referee: r, launch: launch{runs: a.cfg.Runner}, worth: a.worth, stdout: newExcerpt(), stderr: newExcerpt()}
 	var refusal *api.Error
 	if h.run, refusal = r.program.Run(r.asked, false, slices.Concat(args, r.source.Args, a.test.CheckerArgs), []string{testDir}); refusal != nil {
 		h.err = refusal
 	}
-	h.at = runner.Placement{CPUs: a.cpus, User: r.user, Stderr: &h.stderr}
+	h.at = runner.Placement{CPUs: a.cpus, User: r.user, Stderr: h.stderr}
 	h.addFile(inputName, a.input)
 	h.addFile(answerName, data{source: a.test.Answer})
 	if r.kind == api.CheckerKattis {
@@ -98,7 +99,7 @@ func (a *attempt) hear(r *referee) *hearing {
 func (a *attempt) runChecker(ctx context.Context, output *spool) (ruling, error) {
 	h := a.hear(a.checker)
 	defer h.close()
-	h.at.Stdout = &h.stdout
+	h.at.Stdout = h.stdout
 	if h.kind == api.CheckerKattis {
 		h.setStdin(data{spool: output})
 	} else {

@@ -30,7 +30,7 @@ func (t *Trial) solutionRun(test *api.Test) (api.Run, *api.Error) {
 func (a *attempt) launchSolution() *launch {
 	run, refusal := a.solutionRun(a.test)
 	run.Limits.CPU, run.Limits.Wall = a.extended.CPU, a.extended.Wall
-	a.last, a.stdout, a.stderr = api.Result{}, nil, &excerpt{}
+	a.last, a.stdout, a.stderr = api.Result{}, nil, newExcerpt()
 	l := &launch{runs: a.cfg.Runner, run: run, at: runner.Placement{CPUs: a.cpus, User: a.cfg.SolutionUser, Stderr: a.stderr}}
 	if refusal != nil {
 		l.err = refusal
@@ -43,7 +43,7 @@ func (a *attempt) launchSolution() *launch {
 
 // record notes how the solution's run went.
 func (a *attempt) record(result api.Result) {
-	result.Stderr = a.stderr.output()
+	result.Stderr = api.Output{Text: new(a.stderr.String()), Size: a.stderr.Size}
 	a.cfg.Solution.Explain(&result)
 	if a.cfg.Problem.Rerun != nil {
 		// In an interaction, real time is not all the solution's own.

@@ -5,7 +5,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
-	"strings"
 	"testing"
 )
 
@@ -52,19 +51,5 @@ func TestClearScratchRemovesLeftovers(t *testing.T) {
 	}
 	if left, err := os.ReadDir(s.dir); err != nil || len(left) != 0 {
 		t.Errorf("left %v (%v)", left, err)
-	}
-}
-
-func TestExcerptKeepsBothEnds(t *testing.T) {
-	for size := 0; size < 20*excerptBytes; size += excerptBytes/2 + 1 {
-		var e excerpt
-		all := string(writeInPieces(t, &e, size))
-		head, tail, cut := strings.Cut(e.String(), "\n...\n")
-		switch {
-		case !cut && head != all, !strings.HasPrefix(all, head), !strings.HasSuffix(all, tail):
-			t.Errorf("the excerpt of %d bytes is not a part of them", size)
-		case cut && min(len(head), len(tail)) < excerptBytes, len(head)+len(tail) > 3*excerptBytes:
-			t.Errorf("the excerpt of %d bytes has %d and %d", size, len(head), len(tail))
-		}
 	}
 }

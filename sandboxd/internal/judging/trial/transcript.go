@@ -5,19 +5,20 @@ import (
 	"sync"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/clip"
 )
 
 // transcript records the start of an interaction, over all of its passes.
 type transcript struct {
-	mu        sync.Mutex
-	room      int
-	turns     []turn
-	truncated bool
+	mu    sync.Mutex
+	text  clip.Buffer
+	turns []turn
 }
 
+// turn is a stretch of the text that one side wrote.
 type turn struct {
-	from api.Speaker
-	said []byte
+	from       api.Speaker
+	start, end int
 }
 
 // speaker is the tap on one side's pipe.
@@ -29,27 +30,24 @@ type speaker struct {
 func (s speaker) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	n := min(len(p), s.room)
-	s.room -= n
-	s.truncated = s.truncated || n < len(p)
-	if n > 0 {
-		if len(s.turns) == 0 || s.turns[len(s.turns)-1].from != s.name {
-			s.turns = append(s.turns, turn{from: s.name})
-		}
-		last := &s.turns[len(s.turns)-1]
-		last.said = append(last.said, p[:n]...)
+	start := len(s.text.Head())
+	n, err := s.text.Write(p)
+	if end, last := len(s.text.Head()), len(s.turns)-1; last >= 0 && s.turns[last].from == s.name {
+		s.turns[last].end = end
+	} else if end > start {
+		s.turns = append(s.turns, turn{s.name, start, end})
 	}
-	return len(p), nil
+	return n, err
 }
 
 func (t *transcript) result() *api.Transcript {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	out := &api.Transcript{Entries: make([]api.TranscriptEntry, len(t.turns)), Truncated: t.truncated}
+	out := &api.Transcript{Entries: make([]api.TranscriptEntry, len(t.turns)), Truncated: t.text.Size > t.text.HeadBytes}
 	for i, turn := range t.turns {
-		text := string(turn.said)
-		if t.truncated && i == len(t.turns)-1 {
-			text = trimPartialRune(text)
+		text := string(t.text.Head()[turn.start:turn.end])
+		if out.Truncated && i == len(t.turns)-1 {
+			text = clip.TrimPartialRune(text)
 		}
 		out.Entries[i] = api.TranscriptEntry{From: turn.from, Text: strings.ToValidUTF8(text, "\uFFFD")}
 	}

@@ -11,10 +11,11 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/clip"
 )
 
-// maxComplaintBytes bounds what is kept of a copier's standard error.
-const maxComplaintBytes = 16 << 10
+// maxStderrBytes bounds what is kept of a copier's standard error.
+const maxStderrBytes = 16 << 10
 
 // Pack writes a tar archive of a path, which is taken from api.WorkspaceDir if it is relative.
 func (c *Container) Pack(ctx context.Context, path string, w io.Writer) error {
@@ -33,8 +34,8 @@ func (c *Container) copy(ctx context.Context, order rune, name string, r io.Read
 	name = api.WorkspacePath(name)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	var complaint boundedText
-	p, err := c.start(Command{Dir: "/", Stdout: watchedWriter{w, cancel}, Stderr: &complaint})
+	stderr := clip.Buffer{HeadBytes: maxStderrBytes}
+	p, err := c.start(Command{Dir: "/", Stdout: watchedWriter{w, cancel}, Stderr: &stderr})
 	if err != nil {
 		return err
 	}
@@ -51,30 +52,23 @@ func (c *Container) copy(ctx context.Context, order rune, name string, r io.Read
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return copyError(result, complaint)
+	return copyError(result, stderr.Head())
 }
 
-func copyError(result api.CommandResult, complaint []byte) error {
+func copyError(result api.CommandResult, stderr []byte) error {
 	var refusal api.Error
 	switch {
 	case result.Status == api.StatusOK:
 		return nil
-	case json.Unmarshal(complaint, &refusal) == nil && refusal.Code != "":
+	case json.Unmarshal(stderr, &refusal) == nil && refusal.Code != "":
 		return refuse.Request(refusal.Code, "%s", refusal.Message)
 	case result.Status == api.StatusMemoryLimit:
 		return refuse.Request(api.CodeDiskFull, "the copy was %s", result.Message)
-	case strings.Contains(string(complaint), "Resource temporarily unavailable"):
+	case strings.Contains(string(stderr), "Resource temporarily unavailable"):
 		// This is how the Go runtime ends when it cannot start a thread.
 		return refuse.Request(api.CodeQuotaExceeded, "the workspace is too near its limit of processes for a copy")
 	}
 	return refuse.Request(api.CodeInUse, "the copy did not finish: %s", result.Message)
-}
-
-type boundedText []byte
-
-func (b *boundedText) Write(p []byte) (int, error) {
-	*b = append(*b, p[:min(len(p), maxComplaintBytes-len(*b))]...)
-	return len(p), nil
 }
 
 // watchedWriter and watchedReader end the copy when the caller's side fails.

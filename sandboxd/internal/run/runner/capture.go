@@ -2,36 +2,31 @@ package runner
 
 import (
 	"fmt"
-	"unicode/utf8"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/clip"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
 // capture receives one output stream. It keeps the start in memory, and touches
 // the store only when the stream outgrows that.
 type capture struct {
+	clip.Buffer
 	store *store.Store
-	head  []byte
-	size  api.Size
 	spill *store.Writer
 }
 
+func newCapture(files *store.Store) *capture {
+	return &capture{Buffer: clip.Buffer{HeadBytes: api.InlineOutputBytes}, store: files}
+}
+
 func (c *capture) Write(p []byte) (int, error) {
-	if len(p) > c.room() {
+	if c.Size+api.Size(len(p)) > c.HeadBytes {
 		if err := c.writeToStore(p); err != nil {
 			return 0, fmt.Errorf("store the output: %w", err)
 		}
 	}
-	c.keep(p)
-	return len(p), nil
-}
-
-func (c *capture) room() int { return int(api.InlineOutputBytes) - len(c.head) }
-
-func (c *capture) keep(p []byte) {
-	c.head = append(c.head, p[:min(c.room(), len(p))]...)
-	c.size += api.Size(len(p))
+	return c.Buffer.Write(p)
 }
 
 func (c *capture) writeToStore(p []byte) error {
@@ -41,7 +36,7 @@ func (c *capture) writeToStore(p []byte) error {
 			return err
 		}
 		c.spill = spill
-		if _, err := spill.Write(c.head); err != nil {
+		if _, err := spill.Write(c.Head()); err != nil {
 			return err
 		}
 	}
@@ -52,17 +47,8 @@ func (c *capture) writeToStore(p []byte) error {
 // inline describes the stream without storing it. cut says that the output limit
 // cost it bytes.
 func (c *capture) inline(cut bool) api.Output {
-	overflowed := c.size > api.Size(len(c.head))
-	out := api.Output{Size: c.size, Truncated: cut || overflowed}
-	whole := c.head
-	if overflowed {
-		whole = trimPartialRune(whole)
-	}
-	if utf8.Valid(whole) {
-		out.Text = new(string(whole))
-	} else {
-		out.Base64 = c.head
-	}
+	out := c.Output(api.InlineOutputBytes)
+	out.Truncated = out.Truncated || cut
 	return out
 }
 
@@ -85,28 +71,4 @@ func (c *capture) discard() {
 		c.spill.Abort()
 		c.spill = nil
 	}
-}
-
-// Head receives an output stream of which only the start is kept.
-type Head struct{ c capture }
-
-func (h *Head) Write(p []byte) (int, error) {
-	h.c.keep(p)
-	return len(p), nil
-}
-
-// Output describes the stream so far.
-func (h *Head) Output() api.Output { return h.c.inline(false) }
-
-// trimPartialRune drops a last character that is valid as far as it goes.
-func trimPartialRune(b []byte) []byte {
-	for i := len(b) - 1; i >= 0 && i > len(b)-utf8.UTFMax; i-- {
-		if utf8.RuneStart(b[i]) {
-			if !utf8.FullRune(b[i:]) {
-				return b[:i]
-			}
-			break
-		}
-	}
-	return b
 }

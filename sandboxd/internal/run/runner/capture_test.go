@@ -33,7 +33,7 @@ func TestOutputIsInlineUpToTheCapAndStoredBeyond(t *testing.T) {
 		{"binary beyond the cap", fill + "\xff", inlineBytes, true},
 	} {
 		for _, chunk := range []int{1000, inlineBytes, 2 * inlineBytes} {
-			stream := &capture{store: s}
+			stream := newCapture(s)
 			for part := range slices.Chunk([]byte(c.stream), chunk) {
 				_, err := stream.Write(part)
 				must(t, err)
@@ -68,7 +68,7 @@ func TestOutputCutByTheLimitIsTruncated(t *testing.T) {
 }
 
 func TestAFailingStoreFailsTheWrite(t *testing.T) {
-	stream := &capture{store: newStore(t, 1)}
+	stream := newCapture(newStore(t, 1))
 	defer stream.discard()
 	if _, err := stream.Write(make([]byte, inlineBytes+1)); !errors.Is(err, store.ErrTooLarge) {
 		t.Fatalf("got %v", err)

@@ -94,14 +94,14 @@ func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 		at.Watch(box)
 	}
 
-	stdout, stderr := &capture{store: j.runner.Store}, &capture{store: j.runner.Store}
+	stdout, stderr := newCapture(j.runner.Store), newCapture(j.runner.Store)
 	defer stdout.discard()
 	defer stderr.discard()
 	reply, err := runUntilDecided(ctx, box, run, cmp.Or[io.Writer](at.Stdout, stdout), cmp.Or[io.Writer](at.Stderr, stderr))
 	ended()
 	ran := reply.Result
 	if at.HeadOnly {
-		stdout.size, stderr.size = api.Size(reply.Stdout.Size), api.Size(reply.Stderr.Size)
+		stdout.Size, stderr.Size = api.Size(reply.Stdout.Size), api.Size(reply.Stderr.Size)
 	}
 	if err == nil {
 		err = open.verify()

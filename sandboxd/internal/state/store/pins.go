@@ -74,13 +74,10 @@ func (s *Store) isPinned(e *entry) bool {
 	return e.pins > 0
 }
 
-// FieldError words err for the request field that names id. A missing file or a
-// malformed id becomes an *api.Error.
+// FieldError words err for the request field that names id. A missing file
+// becomes an *api.Error.
 func FieldError(field string, id api.FileID, err error) error {
-	switch {
-	case errors.Is(err, ErrInvalidID):
-		return refuse.Invalid(field, "%v", ErrInvalidID)
-	case errors.Is(err, ErrNotFound):
+	if errors.Is(err, ErrNotFound) {
 		return refuse.Field(api.CodeNotFound, field+".id", "%s is not in the store", id)
 	}
 	return fmt.Errorf("%s: %w", field, err)
