@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
 	"net/http"
 	"os"
@@ -15,15 +14,6 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
-
-func (s *Server) boxRoutes() {
-	s.route("/v1/boxes/{id}", methods{
-		http.MethodPut:    s.onBox(s.putBox),
-		http.MethodGet:    s.onBox(s.getBox),
-		http.MethodDelete: s.onBox(s.deleteBox),
-	})
-	s.route("/v1/boxes/{id}/runs", methods{http.MethodPost: s.onBox(s.postBoxRun)})
-}
 
 func (s *Server) onBox(handle func(http.ResponseWriter, *http.Request, protocol.NumberedBox) error) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
@@ -63,9 +53,7 @@ func (s *Server) deleteBox(w http.ResponseWriter, _ *http.Request, box protocol.
 	if err := s.cfg.Boxes.Cleanup(box); err != nil {
 		return err
 	}
-	s.extendWrite(w)
-	w.WriteHeader(http.StatusNoContent)
-	return nil
+	return s.replyEmpty(w)
 }
 
 func (s *Server) postBoxRun(w http.ResponseWriter, r *http.Request, box protocol.NumberedBox) error {
@@ -107,7 +95,7 @@ func (s *Server) runUpgraded(ctx context.Context, conn *net.UnixConn, count int,
 ) (*api.BoxResult, error) {
 	_ = conn.SetDeadline(time.Now().Add(s.stall))
 	keep := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })
-	_, _ = io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: "+api.BoxProtocol+"\r\n\r\n")
+	_ = switchProtocols(conn, api.BoxProtocol) // If it fails, so does the next read.
 	files, err := receiveFiles(conn, count)
 	defer func() {
 		for _, file := range files {

@@ -11,7 +11,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
 
-func (s *Server) postCommand(w http.ResponseWriter, r *http.Request, uid uint32) error {
+func (s *Server) postCommand(w http.ResponseWriter, r *http.Request) error {
 	held := claim{budget: &s.bodies}
 	defer held.release()
 	var command api.Command
@@ -23,7 +23,7 @@ func (s *Server) postCommand(w http.ResponseWriter, r *http.Request, uid uint32)
 		return err
 	}
 	var result *api.CommandResult
-	err := s.inWorkspace(r, uid, func(ctx context.Context, session *workspace.Session) (err error) {
+	err := s.inWorkspace(r, func(ctx context.Context, session *workspace.Session) (err error) {
 		if upgraded {
 			held.release() // A command can last for days, and what it keeps of the body is small.
 			return s.streamCommand(ctx, w, r, session, &command)

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
 	"net/http"
 	"slices"
@@ -74,17 +73,14 @@ type frameSender struct {
 	conn net.Conn
 }
 
-// open upgrades conn, and lets the frames go that have waited for that.
+// open upgrades conn, which may be nil, and releases the frames that have waited for that.
 func (f *frameSender) open(conn net.Conn) {
 	defer close(f.ready)
-	if conn != nil {
-		_, err := io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: "+api.CommandProtocol+"\r\n\r\n")
-		if err == nil {
-			f.conn = conn
-			return
-		}
+	if conn != nil && switchProtocols(conn, api.CommandProtocol) == nil {
+		f.conn = conn
+	} else {
+		f.hangUp(errHungUp)
 	}
-	f.hangUp(errHungUp)
 }
 
 func (f *frameSender) send(frame api.Frame) error {

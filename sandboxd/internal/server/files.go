@@ -16,11 +16,6 @@ import (
 // downloadChunk is how much a client must take within each stall time-out.
 const downloadChunk = 1 << 20
 
-func (s *Server) fileRoutes() {
-	s.route("/v1/files", methods{http.MethodPost: s.postFile})
-	s.route("/v1/files/{id}", methods{http.MethodGet: s.getFile, http.MethodDelete: s.deleteFile})
-}
-
 func (s *Server) postFile(w http.ResponseWriter, r *http.Request) error {
 	if api.Size(r.ContentLength) > s.cfg.MaxFile {
 		return s.storeRefusal(store.ErrTooLarge, "")
@@ -87,8 +82,7 @@ func (s *Server) deleteFile(w http.ResponseWriter, r *http.Request) error {
 	if err := s.removeFile(callerOf(r), id); err != nil {
 		return s.storeRefusal(err, id)
 	}
-	w.WriteHeader(http.StatusNoContent)
-	return nil
+	return s.replyEmpty(w)
 }
 
 // removeFile deletes the caller's own copy. If an admin has none, or callers are not
@@ -105,28 +99,6 @@ func (s *Server) removeFile(who caller, id api.FileID) error {
 	default:
 		return err
 	}
-}
-
-// claimOutputs gives the caller the files that its runs have stored. A result may be nil.
-func (s *Server) claimOutputs(who caller, results ...*api.Result) error {
-	var ids []api.FileID
-	for _, result := range results {
-		if result != nil {
-			ids = append(ids, result.Stdout.ID, result.Stderr.ID)
-			for _, file := range result.Files {
-				ids = append(ids, file.ID)
-			}
-		}
-	}
-	for _, id := range ids {
-		if id == "" {
-			continue
-		}
-		if err := s.cfg.Store.Claim(who.owner, id); err != nil {
-			return s.storeRefusal(err, id)
-		}
-	}
-	return nil
 }
 
 // storeRefusal puts the store's errors in the API's terms, and leaves others alone.

@@ -4,18 +4,10 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/url"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
-
-func (s *Server) imageRoutes() {
-	s.route("/v1/images", methods{http.MethodGet: s.listImages, http.MethodPost: s.forOperators(s.importImage)})
-	s.route("/v1/images/{ref}", methods{http.MethodGet: s.getImage, http.MethodDelete: s.forOperators(s.removeImage)})
-	s.route("/v1/images/{ref}/tags", methods{http.MethodPost: s.forOperators(s.tagImage)})
-	s.route("/v1/images/{ref}/export", methods{http.MethodGet: s.exportImage})
-}
 
 // forOperators refuses other callers before any of their request's body is read.
 func (s *Server) forOperators(handle handler) handler {
@@ -32,34 +24,18 @@ func (s *Server) forOperators(handle handler) handler {
 	}
 }
 
-func (s *Server) listImages(w http.ResponseWriter, r *http.Request) error {
-	if _, err := query(r); err != nil {
-		return err
-	}
-	return s.reply(w, http.StatusOK, api.ImageList{Images: s.cfg.Images.List()})
+func (s *Server) listImages(*http.Request) (api.ImageList, error) {
+	return api.ImageList{Images: s.cfg.Images.List()}, nil
 }
 
-func (s *Server) getImage(w http.ResponseWriter, r *http.Request) error {
-	if _, err := query(r); err != nil {
-		return err
-	}
-	img, err := s.cfg.Images.Get(r.PathValue("ref"))
-	if err != nil {
-		return err
-	}
-	return s.reply(w, http.StatusOK, img)
+func (s *Server) getImage(r *http.Request) (api.Image, error) {
+	return s.cfg.Images.Get(r.PathValue("ref"))
 }
 
 func (s *Server) importImage(w http.ResponseWriter, r *http.Request) error {
-	// Unlike other parameters, tag may repeat.
-	values, err := url.ParseQuery(r.URL.RawQuery)
+	values, err := query(r, "tag")
 	if err != nil {
-		return refuse.Request(api.CodeInvalidRequest, "the query string is malformed: %v", err)
-	}
-	for name := range values {
-		if name != "tag" {
-			return refuse.Invalid(memberName(name), "unknown query parameter")
-		}
+		return err
 	}
 	img, err := s.cfg.Images.Import(r.Context(), s.body(w, r), values["tag"]...)
 	if errors.Is(err, context.Canceled) {
@@ -71,32 +47,18 @@ func (s *Server) importImage(w http.ResponseWriter, r *http.Request) error {
 	return s.reply(w, http.StatusOK, img)
 }
 
-func (s *Server) tagImage(w http.ResponseWriter, r *http.Request) error {
-	if _, err := query(r); err != nil {
-		return err
-	}
-	held := claim{budget: &s.bodies}
-	defer held.release()
-	var body api.ImageTag
-	if err := s.readJSON(w, r, &body, &held); err != nil {
-		return err
-	}
+func (s *Server) tagImage(r *http.Request, body *api.ImageTag) (api.Image, error) {
 	img, err := s.cfg.Images.Tag(r.PathValue("ref"), body.Tag)
-	if err != nil {
-		return err
+	if err == nil {
+		s.logImage(r, "image tagged", img.Digest, "tag", body.Tag)
 	}
-	s.logImage(r, "image tagged", img.Digest, "tag", body.Tag)
-	return s.reply(w, http.StatusOK, img)
+	return img, err
 }
 
 func (s *Server) removeImage(w http.ResponseWriter, r *http.Request) error {
-	values, err := query(r, "force")
+	force, err := boolParameter(r, "force")
 	if err != nil {
 		return err
-	}
-	force := values.Get("force") == "true"
-	if values.Has("force") && !force && values.Get("force") != "false" {
-		return refuse.Invalid("force", "must be true or false")
 	}
 	img, err := s.cfg.Images.Get(r.PathValue("ref"))
 	if err != nil {
@@ -106,8 +68,7 @@ func (s *Server) removeImage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	s.logImage(r, "image removed", img.Digest, "forced", force)
-	w.WriteHeader(http.StatusNoContent)
-	return nil
+	return s.replyEmpty(w)
 }
 
 // logImage says who changed the images, since that decides what a contest is judged in.
@@ -116,9 +77,6 @@ func (s *Server) logImage(r *http.Request, what string, digest api.ImageDigest, 
 }
 
 func (s *Server) exportImage(w http.ResponseWriter, r *http.Request) error {
-	if _, err := query(r); err != nil {
-		return err
-	}
 	held, err := s.cfg.Images.Acquire(r.PathValue("ref"))
 	if err != nil {
 		return err

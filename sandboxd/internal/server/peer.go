@@ -88,7 +88,7 @@ type caller struct {
 	owner, viewer owner.ID
 }
 
-// callerOf returns who sent a request that dispatch has admitted.
+// callerOf returns what identify found out about the connection that a request came on.
 func callerOf(r *http.Request) caller { return r.Context().Value(callerKey{}).(caller) }
 
 // actingUID is for the checks that admit only an object's owner and root.
@@ -111,14 +111,6 @@ func (s *Server) identify(ctx context.Context, conn net.Conn) context.Context {
 	}
 	who := s.cfg.Access.caller(peer)
 	return context.WithValue(owner.With(ctx, who.owner), callerKey{}, who)
-}
-
-func admitted(ctx context.Context) error {
-	who, ok := ctx.Value(callerKey{}).(caller)
-	if !ok {
-		return refuse.Request(api.CodeForbidden, "the caller is unknown")
-	}
-	return who.refusal
 }
 
 func peerCredentials(conn net.Conn) (credentials, error) {

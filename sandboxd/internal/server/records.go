@@ -1,17 +1,19 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
 // origin says who sent a submission, and under which idempotency key.
@@ -31,54 +33,60 @@ func origin(r *http.Request) (submissions.Origin, error) {
 	return from, nil
 }
 
-func (s *Server) getRecord(w http.ResponseWriter, r *http.Request) error {
-	if _, err := query(r); err != nil {
-		return err
-	}
-	record, err := s.cfg.Submissions.Record(r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	return s.reply(w, http.StatusOK, &record)
+func (s *Server) getRecord(r *http.Request) (api.Record, error) {
+	return s.cfg.Submissions.Record(r.PathValue("id"))
 }
 
-func (s *Server) listSubmissions(w http.ResponseWriter, r *http.Request) error {
+func (s *Server) listSubmissions(r *http.Request) (api.SubmissionList, error) {
 	values, err := query(r, "tenant", "since", "until", "limit", "cursor")
 	if err != nil {
-		return err
+		return api.SubmissionList{}, err
 	}
 	q := records.Query{Viewer: callerOf(r).viewer, Cursor: values.Get("cursor")}
 	if values.Has("tenant") {
 		q.Tenant = new(values.Get("tenant"))
 	}
 	if q.Since, err = timeParameter(values, "since"); err != nil {
-		return err
+		return api.SubmissionList{}, err
 	}
 	if q.Until, err = timeParameter(values, "until"); err != nil {
-		return err
+		return api.SubmissionList{}, err
 	}
 	if values.Has("limit") {
 		if q.Limit, err = strconv.Atoi(values.Get("limit")); err != nil || q.Limit < 1 || q.Limit > api.MaxListLimit {
-			return refuse.Invalid("limit", "must be from 1 to %d", api.MaxListLimit)
+			return api.SubmissionList{}, refuse.Invalid("limit", "must be from 1 to %d", api.MaxListLimit)
 		}
 	}
 	list, err := s.cfg.Submissions.List(q)
 	if errors.Is(err, records.ErrBadCursor) {
-		return refuse.Invalid("cursor", "%v", err)
+		return api.SubmissionList{}, refuse.Invalid("cursor", "%v", err)
 	}
-	if err != nil {
-		return err
-	}
-	return s.reply(w, http.StatusOK, &list)
+	return list, err
 }
 
-func timeParameter(values url.Values, name string) (time.Time, error) {
-	if !values.Has(name) {
-		return time.Time{}, nil
-	}
-	t, err := time.Parse(time.RFC3339, values.Get(name))
+// Keeper removes things with regard to what records need, as *retention.Keeper does.
+type Keeper interface {
+	DeleteFile(api.FileID) error
+	Unclaim(owner.ID, api.FileID) error
+	Erase(ctx context.Context, viewer owner.ID, tenant string) (api.Erased, error)
+}
+
+func (s *Server) eraseTenant(r *http.Request) (api.Erased, error) {
+	values, err := query(r, "tenant")
 	if err != nil {
-		return t, refuse.Invalid(name, "must be a time such as 2030-03-01T09:00:00Z; write the + of an offset as %%2B")
+		return api.Erased{}, err
 	}
-	return t, nil
+	// An unset variable in a script must not erase all that was sent with no tenant.
+	tenant := values.Get("tenant")
+	if tenant == "" {
+		return api.Erased{}, refuse.Invalid("tenant", "must name the tenant to erase")
+	}
+	if refusal := runner.CheckScheduling(tenant, ""); refusal != nil {
+		return api.Erased{}, refusal
+	}
+	erased, err := s.cfg.Keeper.Erase(r.Context(), callerOf(r).viewer, tenant)
+	if errors.Is(err, records.ErrDiskFull) || errors.Is(err, store.ErrDiskFull) {
+		return api.Erased{}, refuse.Request(api.CodeDiskFull, "%v", err)
+	}
+	return erased, err
 }

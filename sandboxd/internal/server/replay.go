@@ -10,34 +10,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
-func (s *Server) replayRoutes() {
-	s.route("/v1/submissions/{id}/replay", methods{http.MethodPost: s.ifVisible(s.postReplay)})
-	s.route("/v1/submissions/{id}/comparison", methods{http.MethodGet: s.ifVisible(s.getComparison)})
-	s.route("/v1/submissions/{id}/request", methods{http.MethodGet: s.ifVisible(s.getRequest)})
-}
-
-func (s *Server) postReplay(w http.ResponseWriter, r *http.Request) error {
-	wait, err := waitParameter(r)
-	if err != nil {
-		return err
-	}
-	submission, err := s.submitReplay(w, r)
-	if err != nil {
-		return err
-	}
-	report := submission.Report()
-	w.Header().Set("Location", "/v1/submissions/"+report.ID)
-	if wait {
-		return s.replyComparison(w, r, report.ID)
-	}
-	return s.reply(w, http.StatusAccepted, &report)
-}
-
-func (s *Server) submitReplay(w http.ResponseWriter, r *http.Request) (*submissions.Submission, error) {
-	from, err := origin(r)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) submitReplay(w http.ResponseWriter, r *http.Request, from submissions.Origin) (*submissions.Submission, error) {
 	held := claim{budget: &s.bodies}
 	defer held.release()
 	var change api.ReplayRequest
@@ -76,14 +49,7 @@ func (s *Server) storedSubmission(id string) (*api.Submission, *api.Record, erro
 }
 
 func (s *Server) getComparison(w http.ResponseWriter, r *http.Request) error {
-	if _, err := query(r); err != nil {
-		return err
-	}
-	return s.replyComparison(w, r, r.PathValue("id"))
-}
-
-// replyComparison waits for the replay, and holds none of its request meanwhile.
-func (s *Server) replyComparison(w http.ResponseWriter, r *http.Request, id string) error {
+	id := r.PathValue("id")
 	record, err := s.cfg.Submissions.Record(id)
 	if err != nil {
 		return err
@@ -95,29 +61,26 @@ func (s *Server) replyComparison(w http.ResponseWriter, r *http.Request, id stri
 	if err != nil {
 		return err
 	}
-	if _, err := submission.Wait(r.Context()); err != nil {
-		if refusal, ok := errors.AsType[*api.Error](err); ok {
-			return refusal
-		}
-		return refuse.Request(api.CodeUnavailable, "the connection was closed; submission %s goes on", id)
+	return s.replyComparison(w, r, submission)
+}
+
+// replyComparison waits for a replay, and holds none of its request in memory meanwhile.
+func (s *Server) replyComparison(w http.ResponseWriter, r *http.Request, submission *submissions.Submission) error {
+	report, err := awaitReport(r, submission)
+	if err != nil {
+		return err
 	}
-	request, finished, err := s.storedSubmission(id)
+	request, finished, err := s.storedSubmission(report.ID)
 	if err != nil {
 		return err
 	}
 	return s.reply(w, http.StatusOK, new(replay.Compare(request.Original, finished)))
 }
 
-func (s *Server) getRequest(w http.ResponseWriter, r *http.Request) error {
-	if _, err := query(r); err != nil {
-		return err
-	}
+func (s *Server) getRequest(r *http.Request) (*api.Submission, error) {
 	request, record, err := s.storedSubmission(r.PathValue("id"))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := replay.Authorize(request, record, callerOf(r).actingUID()); err != nil {
-		return err
-	}
-	return s.reply(w, http.StatusOK, request)
+	return request, replay.Authorize(request, record, callerOf(r).actingUID())
 }

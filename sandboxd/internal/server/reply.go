@@ -3,6 +3,8 @@ package server
 import (
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"strconv"
 	"time"
@@ -92,4 +94,17 @@ func (s *Server) extendRead(w http.ResponseWriter) {
 
 func (s *Server) extendWrite(w http.ResponseWriter) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.stall))
+}
+
+// replyEmpty says that a request was carried out, and has no result.
+func (s *Server) replyEmpty(w http.ResponseWriter) error {
+	s.extendWrite(w)
+	w.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+// switchProtocols answers a request whose connection has been hijacked.
+func switchProtocols(conn net.Conn, protocol string) error {
+	_, err := io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: "+protocol+"\r\n\r\n")
+	return err
 }

@@ -20,6 +20,67 @@ type handler func(http.ResponseWriter, *http.Request) error
 // methods holds the handlers of one path, by HTTP method.
 type methods map[string]handler
 
+// addRoutes lists the whole API.
+func (s *Server) addRoutes() {
+	const get, post, put, del = http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete
+	s.route("/metrics", methods{get: s.getMetrics})
+	s.route("/v1/status", methods{get: answer(s, s.getStatus)})
+	s.route("/v1/languages", methods{get: answer(s, s.getLanguages)})
+
+	s.route("/v1/files", methods{post: s.postFile})
+	s.route("/v1/files/{id}", methods{get: s.getFile, del: s.deleteFile})
+
+	s.route("/v1/runs", methods{post: answerBody(s, s.postRun)})
+	s.route("/v1/pipelines", methods{post: answerBody(s, s.postPipeline)})
+	s.route("/v1/executions", methods{post: answerBody(s, s.postExecution)})
+
+	s.route("/v1/submissions", methods{get: answer(s, s.listSubmissions), post: s.acknowledge(s.submit, s.replyWhenDone), del: answer(s, s.eraseTenant)})
+	s.route("/v1/submissions/{id}", methods{get: s.ifVisible(s.getSubmission), del: s.ifVisible(checkQuery(s.deleteSubmission))})
+	s.route("/v1/submissions/{id}/events", methods{get: s.ifVisible(checkQuery(s.getEvents))})
+	s.route("/v1/submissions/{id}/record", methods{get: s.ifVisible(checkQuery(answer(s, s.getRecord)))})
+	s.route("/v1/submissions/{id}/request", methods{get: s.ifVisible(checkQuery(answer(s, s.getRequest)))})
+	s.route("/v1/submissions/{id}/replay", methods{post: s.ifVisible(s.acknowledge(s.submitReplay, s.replyComparison))})
+	s.route("/v1/submissions/{id}/comparison", methods{get: s.ifVisible(checkQuery(s.getComparison))})
+
+	s.route("/v1/images", methods{get: checkQuery(answer(s, s.listImages)), post: s.forOperators(s.importImage)})
+	s.route("/v1/images/{ref}", methods{get: checkQuery(answer(s, s.getImage)), del: s.forOperators(s.removeImage)})
+	s.route("/v1/images/{ref}/tags", methods{post: s.forOperators(checkQuery(answerBody(s, s.tagImage)))})
+	s.route("/v1/images/{ref}/export", methods{get: checkQuery(s.exportImage)})
+
+	s.route("/v1/boxes/{id}", methods{put: s.onBox(s.putBox), get: s.onBox(s.getBox), del: s.onBox(s.deleteBox)})
+	s.route("/v1/boxes/{id}/runs", methods{post: s.onBox(s.postBoxRun)})
+
+	s.route("/v1/workspaces", methods{post: checkQuery(s.postWorkspace), get: checkQuery(answer(s, s.listWorkspaces))})
+	s.route("/v1/workspaces/{id}", methods{get: checkQuery(answer(s, s.getWorkspace)), del: checkQuery(s.deleteWorkspace)})
+	s.route("/v1/workspaces/{id}/fork", methods{post: checkQuery(s.forkWorkspace)})
+	s.route("/v1/workspaces/{id}/exec", methods{post: checkQuery(s.postCommand)})
+	s.route("/v1/workspaces/{id}/files", methods{get: checkQuery(s.getWorkspaceFiles, "path"), put: checkQuery(s.putWorkspaceFiles, "path")})
+}
+
+// answer makes a handler that replies with the JSON of what do returns.
+func answer[Out any](s *Server, do func(*http.Request) (Out, error)) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		out, err := do(r)
+		if err != nil {
+			return err
+		}
+		return s.reply(w, http.StatusOK, &out)
+	}
+}
+
+// answerBody is answer for a request with a JSON body, which counts against the budget until the reply is sent.
+func answerBody[In, Out any](s *Server, do func(*http.Request, *In) (Out, error)) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		held := claim{budget: &s.bodies}
+		defer held.release()
+		var in In
+		if err := s.readJSON(w, r, &in, &held); err != nil {
+			return err
+		}
+		return answer(s, func(r *http.Request) (Out, error) { return do(r, &in) })(w, r)
+	}
+}
+
 // route registers a path. Methods are matched here because ServeMux would
 // refuse a wrong one in plain text.
 func (s *Server) route(pattern string, table methods) {
@@ -72,7 +133,7 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {
 	}
 	defer s.serving.RUnlock()
 
-	if err := admitted(r.Context()); err != nil {
+	if err := callerOf(r).refusal; err != nil {
 		w.Header().Set("Connection", "close")
 		s.fail(w, r, err)
 		return

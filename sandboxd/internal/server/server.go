@@ -4,7 +4,7 @@
 //	srv := server.New(server.Config{Runner: runs, Store: files, Status: status, Access: access, Log: log})
 //	err = srv.Serve(ctx, listener) // until ctx ends
 //
-// Each resource has a file of its own with a method that registers its routes.
+// route.go lists every route, and each resource has its handlers in a file of its own.
 // A handler returns an *api.Error to refuse a request; any other error is ours.
 package server
 
@@ -39,11 +39,6 @@ const (
 
 var errShuttingDown = errors.New("the daemon is shutting down")
 
-// Runner runs one program. It refuses a request with an *api.Error.
-type Runner interface {
-	Run(context.Context, *api.Run) (api.Result, error)
-}
-
 // Config holds what a Server works with. Every field is required.
 type Config struct {
 	Runner     Runner
@@ -71,11 +66,12 @@ type Config struct {
 
 // Server is the HTTP API.
 type Server struct {
-	cfg    Config
-	mux    *http.ServeMux
-	bodies budget
-	stall  time.Duration
-	runs   gate
+	cfg        Config
+	mux        *http.ServeMux
+	bodies     budget
+	stall      time.Duration
+	runs       gate
+	executions sync.Map // owner.ID -> *atomic.Int64, counting those under way
 	// serving is read-locked by every handler, and locked for good when Serve ends.
 	serving sync.RWMutex
 }
@@ -84,18 +80,7 @@ type Server struct {
 func New(cfg Config) *Server {
 	s := &Server{cfg: cfg, mux: http.NewServeMux(), stall: stallTimeout}
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.fail(w, r, noRoute(r)) })
-	s.statusRoutes()
-	s.metricsRoutes()
-	s.fileRoutes()
-	s.imageRoutes()
-	s.runRoutes()
-	s.boxRoutes()
-	s.workspaceRoutes()
-	s.submissionRoutes()
-	s.replayRoutes()
-	s.pipelineRoutes(cfg.Pipelines)
-	s.executionRoutes()
-	s.languageRoutes()
+	s.addRoutes()
 	return s
 }
 

@@ -1,14 +1,43 @@
 package server
 
-import "net/http"
+import (
+	"net/http"
 
-func (s *Server) statusRoutes() {
-	s.route("/v1/status", methods{http.MethodGet: s.getStatus})
-}
+	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
+)
 
-func (s *Server) getStatus(w http.ResponseWriter, r *http.Request) error {
+func (s *Server) getStatus(r *http.Request) (api.HostStatus, error) {
 	who := callerOf(r)
 	status := s.cfg.Status(who.viewer)
 	status.Networks = s.networksOf(who)
-	return s.reply(w, http.StatusOK, status)
+	return status, nil
+}
+
+func (s *Server) getLanguages(r *http.Request) (list api.LanguageList, err error) {
+	values, err := query(r, "image")
+	if values.Has("image") {
+		list.Languages, err = s.cfg.ImageLanguages(r.Context(), values.Get("image"))
+	} else if err == nil {
+		list.Languages = s.cfg.Languages(r.Context())
+	}
+	if err == nil && r.Context().Err() != nil {
+		// The list would call sound toolchains unavailable.
+		err = refuse.Request(api.CodeUnavailable, "the request was cancelled while versions were being read")
+	}
+	return list, err
+}
+
+func (s *Server) getMetrics(w http.ResponseWriter, r *http.Request) error {
+	if s.cfg.Metrics == nil {
+		return noRoute(r)
+	}
+	if callerOf(r).viewer != owner.Everyone {
+		// The count of stored files would show whether an upload was new.
+		return refuse.Request(api.CodeForbidden, "callers are kept apart, so only root and access.admin_group may read the metrics")
+	}
+	s.extendWrite(w)
+	s.cfg.Metrics.ServeHTTP(w, r)
+	return nil
 }

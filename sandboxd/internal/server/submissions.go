@@ -1,24 +1,15 @@
 package server
 
 import (
+	"cmp"
 	"errors"
-	"maps"
 	"net/http"
-	"net/url"
-	"slices"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/replay"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
-
-func (s *Server) submissionRoutes() {
-	s.route("/v1/submissions", methods{http.MethodGet: s.listSubmissions, http.MethodPost: s.postSubmission, http.MethodDelete: s.eraseTenant})
-	s.route("/v1/submissions/{id}", methods{http.MethodGet: s.ifVisible(s.getSubmission), http.MethodDelete: s.ifVisible(s.deleteSubmission)})
-	s.route("/v1/submissions/{id}/events", methods{http.MethodGet: s.ifVisible(s.getEvents)})
-	s.route("/v1/submissions/{id}/record", methods{http.MethodGet: s.ifVisible(s.getRecord)})
-}
 
 // ifVisible comes before all else on a submission's route, so that no answer tells
 // another caller's submission from one that does not exist.
@@ -31,29 +22,33 @@ func (s *Server) ifVisible(handle handler) handler {
 	}
 }
 
-func (s *Server) postSubmission(w http.ResponseWriter, r *http.Request) error {
-	wait, err := waitParameter(r)
-	if err != nil {
-		return err
+// acknowledge makes a handler that submits, and answers at once or, if the client
+// asks to wait, by whenDone.
+func (s *Server) acknowledge(
+	submit func(http.ResponseWriter, *http.Request, submissions.Origin) (*submissions.Submission, error),
+	whenDone func(http.ResponseWriter, *http.Request, *submissions.Submission) error,
+) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		wait, badQuery := boolParameter(r, "wait")
+		from, badKey := origin(r)
+		if err := cmp.Or(badQuery, badKey); err != nil {
+			return err
+		}
+		submission, err := submit(w, r, from)
+		if err != nil {
+			return err
+		}
+		report := submission.Report()
+		w.Header().Set("Location", "/v1/submissions/"+report.ID)
+		if wait {
+			return whenDone(w, r, submission)
+		}
+		return s.reply(w, http.StatusAccepted, &report)
 	}
-	submission, err := s.submit(w, r)
-	if err != nil {
-		return err
-	}
-	report := submission.Report()
-	w.Header().Set("Location", "/v1/submissions/"+report.ID)
-	if wait {
-		return s.replyWhenDone(w, r, submission)
-	}
-	return s.reply(w, http.StatusAccepted, &report)
 }
 
 // submit holds the body only until it is on disk.
-func (s *Server) submit(w http.ResponseWriter, r *http.Request) (*submissions.Submission, error) {
-	from, err := origin(r)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) submit(w http.ResponseWriter, r *http.Request, from submissions.Origin) (*submissions.Submission, error) {
 	held := claim{budget: &s.bodies}
 	defer held.release()
 	var request api.Submission
@@ -68,7 +63,7 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request) (*submissions.Su
 }
 
 func (s *Server) getSubmission(w http.ResponseWriter, r *http.Request) error {
-	wait, err := waitParameter(r)
+	wait, err := boolParameter(r, "wait")
 	if err != nil {
 		return err
 	}
@@ -83,9 +78,6 @@ func (s *Server) getSubmission(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) deleteSubmission(w http.ResponseWriter, r *http.Request) error {
-	if _, err := query(r); err != nil {
-		return err
-	}
 	submission, err := s.cfg.Submissions.Find(r.PathValue("id"))
 	if err != nil {
 		return err
@@ -95,21 +87,23 @@ func (s *Server) deleteSubmission(w http.ResponseWriter, r *http.Request) error 
 }
 
 func (s *Server) replyWhenDone(w http.ResponseWriter, r *http.Request, submission *submissions.Submission) error {
-	report, err := submission.Wait(r.Context())
-	if refusal, ok := errors.AsType[*api.Error](err); ok {
-		return refusal
-	}
+	report, err := awaitReport(r, submission)
 	if err != nil {
-		// Only a client that closed its side for writing is left to read this.
-		return refuse.Request(api.CodeUnavailable, "the connection was closed; submission %s goes on", submission.Report().ID)
+		return err
 	}
 	return s.reply(w, http.StatusOK, &report)
 }
 
-func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
-	if _, err := query(r); err != nil {
-		return err
+func awaitReport(r *http.Request, submission *submissions.Submission) (api.Report, error) {
+	report, err := submission.Wait(r.Context())
+	if _, refused := errors.AsType[*api.Error](err); err != nil && !refused {
+		// Only a client that closed its side for writing is left to read this.
+		err = refuse.Request(api.CodeUnavailable, "the connection was closed; submission %s goes on", submission.Report().ID)
 	}
+	return report, err
+}
+
+func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
 	submission, err := s.cfg.Submissions.Find(r.PathValue("id"))
 	if err != nil {
 		return err
@@ -136,33 +130,4 @@ func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
 	}
 	// The status has gone out. Without its last chunk, the stream cannot pass for complete.
 	panic(http.ErrAbortHandler)
-}
-
-func waitParameter(r *http.Request) (bool, error) {
-	values, err := query(r, "wait")
-	switch wait := values.Get("wait"); {
-	case err != nil || !values.Has("wait"):
-		return false, err
-	case wait != "true" && wait != "false":
-		return false, refuse.Invalid("wait", "must be true or false")
-	default:
-		return wait == "true", nil
-	}
-}
-
-// query returns the request's parameters, if each is known and given once.
-func query(r *http.Request, known ...string) (url.Values, error) {
-	values, err := url.ParseQuery(r.URL.RawQuery)
-	if err != nil {
-		return nil, refuse.Request(api.CodeInvalidRequest, "the query string is malformed: %v", err)
-	}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if !slices.Contains(known, name) {
-			return nil, refuse.Invalid(memberName(name), "unknown query parameter")
-		}
-		if len(values[name]) > 1 {
-			return nil, refuse.Invalid(memberName(name), "is given twice")
-		}
-	}
-	return values, nil
 }

@@ -16,11 +16,11 @@ import (
 // can still be a refusal.
 const archiveBuffer = 64 << 10
 
-func (s *Server) getWorkspaceFiles(w http.ResponseWriter, r *http.Request, uid uint32) error {
+func (s *Server) getWorkspaceFiles(w http.ResponseWriter, r *http.Request) error {
 	if !r.ProtoAtLeast(1, 1) {
 		return refuse.Request(api.CodeInvalidRequest, "this route needs HTTP/1.1, in which an archive that breaks off can be told from a whole one")
 	}
-	return s.inWorkspace(r, uid, func(ctx context.Context, session *workspace.Session) error {
+	return s.inWorkspace(r, func(ctx context.Context, session *workspace.Session) error {
 		conn := newCancellable(ctx, w)
 		defer conn.detach()
 		reply := &archiveReply{patientWriter: patientWriter{s, conn}}
@@ -52,17 +52,15 @@ func (a *archiveReply) Write(data []byte) (int, error) {
 	return a.patientWriter.Write(data)
 }
 
-func (s *Server) putWorkspaceFiles(w http.ResponseWriter, r *http.Request, uid uint32) error {
-	return s.inWorkspace(r, uid, func(ctx context.Context, session *workspace.Session) error {
+func (s *Server) putWorkspaceFiles(w http.ResponseWriter, r *http.Request) error {
+	return s.inWorkspace(r, func(ctx context.Context, session *workspace.Session) error {
 		conn := newCancellable(ctx, w)
 		defer conn.detach()
 		body := s.body(conn, r)
 		if err := session.Unpack(ctx, r.URL.Query().Get("path"), body); err != nil {
 			return err
 		}
-		s.extendWrite(w)
-		w.WriteHeader(http.StatusNoContent)
-		return nil
+		return s.replyEmpty(w)
 	})
 }
 

@@ -9,49 +9,28 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
 
-func (s *Server) workspaceRoutes() {
-	s.route("/v1/workspaces", methods{http.MethodPost: asCaller(s.postWorkspace), http.MethodGet: asCaller(s.listWorkspaces)})
-	s.route("/v1/workspaces/{id}", methods{http.MethodGet: asCaller(s.getWorkspace), http.MethodDelete: asCaller(s.deleteWorkspace)})
-	s.route("/v1/workspaces/{id}/fork", methods{http.MethodPost: asCaller(s.forkWorkspace)})
-	s.route("/v1/workspaces/{id}/exec", methods{http.MethodPost: asCaller(s.postCommand)})
-	s.route("/v1/workspaces/{id}/files", methods{
-		http.MethodGet: asCaller(s.getWorkspaceFiles, "path"),
-		http.MethodPut: asCaller(s.putWorkspaceFiles, "path"),
-	})
-}
-
-// asCaller passes on who asks, and refuses query parameters but those named.
-func asCaller(handle func(http.ResponseWriter, *http.Request, uint32) error, parameters ...string) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		if _, err := query(r, parameters...); err != nil {
-			return err
-		}
-		return handle(w, r, callerOf(r).actingUID())
-	}
-}
-
-func (s *Server) postWorkspace(w http.ResponseWriter, r *http.Request, uid uint32) error {
+func (s *Server) postWorkspace(w http.ResponseWriter, r *http.Request) error {
 	var spec api.WorkspaceSpec
 	return s.makeWorkspace(w, r, &spec, func() (api.Workspace, error) {
 		if err := s.checkNetwork(callerOf(r), spec.Network); err != nil {
 			return api.Workspace{}, err
 		}
-		return s.cfg.Workspaces.Create(r.Context(), uid, &spec)
+		return s.cfg.Workspaces.Create(r.Context(), callerOf(r).actingUID(), &spec)
 	})
 }
 
-func (s *Server) forkWorkspace(w http.ResponseWriter, r *http.Request, uid uint32) error {
+func (s *Server) forkWorkspace(w http.ResponseWriter, r *http.Request) error {
 	var fork api.WorkspaceFork
 	return s.makeWorkspace(w, r, &fork, func() (api.Workspace, error) {
 		// The grant on the parent's network may have been withdrawn since.
-		parent, err := s.cfg.Workspaces.Get(uid, r.PathValue("id"))
+		parent, err := s.cfg.Workspaces.Get(callerOf(r).actingUID(), r.PathValue("id"))
 		if err == nil {
 			err = s.checkNetwork(callerOf(r), cmp.Or(fork.Network, parent.Network))
 		}
 		if err != nil {
 			return api.Workspace{}, err
 		}
-		return s.cfg.Workspaces.Fork(r.Context(), uid, r.PathValue("id"), &fork)
+		return s.cfg.Workspaces.Fork(r.Context(), callerOf(r).actingUID(), r.PathValue("id"), &fork)
 	})
 }
 
@@ -74,30 +53,24 @@ func (s *Server) makeWorkspace(w http.ResponseWriter, r *http.Request, request a
 	return s.reply(w, http.StatusCreated, &made)
 }
 
-func (s *Server) listWorkspaces(w http.ResponseWriter, _ *http.Request, uid uint32) error {
-	return s.reply(w, http.StatusOK, api.WorkspaceList{Workspaces: s.cfg.Workspaces.List(uid)})
+func (s *Server) listWorkspaces(r *http.Request) (api.WorkspaceList, error) {
+	return api.WorkspaceList{Workspaces: s.cfg.Workspaces.List(callerOf(r).actingUID())}, nil
 }
 
-func (s *Server) getWorkspace(w http.ResponseWriter, r *http.Request, uid uint32) error {
-	found, err := s.cfg.Workspaces.Get(uid, r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	return s.reply(w, http.StatusOK, &found)
+func (s *Server) getWorkspace(r *http.Request) (api.Workspace, error) {
+	return s.cfg.Workspaces.Get(callerOf(r).actingUID(), r.PathValue("id"))
 }
 
-func (s *Server) deleteWorkspace(w http.ResponseWriter, r *http.Request, uid uint32) error {
-	if err := s.cfg.Workspaces.Delete(uid, r.PathValue("id")); err != nil {
+func (s *Server) deleteWorkspace(w http.ResponseWriter, r *http.Request) error {
+	if err := s.cfg.Workspaces.Delete(callerOf(r).actingUID(), r.PathValue("id")); err != nil {
 		return err
 	}
-	s.extendWrite(w)
-	w.WriteHeader(http.StatusNoContent)
-	return nil
+	return s.replyEmpty(w)
 }
 
 // inWorkspace calls use with a session, and a context that ends with the request or the workspace.
-func (s *Server) inWorkspace(r *http.Request, uid uint32, use func(context.Context, *workspace.Session) error) error {
-	session, err := s.cfg.Workspaces.Attach(uid, r.PathValue("id"))
+func (s *Server) inWorkspace(r *http.Request, use func(context.Context, *workspace.Session) error) error {
+	session, err := s.cfg.Workspaces.Attach(callerOf(r).actingUID(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}
