@@ -20,7 +20,7 @@ func TestChangesNamesTheKeysThatDiffer(t *testing.T) {
 
 func TestEveryKeyThatChangesCanNameIsInTheDefaultFile(t *testing.T) {
 	uncommented := regexp.MustCompile(`(?m)^#([a-z\[])`).ReplaceAllString(DefaultFile(), "$1")
-	file, defaults := newReport("f", []byte(uncommented)), reflect.ValueOf(Default())
+	file, defaults := newFaults("f", []byte(uncommented)), reflect.ValueOf(Default())
 	walk("", defaults, defaults, func(key string, _, _ reflect.Value) {
 		if file.lineOf(key) == 0 {
 			t.Errorf("config.toml has no key %s", key)

@@ -4,11 +4,14 @@
 //	cfg, err := config.Load(config.DefaultPath, false)
 //	limits, refusal := cfg.Limits.Resolve(run.Limits)
 //
-// config.toml, beside this file, shows every key with its default.
+// config.toml, beside this file, shows every key with its default. A key is the name
+// of its field in Config, in snake case.
 package config
 
 import (
+	_ "embed"
 	"log/slog"
+	"path/filepath"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -45,15 +48,15 @@ type Config struct {
 // Access says whether callers are kept apart.
 type Access struct {
 	// SeparateCallers makes what a caller stores and queues belong to its UID.
-	SeparateCallers bool `toml:"separate_callers"`
+	SeparateCallers bool
 	// AdminGroup's members then see every caller's, as root does. It may be empty.
-	AdminGroup string `toml:"admin_group"`
+	AdminGroup string
 }
 
 // Languages says where the operator's language definitions are.
 type Languages struct {
 	// Dir holds one TOML file for each language. It need not exist.
-	Dir string `toml:"dir"`
+	Dir string
 }
 
 // Files configures the file store.
@@ -66,22 +69,22 @@ type Files struct {
 // to package isolate.
 type Boxes struct {
 	// Ready is how many boxes are built ahead of demand.
-	Ready    int `toml:"ready"`
-	FirstUID int `toml:"first_uid"`
+	Ready    int
+	FirstUID int
 	UIDCount int `toml:"uid_count"`
 }
 
 // Rootfs lists the host paths that a box sees, read-only.
 type Rootfs struct {
 	// Paths replaces the default paths unless it is empty.
-	Paths      []string `toml:"paths"`
-	ExtraPaths []string `toml:"extra_paths"`
+	Paths      []string
+	ExtraPaths []string
 }
 
 // Seccomp adds to the built-in system call policies.
 type Seccomp struct {
 	// Profiles maps a policy's name to the path of an OCI or Docker JSON profile.
-	Profiles map[string]string `toml:"profiles"`
+	Profiles map[string]string
 }
 
 // Default returns the configuration that applies without a file.
@@ -130,5 +133,57 @@ func Default() Config {
 		Languages: Languages{Dir: "/etc/sandboxd/languages.d"},
 
 		Workspaces: defaultWorkspaces(),
+	}
+}
+
+// Images configures the image store.
+type Images struct {
+	// Group's members may import, tag and remove images, as root may. It may be empty.
+	Group string
+	// MaxSize and MaxEntries bound one image, unpacked.
+	MaxSize    api.Size
+	MaxEntries int
+}
+
+// MaxDrainTimeout bounds Service.DrainTimeout.
+const MaxDrainTimeout = time.Hour
+
+//go:embed config.toml
+var defaultFile string
+
+// DefaultFile returns the commented file that shows every key with its default.
+func DefaultFile() string { return defaultFile }
+
+// Service configures how the daemon stops.
+type Service struct {
+	// DrainTimeout is how long running work may go on once the daemon is told to stop.
+	DrainTimeout time.Duration
+}
+
+// defaultIsolateRoot is where judges written for isolate look for their boxes.
+const defaultIsolateRoot = "/var/local/lib/isolate"
+
+// Isolate configures the numbered boxes behind the isolate command line.
+type Isolate struct {
+	// Root holds the boxes. See Config.IsolateRoot.
+	Root string
+	// ShareNet lets a run ask for the host's network.
+	ShareNet bool
+	// MaxBoxes of zero turns numbered boxes off.
+	MaxBoxes int
+	// Memory is the limit of a run that sets none.
+	Memory api.Size
+}
+
+// IsolateRoot returns the directory of the numbered boxes. Only the host's main
+// daemon gets the well-known one. Another's is beside its state, which callers cannot enter.
+func (c Config) IsolateRoot() string {
+	switch state := filepath.Clean(c.StateDir); {
+	case c.Isolate.Root != "":
+		return filepath.Clean(c.Isolate.Root)
+	case state == Default().StateDir:
+		return defaultIsolateRoot
+	default:
+		return state + "-boxes"
 	}
 }

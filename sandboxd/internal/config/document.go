@@ -1,137 +1,172 @@
 package config
 
 import (
+	"cmp"
 	"log/slog"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
 
 	"github.com/sandboxd/sandboxd/client/api"
 )
 
-// document is the shape of the file, in which quantities are written with units.
-type document struct {
-	Socket   string `toml:"socket"`
-	StateDir string `toml:"state_dir"`
-	Group    string `toml:"group"`
-	LogLevel text   `toml:"log_level"`
-	Limits   struct {
-		Default limitsTable `toml:"default"`
-		Max     limitsTable `toml:"max"`
-		Compile limitsTable `toml:"compile"`
-	} `toml:"limits"`
-	Files struct {
-		MaxSize text `toml:"max_size"`
-	} `toml:"files"`
-	Access    Access         `toml:"access"`
-	Queue     queueTable     `toml:"queue"`
-	Boxes     Boxes          `toml:"boxes"`
-	Rootfs    Rootfs         `toml:"rootfs"`
-	Seccomp   Seccomp        `toml:"seccomp"`
-	Languages Languages      `toml:"languages"`
-	Service   serviceTable   `toml:"service"`
-	Retention retentionTable `toml:"retention"`
-	Images    imagesTable    `toml:"images"`
-	Isolate   isolateTable   `toml:"isolate"`
-
-	Workspaces workspacesTable `toml:"workspaces"`
-
-	Networks map[string]networkTable `toml:"networks"`
-}
-
-type limitsTable struct {
-	CPU       text `toml:"cpu"`
-	Wall      text `toml:"wall"`
-	Memory    text `toml:"memory"`
-	Processes *int `toml:"processes"`
-	Output    text `toml:"output"`
-	Disk      text `toml:"disk"`
-	Stack     text `toml:"stack"`
-	CPUs      *int `toml:"cpus"`
-}
+const (
+	day = 24 * time.Hour
+	// maxDays is a century, well within a time.Duration.
+	maxDays = 36500
+)
 
 // text is a value as it was written, quoted or not, to be parsed once its key is known.
-type text struct {
-	value string
-	set   bool
-}
+type text struct{ value string }
 
 // UnmarshalText keeps the value.
 func (t *text) UnmarshalText(b []byte) error {
-	*t = text{value: string(b), set: true}
+	t.value = string(b)
 	return nil
 }
 
-// derived is the value of a default that follows from another limit.
-const derived = "auto"
+// documentType returns the type that the file is decoded into, given that of Config. So
+// a new field of Config is a new key, with no second struct to keep in step. In the
+// result, an absent key is nil, and a quantity is text because it is written with a unit.
+func documentType(t reflect.Type) reflect.Type {
+	switch reflect.Zero(t).Interface().(type) {
+	case api.Size, api.Duration, time.Duration, slog.Level:
+		return reflect.TypeFor[*text]()
+	case map[string]Network:
+		return reflect.TypeFor[map[string]networkTable]()
+	}
+	switch t.Kind() {
+	case reflect.Map, reflect.Slice:
+		return t
+	case reflect.Struct:
+		var fields []reflect.StructField
+		for f := range t.Fields() {
+			tag := reflect.StructTag("toml:" + strconv.Quote(keyOf(f)))
+			fields = append(fields, reflect.StructField{Name: f.Name, Type: documentType(f.Type), Tag: tag})
+		}
+		return reflect.StructOf(fields)
+	}
+	return reflect.PointerTo(t)
+}
 
-func newDocument(c Config) document {
-	return document{
-		Socket: c.Socket, StateDir: c.StateDir, Group: c.Group,
-		Queue: c.Queue.table(), Boxes: c.Boxes, Rootfs: c.Rootfs, Seccomp: c.Seccomp, Languages: c.Languages,
+// keyOf returns a field's toml tag, or else its name in snake case.
+func keyOf(field reflect.StructField) string {
+	var key strings.Builder
+	for i, c := range field.Name {
+		if i > 0 && unicode.IsUpper(c) && unicode.IsLower(rune(field.Name[i-1])) {
+			key.WriteByte('_')
+		}
+		key.WriteRune(unicode.ToLower(c))
+	}
+	return cmp.Or(field.Tag.Get("toml"), key.String())
+}
+
+// walk visits each key below a table, with its value in a and in b. b is a Config
+// like a, or a document.
+func walk(key string, a, b reflect.Value, visit func(key string, a, b reflect.Value)) {
+	if a.Kind() != reflect.Struct {
+		visit(key, a, b)
+		return
+	}
+	for i := range a.NumField() {
+		walk(strings.TrimPrefix(key+"."+keyOf(a.Type().Field(i)), "."), a.Field(i), b.Field(i), visit)
 	}
 }
 
-func (d document) config(r *report) Config {
-	c := Default()
-	c.Socket, c.StateDir, c.Group, c.Boxes = d.Socket, d.StateDir, d.Group, d.Boxes
-	c.LogLevel = d.LogLevel.level(r, "log_level", c.LogLevel)
-	c.Files.MaxSize = d.Files.MaxSize.size(r, "files.max_size", c.Files.MaxSize)
-	c.Queue = d.Queue.queue(r)
-	c.Rootfs = Rootfs{Paths: nilIfEmpty(d.Rootfs.Paths), ExtraPaths: nilIfEmpty(d.Rootfs.ExtraPaths)}
-	if len(d.Seccomp.Profiles) > 0 {
-		c.Seccomp = d.Seccomp
-	}
+// Changes lists the dotted keys whose values differ between two configurations.
+// A table of the operator's own names, such as seccomp.profiles, counts as one key.
+func Changes(before, after Config) []string {
+	var keys []string
+	walk("", reflect.ValueOf(before), reflect.ValueOf(after), func(key string, a, b reflect.Value) {
+		if !reflect.DeepEqual(a.Interface(), b.Interface()) {
+			keys = append(keys, key)
+		}
+	})
+	return keys
+}
 
-	c.Access, c.Languages = d.Access, d.Languages
-	c.Service = d.Service.service(r, c.Service)
-	c.Retention = d.Retention.retention(r, c.Retention)
-	c.Images = d.Images.images(r, c.Images)
-	c.Isolate = d.Isolate.isolate(r, c.Isolate)
-	c.Networks = networks(r, d.Networks)
-	c.Workspaces = d.Workspaces.workspaces(r, c.Workspaces)
-
-	c.Limits.Compile = d.Limits.Compile.limits(r, "limits.compile.", c.Limits.Compile)
-	c.Limits.Max = d.Limits.Max.limits(r, "limits.max.", c.Limits.Max)
-	defaults := d.Limits.Default
-	for _, t := range []*text{&defaults.Wall, &defaults.Stack} {
-		t.set = t.set && t.value != derived
+// config lays a decoded document over the defaults.
+func (r *Faults) config(document reflect.Value) Config {
+	c, base := Default(), Default()
+	c.Workspaces.Default = api.WorkspaceLimits{}
+	walk("", reflect.ValueOf(&c).Elem(), document, r.set)
+	if r.Err() != nil {
+		return c
 	}
 	// Lowering a maximum also lowers a default that the operator did not set.
-	c.Limits.Default = defaults.limits(r, "limits.default.", clamp(c.Limits.Default, c.Limits.Max))
+	c.Limits.Default = Clamp(base.Limits.Default, c.Limits.Max)
+	walk("limits.default", reflect.ValueOf(&c.Limits.Default).Elem(), document.FieldByName("Limits").FieldByName("Default"), r.set)
+	// A workspace's defaults that the operator did not set follow the others, as in a request.
+	base.Workspaces.Max = c.Workspaces.Max
+	c.Workspaces.Default = base.Workspaces.complete(c.Workspaces.Default, api.WorkspaceLimits{})
 	return c
 }
 
-func (t limitsTable) limits(r *report, prefix string, base api.Limits) api.Limits {
-	return api.Limits{
-		CPU:       t.CPU.duration(r, prefix+"cpu", base.CPU),
-		Wall:      t.Wall.duration(r, prefix+"wall", base.Wall),
-		Memory:    t.Memory.size(r, prefix+"memory", base.Memory),
-		Processes: count(r, prefix+"processes", t.Processes, base.Processes),
-		Output:    t.Output.size(r, prefix+"output", base.Output),
-		Disk:      t.Disk.size(r, prefix+"disk", base.Disk),
-		Stack:     t.Stack.size(r, prefix+"stack", base.Stack),
-		CPUs:      count(r, prefix+"cpus", t.CPUs, base.CPUs),
+// set parses one key's value into its field, if the document has the key.
+func (r *Faults) set(key string, field, written reflect.Value) {
+	if written.IsNil() || written.Kind() != reflect.Pointer && written.Len() == 0 {
+		return
+	}
+	t, _ := written.Interface().(*text)
+	if t != nil && t.value == "auto" && mayBeAuto(key) {
+		return
+	}
+	switch to := field.Addr().Interface().(type) {
+	case *api.Size:
+		*to = t.size(r, key, *to)
+	case *api.Duration:
+		*to = api.Duration(t.duration(r, key, to.Std()))
+	case *time.Duration:
+		*to = t.duration(r, key, *to)
+	case *slog.Level:
+		if to.UnmarshalText([]byte(t.value)) != nil {
+			r.Add(key, "%.40q is not debug, info, warn or error", t.value)
+		}
+	case *map[string]Network:
+		*to = networks(r, written.Interface().(map[string]networkTable))
+	default:
+		field.Set(reflect.Indirect(written))
+		if field.CanInt() && !mayBeZero(key) {
+			checkPositive(r, key, field.Int(), nil)
+		}
 	}
 }
 
-func clamp(l, most api.Limits) api.Limits {
-	return api.Limits{
-		CPU: min(l.CPU, most.CPU), Wall: min(l.Wall, most.Wall),
-		Memory: min(l.Memory, most.Memory), Processes: min(l.Processes, most.Processes),
-		Output: min(l.Output, most.Output), Disk: min(l.Disk, most.Disk),
-		Stack: min(l.Stack, most.Stack), CPUs: min(l.CPUs, most.CPUs),
+// mayBeAuto reports whether a quantity can be left to follow from others.
+func mayBeAuto(key string) bool {
+	switch key {
+	case "limits.default.wall", "limits.default.stack", "queue.memory", "workspaces.memory", "workspaces.tenant_memory":
+		return true
 	}
+	return false
 }
 
-func (t text) duration(r *report, key string, unset api.Duration) api.Duration {
-	if !t.set {
+// mayBeZero reports whether a count of zero has a meaning. Config.check has the ranges of those.
+func mayBeZero(key string) bool {
+	return strings.HasPrefix(key, "boxes.") || key == "queue.max_waiting" || key == "workspaces.max_count" || key == "isolate.max_boxes"
+}
+
+// duration also takes a whole number of days, as in "30d", for the keys of retention.
+func (t *text) duration(r *Faults, key string, unset time.Duration) time.Duration {
+	if t == nil {
 		return unset
+	}
+	if number, inDays := strings.CutSuffix(t.value, "d"); inDays && strings.HasPrefix(key, "retention.") {
+		days, err := strconv.Atoi(number)
+		if err != nil || days < 1 || days > maxDays {
+			r.Add(key, "%.40q is not a whole number of days from 1d to %dd", t.value, maxDays)
+		}
+		return time.Duration(days) * day
 	}
 	d, err := api.ParseDuration(t.value)
 	checkPositive(r, key, int64(d), err)
-	return d
+	return d.Std()
 }
 
-func (t text) size(r *report, key string, unset api.Size) api.Size {
-	if !t.set {
+func (t *text) size(r *Faults, key string, unset api.Size) api.Size {
+	if t == nil {
 		return unset
 	}
 	size, err := api.ParseSize(t.value)
@@ -139,15 +174,7 @@ func (t text) size(r *report, key string, unset api.Size) api.Size {
 	return size
 }
 
-func (t text) level(r *report, key string, unset slog.Level) slog.Level {
-	level := unset
-	if t.set && level.UnmarshalText([]byte(t.value)) != nil {
-		r.add(key, "%.40q is not debug, info, warn or error", t.value)
-	}
-	return level
-}
-
-func count(r *report, key string, n *int, unset int) int {
+func count(r *Faults, key string, n *int, unset int) int {
 	if n == nil {
 		return unset
 	}
@@ -155,17 +182,10 @@ func count(r *report, key string, n *int, unset int) int {
 	return *n
 }
 
-func checkPositive(r *report, key string, value int64, parseErr error) {
+func checkPositive(r *Faults, key string, value int64, parseErr error) {
 	if parseErr != nil {
-		r.add(key, "%v", parseErr)
+		r.Add(key, "%v", parseErr)
 	} else if value <= 0 {
-		r.add(key, "must be more than zero")
+		r.Add(key, "must be more than zero")
 	}
-}
-
-func nilIfEmpty[T any](s []T) []T {
-	if len(s) == 0 {
-		return nil
-	}
-	return s
 }

@@ -98,3 +98,13 @@ func (l Limits) Resolve(asked api.Limits) (api.Limits, *api.Error) {
 		CPUs:      cmp.Or(asked.CPUs, l.Default.CPUs),
 	}, nil
 }
+
+// Clamp lowers each of the limits l to that in most.
+func Clamp(l, most api.Limits) api.Limits {
+	return api.Limits{
+		CPU: min(l.CPU, most.CPU), Wall: min(l.Wall, most.Wall),
+		Memory: min(l.Memory, most.Memory), Processes: min(l.Processes, most.Processes),
+		Output: min(l.Output, most.Output), Disk: min(l.Disk, most.Disk),
+		Stack: min(l.Stack, most.Stack), CPUs: min(l.CPUs, most.CPUs),
+	}
+}

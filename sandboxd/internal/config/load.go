@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"reflect"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -45,19 +46,10 @@ func reasonOf(err *toml.DecodeError) string {
 	return reason
 }
 
-// Faults collects what is wrong with one TOML file, as "path:line: key: reason".
-type Faults struct{ report *report }
-
-// Add records a fault at the line of key, which is dotted.
-func (f Faults) Add(key, format string, args ...any) { f.report.add(key, format, args...) }
-
-// Err joins the faults, and is nil if there are none.
-func (f Faults) Err() error { return f.report.err() }
-
 // Decode reads TOML into target and refuses unknown keys. The caller adds the
 // faults that it finds in the values to the result.
-func Decode(path string, data []byte, target any) (Faults, error) {
-	r := newReport(path, data)
+func Decode(path string, data []byte, target any) (*Faults, error) {
+	r := newFaults(path, data)
 	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(target)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		for _, e := range unknown.Errors {
@@ -68,24 +60,23 @@ func Decode(path string, data []byte, target any) (Faults, error) {
 		line, column := bad.Position()
 		r.addAt(line, r.keyAt(line, column), reasonOf(bad))
 	} else if err != nil {
-		return Faults{r}, fmt.Errorf("%s: %w", path, err)
+		return r, fmt.Errorf("%s: %w", path, err)
 	}
-	return Faults{r}, r.err()
+	return r, r.Err()
 }
 
 func parse(path string, data []byte) (Config, error) {
-	doc := newDocument(Default())
-	faults, err := Decode(path, data, &doc)
+	document := reflect.New(documentType(reflect.TypeFor[Config]()))
+	r, err := Decode(path, data, document.Interface())
 	if err != nil {
 		return Config{}, err
 	}
-	r := faults.report
-	cfg := doc.config(r)
+	cfg := r.config(document.Elem())
 	// A value that did not parse would be reported again as out of range.
-	if r.err() == nil {
+	if r.Err() == nil {
 		cfg.check(r)
 	}
-	if err := r.err(); err != nil {
+	if err := r.Err(); err != nil {
 		return Config{}, err
 	}
 	return cfg, nil

@@ -95,31 +95,23 @@ type networkTable struct {
 	Internal       []string          `toml:"internal"`
 	MaxOpen        *int              `toml:"max_open"`
 	MaxConnections *int              `toml:"max_connections"`
-	MaxBytes       text              `toml:"max_bytes"`
-	IdleTimeout    text              `toml:"idle_timeout"`
+	MaxBytes       *text             `toml:"max_bytes"`
+	IdleTimeout    *text             `toml:"idle_timeout"`
 	Users          []string          `toml:"users"`
 	Groups         []string          `toml:"groups"`
 }
 
-func networks(r *report, tables map[string]networkTable) map[string]Network {
-	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789-_"
-	if len(tables) == 0 {
-		return nil
-	}
+func networks(r *Faults, tables map[string]networkTable) map[string]Network {
 	all := make(map[string]Network, len(tables))
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
 		key := "networks." + name
-		if name == "" || len(name) > maxNameBytes || strings.Trim(name, allowed) != "" {
-			r.add(key, "a name has 1 to %d lower-case letters, digits, hyphens and underscores", maxNameBytes)
-		} else if n := api.Network(name); n == api.NetworkNone || n == api.NetworkLoopback {
-			r.add(key, "that is the name of a built-in network")
-		}
+		checkName(r, key, name, "network", string(api.NetworkNone), string(api.NetworkLoopback))
 		all[name] = tables[name].network(r, key)
 	}
 	return all
 }
 
-func (t networkTable) network(r *report, key string) Network {
+func (t networkTable) network(r *Faults, key string) Network {
 	n := Network{
 		Users:          t.Users,
 		Groups:         t.Groups,
@@ -128,49 +120,49 @@ func (t networkTable) network(r *report, key string) Network {
 		MaxOpen:        count(r, key+".max_open", t.MaxOpen, 32),
 		MaxConnections: count(r, key+".max_connections", t.MaxConnections, 10_000),
 		MaxBytes:       t.MaxBytes.size(r, key+".max_bytes", api.GiB),
-		IdleTimeout:    time.Duration(t.IdleTimeout.duration(r, key+".idle_timeout", api.Duration(10*time.Minute))),
+		IdleTimeout:    t.IdleTimeout.duration(r, key+".idle_timeout", 10*time.Minute),
 	}
 	for _, entry := range t.Allow {
 		n.Allow = append(n.Allow, destination(r, key+".allow", entry))
 	}
 	if len(t.Allow)+len(t.Forward) == 0 {
-		r.add(key, "needs at least one destination, in allow or forward")
+		r.Add(key, "needs at least one destination, in allow or forward")
 	}
 	if len(t.Allow) > maxDestinations {
-		r.add(key+".allow", "has %d destinations; the most is %d", len(t.Allow), maxDestinations)
+		r.Add(key+".allow", "has %d destinations; the most is %d", len(t.Allow), maxDestinations)
 	}
 	if n.MaxOpen > maxOpen {
-		r.add(key+".max_open", "must be at most %d", maxOpen)
+		r.Add(key+".max_open", "must be at most %d", maxOpen)
 	}
 	return n
 }
 
-func destination(r *report, key, entry string) Destination {
+func destination(r *Faults, key, entry string) Destination {
 	d, err := ParseDestination(entry)
 	if err != nil {
-		r.add(key, "%.80q: %v", entry, err)
+		r.Add(key, "%.80q: %v", entry, err)
 	}
 	return d
 }
 
-func forwards(r *report, key string, table map[string]string) map[uint16]Destination {
+func forwards(r *Faults, key string, table map[string]string) map[uint16]Destination {
 	if len(table) > maxForwards {
-		r.add(key, "has %d ports; the most is %d", len(table), maxForwards)
+		r.Add(key, "has %d ports; the most is %d", len(table), maxForwards)
 	}
 	all := map[uint16]Destination{}
 	for _, number := range slices.Sorted(maps.Keys(table)) {
 		port, ok := parsePort(number)
 		if !ok {
-			r.add(key+"."+number, "a port is a number from 1 to 65535")
+			r.Add(key+"."+number, "a port is a number from 1 to 65535")
 		} else if port == ProxyPort {
-			r.add(key+"."+number, "that port is the HTTP proxy's")
+			r.Add(key+"."+number, "that port is the HTTP proxy's")
 		}
 		all[port] = destination(r, key+"."+number, table[number])
 	}
 	return all
 }
 
-func internalRanges(r *report, key string, entries []string) []netip.Prefix {
+func internalRanges(r *Faults, key string, entries []string) []netip.Prefix {
 	var all []netip.Prefix
 	for _, entry := range entries {
 		prefix, err := netip.ParsePrefix(entry)
@@ -179,12 +171,12 @@ func internalRanges(r *report, key string, entries []string) []netip.Prefix {
 		}
 		switch addr := prefix.Addr(); {
 		case err != nil || addr.Is4In6():
-			r.add(key, "%.80q is not an address, or a range such as 10.1.0.0/16", entry)
+			r.Add(key, "%.80q is not an address, or a range such as 10.1.0.0/16", entry)
 		case prefix != prefix.Masked():
-			r.add(key, "%q has bits set past its length; the range is %v", entry, prefix.Masked())
+			r.Add(key, "%q has bits set past its length; the range is %v", entry, prefix.Masked())
 		case addr.Is4() && prefix.Bits() < 8 || prefix.Bits() < 7:
 			// Such a range would take in loopback or link-local addresses without naming them.
-			r.add(key, "%q is too wide; list each range that is meant", entry)
+			r.Add(key, "%q is too wide; list each range that is meant", entry)
 		}
 		all = append(all, prefix)
 	}

@@ -17,46 +17,20 @@ const (
 type Queue struct {
 	// Cores lists the CPUs for runs, and DaemonCores those for the daemon. An empty
 	// list is what the other leaves, or automatic.
-	Cores       []int `toml:"cores"`
-	DaemonCores []int `toml:"daemon_cores"`
+	Cores       []int
+	DaemonCores []int
 	// Memory is the budget for the limits of all that runs. Zero is automatic.
-	Memory           api.Size `toml:"memory"`
-	MaxWaiting       int      `toml:"max_waiting"`
-	MaxTenantWaiting int      `toml:"max_tenant_waiting"`
-	BatchShare       float64  `toml:"batch_share"`
+	Memory           api.Size
+	MaxWaiting       int
+	MaxTenantWaiting int
+	BatchShare       float64
 	// Weights has the tenants whose weight is not 1.
-	Weights map[string]float64 `toml:"weights"`
+	Weights map[string]float64
 }
 
 // defaultQueue lets no tenant take more than half of the places.
 func defaultQueue() Queue {
 	return Queue{MaxWaiting: 20000, MaxTenantWaiting: 10000, BatchShare: 0.1}
-}
-
-type queueTable struct {
-	Cores            []int              `toml:"cores"`
-	DaemonCores      []int              `toml:"daemon_cores"`
-	Memory           text               `toml:"memory"`
-	MaxWaiting       int                `toml:"max_waiting"`
-	MaxTenantWaiting int                `toml:"max_tenant_waiting"`
-	BatchShare       float64            `toml:"batch_share"`
-	Weights          map[string]float64 `toml:"weights"`
-}
-
-func (q Queue) table() queueTable {
-	return queueTable{MaxWaiting: q.MaxWaiting, MaxTenantWaiting: q.MaxTenantWaiting, BatchShare: q.BatchShare}
-}
-
-func (t queueTable) queue(r *report) Queue {
-	t.Memory.set = t.Memory.set && t.Memory.value != derived
-	q := Queue{
-		Cores: nilIfEmpty(t.Cores), DaemonCores: nilIfEmpty(t.DaemonCores), Memory: t.Memory.size(r, "queue.memory", 0),
-		MaxWaiting: t.MaxWaiting, MaxTenantWaiting: t.MaxTenantWaiting, BatchShare: t.BatchShare,
-	}
-	if len(t.Weights) > 0 {
-		q.Weights = t.Weights
-	}
-	return q
 }
 
 // WithLiveKeys returns q with those keys from next that need no restart.
@@ -65,34 +39,31 @@ func (q Queue) WithLiveKeys(next Queue) Queue {
 	return next
 }
 
-func (q Queue) check(r *report) {
+func (q Queue) check(r *Faults) {
 	checkCPUs(r, "queue.cores", q.Cores)
 	checkCPUs(r, "queue.daemon_cores", q.DaemonCores)
 	if q.Memory != 0 && q.Memory < minBudget {
-		r.add("queue.memory", "must be at least %v", minBudget)
+		r.Add("queue.memory", "must be at least %v", minBudget)
 	}
 	if q.MaxWaiting < 0 {
-		r.add("queue.max_waiting", "must not be negative")
-	}
-	if q.MaxTenantWaiting < 1 {
-		r.add("queue.max_tenant_waiting", "must be more than zero")
+		r.Add("queue.max_waiting", "must not be negative")
 	}
 	if inRange := q.BatchShare >= minShare && q.BatchShare <= maxShare; !inRange {
-		r.add("queue.batch_share", "must be from %v to %v", minShare, maxShare)
+		r.Add("queue.batch_share", "must be from %v to %v", minShare, maxShare)
 	}
 	for _, tenant := range slices.Sorted(maps.Keys(q.Weights)) {
 		if inRange := q.Weights[tenant] >= minWeight && q.Weights[tenant] <= maxWeight; !inRange {
-			r.add("queue.weights."+tenant, "must be from %v to %v", minWeight, maxWeight)
+			r.Add("queue.weights."+tenant, "must be from %v to %v", minWeight, maxWeight)
 		}
 	}
 }
 
-func checkCPUs(r *report, key string, cpus []int) {
+func checkCPUs(r *Faults, key string, cpus []int) {
 	sorted := slices.Sorted(slices.Values(cpus))
 	if len(sorted) > 0 && sorted[0] < 0 {
-		r.add(key, "%d is not a CPU number", sorted[0])
+		r.Add(key, "%d is not a CPU number", sorted[0])
 	}
 	if len(slices.Compact(sorted)) != len(cpus) {
-		r.add(key, "a CPU is listed twice")
+		r.Add(key, "a CPU is listed twice")
 	}
 }

@@ -20,8 +20,8 @@ builds_age = "9d"
 builds_size = "10B"
 `).Retention
 	want := Retention{
-		Interval: time.Second, Grace: 2 * time.Minute, Reserve: 3, RecordFiles: 6,
-		Records: Bound{4 * day, 5}, Files: Bound{7 * time.Hour, 8}, Builds: Bound{9 * day, 10},
+		Interval: time.Second, Grace: 2 * time.Minute, Reserve: 3, RecordFilesSize: 6,
+		RecordsAge: 4 * day, RecordsSize: 5, FilesAge: 7 * time.Hour, FilesSize: 8, BuildsAge: 9 * day, BuildsSize: 10,
 	}
 	if got != want {
 		t.Errorf("got %+v\nwant %+v", got, want)

@@ -76,11 +76,7 @@ func (s Service) Execute(ctx context.Context, e *api.Execution) (api.ExecutionRe
 
 // lower returns the operator's limits, with each that is asked to be lower in its place.
 func lower(most, asked api.Limits) (api.Limits, *api.Error) {
-	limits, refusal := config.Limits{Default: most, Max: most}.Resolve(api.Limits{
-		CPU: min(asked.CPU, most.CPU), Wall: min(asked.Wall, most.Wall), Memory: min(asked.Memory, most.Memory),
-		Processes: min(asked.Processes, most.Processes), Output: min(asked.Output, most.Output),
-		Disk: min(asked.Disk, most.Disk), Stack: min(asked.Stack, most.Stack), CPUs: min(asked.CPUs, most.CPUs),
-	})
+	limits, refusal := config.Limits{Default: most, Max: most}.Resolve(config.Clamp(asked, most))
 	if refusal != nil {
 		refusal = refuse.Move("compile_"+refusal.Field, refusal)
 	}

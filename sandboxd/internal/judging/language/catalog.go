@@ -47,7 +47,7 @@ type Language struct {
 
 	source   []byte
 	digest   [sha256.Size]byte
-	faults   config.Faults
+	faults   *config.Faults
 	tools    map[string]tool
 	mounts   []string
 	openTool func(path string) (*os.File, error)

@@ -35,19 +35,19 @@ func TestAnOldFileGoesUnlessSomethingNeedsIt(t *testing.T) {
 }
 
 func TestSizeTakesTheOldestLooseFilesButNoneInGrace(t *testing.T) {
-	f := setUp(t, func(r *config.Retention) { r.Files.Size = 24 * api.KiB })
+	f := setUp(t, func(r *config.Retention) { r.FilesSize = 24 * api.KiB })
 	ids := []api.FileID{f.file("a", 3*day), f.file("b", time.Hour), f.file("c", 2*day), f.file("d", day), f.file("e", time.Minute)}
 	f.sweep()
 	f.want("-k-kk", ids...)
 	settings := *f.settings.Load()
-	settings.Files.Size = 1
+	settings.FilesSize = 1
 	f.Reconfigure(settings)
 	f.sweep()
 	f.want("----k", ids...)
 }
 
 func TestBuildsGoByAgeAndSizeWithTheArtifactsThatOnlyTheyHave(t *testing.T) {
-	f := setUp(t, func(r *config.Retention) { r.Builds.Size = 20 * api.KiB })
+	f := setUp(t, func(r *config.Retention) { r.BuildsSize = 20 * api.KiB })
 	aged, older, shared, newer := f.file("aged", day), f.file("older", day), f.file("shared", day), f.file("newer", day)
 	f.build("aged", "a", 31*day, aged)
 	f.build("older", "a", 2*day, older, shared)
@@ -61,8 +61,8 @@ func TestBuildsGoByAgeAndSizeWithTheArtifactsThatOnlyTheyHave(t *testing.T) {
 
 func TestRecordsGoOldestFirstAndFreeTheirFilesWhenSizeForcesIt(t *testing.T) {
 	for name, adjust := range map[string]func(*config.Retention){
-		"records": func(r *config.Retention) { r.Records.Size = 2 * api.KiB },
-		"files":   func(r *config.Retention) { r.RecordFiles = 16 * api.KiB },
+		"records": func(r *config.Retention) { r.RecordsSize = 2 * api.KiB },
+		"files":   func(r *config.Retention) { r.RecordFilesSize = 16 * api.KiB },
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := setUp(t, adjust)

@@ -90,7 +90,7 @@ func (s *sweep) sweepCaches(buildShortfall api.Size) error {
 func (s *sweep) hash(id api.FileID) uint64 { return maphash.String(s.seed, string(id)) }
 
 func (s *sweep) expire(maxBytes api.Size) error {
-	n, err := s.cfg.Records.Expire(s.now.Add(-s.limits.Records.Age), maxBytes)
+	n, err := s.cfg.Records.Expire(s.now.Add(-s.limits.RecordsAge), maxBytes)
 	s.removed.Records += n
 	return err
 }
@@ -128,15 +128,15 @@ func (s *sweep) markRecords() (total api.Size, err error) {
 
 // expireRecords applies the bounds on records, whose files have the given size.
 func (s *sweep) expireRecords(size api.Size) error {
-	err := s.expire(s.limits.Records.Size)
+	err := s.expire(s.limits.RecordsSize)
 	if err == nil && s.removed.Records > 0 {
 		size, err = s.markRecords()
 	}
-	if err != nil || size <= s.limits.RecordFiles {
+	if err != nil || size <= s.limits.RecordFilesSize {
 		return err
 	}
 	s.cfg.Log.Warn("dropping the oldest records early, because their files exceed retention.record_files_size", "bytes", int64(size))
-	for step := 0; step < expirySteps && size > s.limits.RecordFiles; step++ {
+	for step := 0; step < expirySteps && size > s.limits.RecordFilesSize; step++ {
 		before, held := s.removed.Records, s.cfg.Records.Size()
 		err = s.expire(max(held-held/expirySteps-1, 1))
 		if err != nil || s.removed.Records == before {
@@ -165,7 +165,7 @@ func (s *sweep) buildWeight(b build.Cached) api.Size {
 func (s *sweep) sweepBuilds(shortfall api.Size) error {
 	var choice oldest
 	var total api.Size
-	maxAge := max(s.limits.Builds.Age, s.grace)
+	maxAge := max(s.limits.BuildsAge, s.grace)
 	err := s.cfg.Builds.Walk(func(b build.Cached) error {
 		if age := s.now.Sub(b.Used); age <= maxAge {
 			size := s.buildWeight(b)
@@ -179,7 +179,7 @@ func (s *sweep) sweepBuilds(shortfall api.Size) error {
 	if err != nil {
 		return err
 	}
-	choice.plan(max(total-s.limits.Builds.Size, shortfall))
+	choice.plan(max(total-s.limits.BuildsSize, shortfall))
 	s.built, s.kept.Builds = map[uint64]bool{}, Amount{}
 	return s.cfg.Builds.Walk(func(b build.Cached) error {
 		owner := s.built
@@ -207,7 +207,7 @@ func (s *sweep) sweepFiles() error {
 		idle := !f.Pinned && age > s.grace
 		// One caller's expired record must not shorten the life of another's copy.
 		released := s.released[s.hash(f.ID)] && (!s.cfg.Separate || !s.cfg.Store.Claimed(f.ID))
-		if idle && (age > s.limits.Files.Age || released) {
+		if idle && (age > s.limits.FilesAge || released) {
 			return true
 		}
 		total += weight(f.Size)
@@ -216,7 +216,7 @@ func (s *sweep) sweepFiles() error {
 		}
 		return false
 	})
-	excess := max(total-s.limits.Files.Size, s.shortfall())
+	excess := max(total-s.limits.FilesSize, s.shortfall())
 	if err != nil || excess <= 0 {
 		return err
 	}

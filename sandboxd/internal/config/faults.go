@@ -10,9 +10,9 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// report collects the faults of one file. It knows where each key stands, which
-// the decoder does not say of a value that has the right type.
-type report struct {
+// Faults collects what is wrong with one TOML file, as "path:line: key: reason". It finds
+// the line of each key itself, since the decoder gives one only for its own errors.
+type Faults struct {
 	path   string
 	spans  []span // in the order of the file, so outer keys come first
 	faults []error
@@ -24,8 +24,8 @@ type span struct {
 	start, end unstable.Position
 }
 
-func newReport(path string, data []byte) *report {
-	r := &report{path: path}
+func newFaults(path string, data []byte) *Faults {
+	r := &Faults{path: path}
 	var p unstable.Parser
 	p.Reset(data)
 	table := ""
@@ -41,7 +41,7 @@ func newReport(path string, data []byte) *report {
 }
 
 // index records a table header or a key-value pair, and returns its full key.
-func (r *report) index(p *unstable.Parser, prefix string, node *unstable.Node) string {
+func (r *Faults) index(p *unstable.Parser, prefix string, node *unstable.Node) string {
 	var parts []string
 	place := node.Raw
 	for it := node.Key(); it.Next(); {
@@ -61,7 +61,7 @@ func (r *report) index(p *unstable.Parser, prefix string, node *unstable.Node) s
 }
 
 // keyAt returns the innermost key that covers a position, or "".
-func (r *report) keyAt(line, column int) string {
+func (r *Faults) keyAt(line, column int) string {
 	for _, s := range slices.Backward(r.spans) {
 		if (s.start.Line < line || s.start.Line == line && s.start.Column <= column) && line <= s.end.Line {
 			return s.key
@@ -72,7 +72,7 @@ func (r *report) keyAt(line, column int) string {
 
 // lineOf returns the line that sets key, or 0. Like the decoder, it prefers an
 // exact match and otherwise ignores case.
-func (r *report) lineOf(key string) int {
+func (r *Faults) lineOf(key string) int {
 	line := 0
 	for _, s := range r.spans {
 		if s.key == key {
@@ -85,11 +85,12 @@ func (r *report) lineOf(key string) int {
 	return line
 }
 
-func (r *report) add(key, format string, args ...any) {
+// Add records a fault at the line of key, which is dotted.
+func (r *Faults) Add(key, format string, args ...any) {
 	r.addAt(r.lineOf(key), key, fmt.Sprintf(format, args...))
 }
 
-func (r *report) addAt(line int, key, reason string) {
+func (r *Faults) addAt(line int, key, reason string) {
 	if key != "" {
 		reason = key + ": " + reason
 	}
@@ -104,4 +105,5 @@ func (r *report) addAt(line int, key, reason string) {
 	r.faults = append(r.faults, fmt.Errorf("%s:%d: %s", r.path, line, reason))
 }
 
-func (r *report) err() error { return errors.Join(r.faults...) }
+// Err joins the faults, and is nil if there are none.
+func (r *Faults) Err() error { return errors.Join(r.faults...) }
