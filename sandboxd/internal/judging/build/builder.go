@@ -1,6 +1,6 @@
 // Package build turns sources into programs, in boxes, and remembers the results.
 //
-//	builder, err := build.New(build.Config{Catalog: catalog, Runner: runs, Dir: dir, Log: log})
+//	builder, err := build.New(build.Config{Catalog: catalog, Runner: runs, Dir: dir, Log: log, OnLookup: count})
 //	program, err := builder.Build(ctx, build.Request{Language: "cpp", Files: files})
 //	defer program.Close()
 //	run, refusal := program.Run(limits, false, nil, nil) // if program.OK
@@ -28,7 +28,6 @@ import (
 	"sync"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/keylock"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
@@ -40,7 +39,7 @@ import (
 // every test a mount.
 const MaxFiles = 512
 
-// Config holds what a Builder works with. Builds get Runner.Limits.Compile.
+// Config holds what a Builder works with. Only ToolchainDir is optional. Builds get Runner.Limits.Compile.
 type Config struct {
 	Catalog *language.Catalog
 	Runner  *runner.Runner
@@ -49,7 +48,7 @@ type Config struct {
 	// ToolchainDir may be shared with other builders. Empty means Dir.
 	ToolchainDir string
 	Log          *slog.Logger
-	// OnLookup, if set, hears whether each build was found in the cache.
+	// OnLookup hears whether each build was found in the cache.
 	OnLookup func(hit bool)
 }
 
@@ -83,8 +82,7 @@ type Request struct {
 
 // Builder is safe for concurrent use.
 type Builder struct {
-	cfg    Config
-	limits api.Limits
+	cfg Config
 	*common
 }
 
@@ -107,22 +105,10 @@ type common struct {
 
 // New returns a builder. It runs no toolchain.
 func New(cfg Config) (*Builder, error) {
-	if cfg.Log == nil {
-		cfg.Log = slog.Default()
-	}
-	if cfg.OnLookup == nil {
-		cfg.OnLookup = func(bool) {}
-	}
 	cfg.ToolchainDir = cmp.Or(cfg.ToolchainDir, cfg.Dir)
-	b := &Builder{cfg: cfg, limits: cfg.Runner.Limits.Compile, common: &common{
+	b := &Builder{cfg: cfg, common: &common{
 		probes: map[string]probe{}, images: map[api.ImageDigest]*imageLanguages{}, warmStamps: map[string]string{},
 	}}
-	if b.limits == (api.Limits{}) {
-		b.limits = config.Default().Limits.Compile
-	}
-	if cores := cfg.Runner.Queue.Stats().Total; b.limits.CPUs > cores {
-		return nil, fmt.Errorf("limits.compile.cpus is %d, but the daemon has %d", b.limits.CPUs, cores)
-	}
 	if err := CheckPolicies(cfg.Catalog, cfg.Runner.Policies); err != nil {
 		return nil, err
 	}
@@ -153,7 +139,7 @@ func CheckPolicies(catalog *language.Catalog, policies runner.Policies) error {
 // and is closed with b.
 func (b *Builder) With(runs *runner.Runner) *Builder {
 	next := *b
-	next.cfg.Runner, next.limits = runs, runs.Limits.Compile
+	next.cfg.Runner = runs
 	return &next
 }
 
@@ -191,7 +177,7 @@ func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
 		return nil, err
 	}
 	p.described.Version = found.version
-	key := p.key(cmp.Or(r.Limits, b.limits), owner.From(ctx))
+	key := p.key(owner.From(ctx))
 	if program := b.recall(key, p); program != nil {
 		return program, nil
 	}

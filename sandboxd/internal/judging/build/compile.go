@@ -2,7 +2,6 @@ package build
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +40,7 @@ func (b *Builder) compile(ctx context.Context, p *plan) (made entry, repeatable 
 		if out.Status == api.StatusRuntimeError && !out.DiskFull && ranOutOfDisk(out) {
 			// A linker removes its output when it fails, so the box is no longer full.
 			out.DiskFull = true
-			out.Message += fmt.Sprintf("; it hit the disk limit of %v", cmp.Or(p.request.Limits, b.limits).Disk)
+			out.Message += fmt.Sprintf("; it hit the disk limit of %v", p.limits.Disk)
 		}
 		if out.Status != api.StatusOK {
 			// An exit code above 128 is a shell's report of a signal.
@@ -59,7 +58,7 @@ func ranOutOfDisk(out runner.Outcome) bool {
 
 func (b *Builder) runCompiler(ctx context.Context, p *plan, made *entry) (runner.Outcome, error) {
 	values := language.Values{Sources: p.layout.Sources, Main: p.layout.Main, Flags: p.request.Flags}
-	run := toolRun(p.lang, p.lang.Compile.Step, values, cmp.Or(p.request.Limits, b.limits))
+	run := toolRun(p.lang, p.lang.Compile.Step, values, p.limits)
 	run.Tenant, run.Priority = p.request.Tenant, p.request.Priority
 	for name, source := range p.files {
 		// A stored source must build just as an inline one does.

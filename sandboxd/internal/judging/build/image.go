@@ -140,3 +140,11 @@ func (b *Builder) hasImage(digest api.ImageDigest) bool {
 	_, refused := errors.AsType[*api.Error](err)
 	return !refused
 }
+
+// ExtraMemory is what a request's program gets above its memory limit.
+func (b *Builder) ExtraMemory(r Request) api.Size {
+	if l, refusal := b.language("", r); refusal == nil {
+		return l.Run.ExtraMemory.Value
+	}
+	return 0
+}

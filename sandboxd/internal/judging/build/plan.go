@@ -1,6 +1,8 @@
 package build
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -24,6 +26,7 @@ type plan struct {
 	request Request
 	lang    *language.Language
 	layout  language.Layout
+	limits  api.Limits
 	// files has the submitted files, under their names in the box.
 	files map[string]api.Source
 	// size is that of the files as they were sent.
@@ -85,6 +88,7 @@ func (b *Builder) arrange(field string, r Request) (*plan, *api.Error) {
 		return nil, refuse.Invalid(filesField, "%v", err)
 	}
 	p := &plan{request: r, lang: lang, layout: layout, size: size, files: make(map[string]api.Source, len(layout.Files))}
+	p.limits = cmp.Or(r.Limits, b.cfg.Runner.Limits.Compile)
 	var nameBytes api.Size
 	for placed, name := range layout.Files {
 		p.files[placed] = r.Files[name]
@@ -130,9 +134,9 @@ func (b *Builder) read(source api.Source, limit int) ([]byte, error) {
 
 // key covers all that decides a build's result. Inline content counts as the id
 // that it would have in the store.
-func (p *plan) key(limits api.Limits, who owner.ID) string {
+func (p *plan) key(who owner.ID) string {
 	sum := sha256.New()
-	_, _ = fmt.Fprintf(sum, "1 %q %q %q %d\n", p.toolchain.identity, p.toolchain.version, p.layout.Main, limits)
+	_, _ = fmt.Fprintf(sum, "1 %q %q %q %d\n", p.toolchain.identity, p.toolchain.version, p.layout.Main, p.limits)
 	if who != owner.Everyone { // A hit would tell one caller what another has submitted.
 		_, _ = fmt.Fprintf(sum, "owner %s\n", who)
 	}
@@ -155,4 +159,38 @@ func unavailable(field string, l *language.Language, reason string) *api.Error {
 		reason += "; to install it: " + l.Install
 	}
 	return refuse.Invalid(refuse.Join(field, "language"), "%s is not available: %s", l.ID, reason)
+}
+
+// cleanText gives the plan's sources and headers their one form. The request, and
+// so the record, keeps the bytes as sent. A stored file that needs no change stays
+// in the store.
+func (b *Builder) cleanText(field string, p *plan) *api.Error {
+	size := p.size
+	for _, name := range slices.Sorted(maps.Keys(p.files)) {
+		if _, isSource := slices.BinarySearch(p.layout.Sources, name); !isSource && !p.lang.IsHeader(name) {
+			continue
+		}
+		source := p.files[name]
+		sent, err := b.read(source, int(api.MaxSourceBytes))
+		if err != nil {
+			return refuse.Field(api.CodeInternal, field, "read %.80q: %v", p.layout.Files[name], err)
+		}
+		if text := sourcetext.Clean(sent); !bytes.Equal(text, sent) {
+			source.ID, source.Text, source.Base64 = "", nil, text
+			if len(text) == 0 {
+				source.Text, source.Base64 = new(""), nil
+			}
+			p.files[name] = source
+			size += api.Size(len(text) - len(sent))
+		}
+	}
+	if size > api.MaxSourceBytes {
+		return refuse.TooLarge(field, "have %d bytes together once decoded; the most is %d", size, api.MaxSourceBytes)
+	}
+	return nil
+}
+
+// mayOutgrow reports whether cleanText could take the files past their bound.
+func (p *plan) mayOutgrow() bool {
+	return api.Size(sourcetext.MaxSize(int64(p.size)))+api.Size(len(p.files)) > api.MaxSourceBytes
 }

@@ -147,7 +147,7 @@ func validVersion(s string) bool {
 // ownLimits are for the steps that take no submitted input. Tight limits on
 // compilers must not make a toolchain seem broken.
 func (b *Builder) ownLimits() api.Limits {
-	limits := b.limits
+	limits := b.cfg.Runner.Limits.Compile
 	limits.CPU = max(limits.CPU, api.Duration(30*time.Second))
 	limits.Wall = max(limits.Wall, api.Duration(2*time.Minute))
 	limits.Memory = max(limits.Memory, 2*api.GiB)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/disk"
 )
 
 // Cached describes one build in the cache. A damaged entry has no tenant or files.
@@ -31,30 +31,15 @@ type Cached struct {
 
 // Walk calls fn for each cached build, in constant memory and with no lock held.
 func (b *Builder) Walk(fn func(Cached) error) error {
-	dir, err := os.Open(b.path("builds"))
-	if err != nil {
-		return fmt.Errorf("list the build cache: %w", err)
-	}
-	defer func() { _ = dir.Close() }()
-	for {
-		keys, err := dir.Readdirnames(256)
-		if errors.Is(err, io.EOF) {
+	return disk.EachName(os.Open, b.path("builds"), func(key string) error {
+		cached, err := b.describe(key)
+		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("list the build cache: %w", err)
+			return fmt.Errorf("read the build cache: %w", err)
 		}
-		for _, key := range keys {
-			cached, err := b.describe(key)
-			if errors.Is(err, fs.ErrNotExist) {
-				continue
-			} else if err != nil {
-				return fmt.Errorf("read the build cache: %w", err)
-			}
-			if err := fn(cached); err != nil {
-				return err
-			}
-		}
-	}
+		return fn(cached)
+	})
 }
 
 func (b *Builder) describe(key string) (Cached, error) {
@@ -88,13 +73,7 @@ func (b *Builder) Forget(key string) error {
 }
 
 // SyncForgotten returns once no power cut can bring a forgotten build back.
-func (b *Builder) SyncForgotten() error {
-	dir, err := os.Open(b.path("builds"))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}
+func (b *Builder) SyncForgotten() error { return disk.Sync(b.path("builds")) }
 
 // PruneToolchains removes the versions and warm caches of toolchains that have
 // been removed or upgraded. It leaves a shared ToolchainDir alone, since other

@@ -43,9 +43,7 @@ func (s Service) Execute(ctx context.Context, e *api.Execution) (api.ExecutionRe
 		Language: e.Language, Files: e.Files, Main: e.Main, Flags: e.CompileArgs, Limits: compileLimits, Tenant: e.Tenant, Priority: e.Priority,
 	})
 	if err != nil {
-		if refusal, ok := errors.AsType[*api.Error](err); ok {
-			err = refusal
-		} else if ctx.Err() != nil {
+		if _, refused := errors.AsType[*api.Error](err); !refused && ctx.Err() != nil {
 			err = refuse.Request(api.CodeUnavailable, "the build was cancelled: %v", context.Cause(ctx))
 		}
 		return api.ExecutionResult{}, err

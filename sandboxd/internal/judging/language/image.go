@@ -62,9 +62,10 @@ func (i Image) Adopt(l *Language) *Language {
 // locate needs no mounts and no checks of ownership: a box sees all of an image,
 // and nobody can change it.
 func (i Image) locate(l *Language) {
+	root := imageFS(i.Open)
 	l.In, l.tools = i.Digest, map[string]tool{}
 	for _, name := range slices.Sorted(maps.Keys(l.Tools)) {
-		t, err := imageFS(i.Open).find(l.Tools[name])
+		t, err := findTool(l.Tools[name], "/root", root.glob, root.inspect, " in the image")
 		if err != nil {
 			l.Missing = err.Error()
 			return
@@ -75,22 +76,6 @@ func (i Image) locate(l *Language) {
 
 // imageFS is a directory as a process sees it whose root it is.
 type imageFS func(name string) (*os.File, error)
-
-func (root imageFS) find(candidates []string) (tool, error) {
-	var refused error
-	for _, candidate := range candidates {
-		for _, name := range matches(candidate, "/root", root.glob) {
-			t, err := root.inspect(name)
-			if err == nil {
-				return t, nil
-			}
-			if !errors.Is(err, fs.ErrNotExist) {
-				refused = cmp.Or(refused, err)
-			}
-		}
-	}
-	return tool{}, cmp.Or(refused, fmt.Errorf("%s was not found in the image", path.Base(candidates[0])))
-}
 
 func (root imageFS) glob(pattern string) ([]string, error) {
 	names, err := fs.Glob(root, cmp.Or(path.Clean(pattern)[1:], "."))

@@ -77,12 +77,17 @@ func (h host) locate(l *Language) {
 	l.mounts = slices.DeleteFunc(mounts, func(path string) bool { return within(path, "/usr") })
 }
 
-// find returns the first usable candidate, or the reason against the first that exists.
 func (h host) find(candidates []string) (tool, error) {
+	return findTool(candidates, h.home, filepath.Glob, h.inspect, "")
+}
+
+// findTool returns the first usable candidate, or the reason against the first that exists.
+// where ends the message that none does.
+func findTool(candidates []string, home string, glob func(string) ([]string, error), inspect func(string) (tool, error), where string) (tool, error) {
 	var refused error
 	for _, candidate := range candidates {
-		for _, path := range matches(candidate, h.home, filepath.Glob) {
-			t, err := h.inspect(path)
+		for _, path := range matches(candidate, home, glob) {
+			t, err := inspect(path)
 			if err == nil {
 				return t, nil
 			}
@@ -91,7 +96,7 @@ func (h host) find(candidates []string) (tool, error) {
 			}
 		}
 	}
-	return tool{}, cmp.Or(refused, fmt.Errorf("%s was not found", filepath.Base(candidates[0])))
+	return tool{}, cmp.Or(refused, fmt.Errorf("%s was not found%s", filepath.Base(candidates[0]), where))
 }
 
 var digits = regexp.MustCompile(`[0-9]+`)

@@ -94,7 +94,7 @@ func (s *Submission) judge(ctx context.Context) records.Outcome {
 		s.set.outOfTurn <- struct{}{}
 		defer func() { <-s.set.outOfTurn }()
 	}
-	request, limits, err := cfg.Records.Waiting(s.id)
+	request, limits, err := cfg.Records.Request(s.id)
 	if err != nil {
 		return s.abandon(ctx, nil, fmt.Sprintf("the submission cannot be read back: %v", err))
 	}

@@ -229,3 +229,9 @@ func (set *Set) Close() {
 	set.end(errShuttingDown)
 	set.Drain(context.Background())
 }
+
+// Request returns a submission as it is stored, hidden tests included.
+func (set *Set) Request(id string) (*api.Submission, error) {
+	request, _, err := set.cfg.Records.Request(id)
+	return request, lookupFailure(id, err)
+}

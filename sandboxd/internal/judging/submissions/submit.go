@@ -183,3 +183,11 @@ func (set *Set) Recover() error {
 	}
 	return nil
 }
+
+// replayOf is the id of the submission that request repeats, if any.
+func replayOf(request *api.Submission) string {
+	if request.Original == nil {
+		return ""
+	}
+	return request.Original.ID
+}

@@ -45,9 +45,6 @@ type referee struct {
 // a referee that has gone wrong.
 func (r *referee) resolve(solution api.Limits, runs *runner.Runner) *api.Error {
 	most := runs.Limits.Max
-	if r.program == nil {
-		return refuse.Request(api.CodeInternal, "the %s was not built", r.role)
-	}
 	r.asked = r.source.Limits
 	r.asked.CPU = cmp.Or(r.asked.CPU, min(max(api.Duration(10*time.Second), 2*solution.CPU), most.CPU))
 	r.asked.Disk = cmp.Or(r.asked.Disk, min(max(256*api.MiB, 2*solution.Output), most.Disk))

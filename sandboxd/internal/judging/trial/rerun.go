@@ -5,19 +5,7 @@ import (
 	"fmt"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
-
-func checkRerun(problem *api.Problem) *api.Error {
-	switch r := problem.Rerun; {
-	case r == nil:
-	case !(r.Margin > 0 && r.Margin <= api.MaxRerunMargin):
-		return refuse.Invalid("problem.rerun.margin", "must be above 0 and at most %v; 0.1 is 10%% of the limit", api.MaxRerunMargin)
-	case r.Attempts != 0 && (r.Attempts < 2 || r.Attempts > api.MaxRerunAttempts):
-		return refuse.Invalid("problem.rerun.attempts", "must be from 2 to %d, since the first run counts", api.MaxRerunAttempts)
-	}
-	return nil
-}
 
 func mostAttempts(rerun *api.Rerun) int {
 	if rerun == nil {

@@ -55,8 +55,6 @@ func (s Service) Run(ctx context.Context, request *api.Pipeline) (api.PipelineRe
 	lease, err := s.Runner.Queue.Acquire(ctx, demand)
 	switch {
 	case err == nil:
-	case errors.Is(err, queue.ErrFull):
-		return api.PipelineResult{}, queue.Refusal(err)
 	case errors.Is(err, queue.ErrTooLarge), errors.Is(err, queue.ErrMemory):
 		return api.PipelineResult{}, refuse.Invalid("runs", "%v", err)
 	case ctx.Err() != nil:

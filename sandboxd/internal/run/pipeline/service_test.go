@@ -3,10 +3,12 @@ package pipeline_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/pipeline"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 )
@@ -18,7 +20,8 @@ func TestAPipelineMakesDoWithTheCoreThatWorkspacesLeave(t *testing.T) {
 	}
 	runs.Queue = queue.New(queue.Config{Cores: cores[:2], Workspaces: queue.Share{Borrow: true, Memory: api.GiB}})
 	defer must(runs.Queue.Reserve(t.Context(), api.MiB)).Release()
-	run := api.Run{Argv: []string{"grep", "-qx", fmt.Sprintf("Cpus_allowed_list:.%d", runs.Queue.RunCores()[0]), "/proc/self/status"}}
+	left := slices.DeleteFunc(runs.Queue.Snapshot(owner.Everyone).Cores, func(c queue.CoreState) bool { return c.Borrowed })
+	run := api.Run{Argv: []string{"grep", "-qx", fmt.Sprintf("Cpus_allowed_list:.%d", left[0].CPU), "/proc/self/status"}}
 	request := &api.Pipeline{Runs: []api.Run{run, run}}
 	for i, result := range must(pipeline.Service{Runner: runs}.Run(t.Context(), request)).Results {
 		if result.Status != ok {

@@ -253,13 +253,13 @@ func TestAFullTenantIsToldWhenToRetryAndOthersGetIn(t *testing.T) {
 			w.submit("a", 1, 2*time.Second)
 		}
 		_, err := w.Enter(Entry{Tenant: "a", Priority: api.PriorityBatch})
-		if full, ok := errors.AsType[*FullError](err); !ok || full.RetryAfter != 20*time.Second {
+		if full, ok := errors.AsType[*api.Error](err); !ok || full.RetryAfter.Std() != 20*time.Second {
 			w.t.Errorf("got %#v", err)
 		}
 		for range 50 {
 			w.submit("b", 1, time.Second)
 		}
-		if _, err := w.Enter(Entry{Tenant: "c"}); !errors.Is(err, ErrFull) {
+		if _, err := w.Enter(Entry{Tenant: "c"}); !isFull(err) {
 			w.t.Errorf("past the overall bound: %v", err)
 		}
 	})

@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -113,4 +116,19 @@ func physicalCore(root fs.FS, cpu int) (int, error) {
 		return 0, fmt.Errorf("read /%s: %.40q is not a list of CPUs", path, text)
 	}
 	return core, nil
+}
+
+// HostCores lists the CPUs in the daemon's affinity mask, in ascending order.
+func HostCores() ([]int, error) {
+	var set unix.CPUSet
+	if err := unix.SchedGetaffinity(os.Getpid(), &set); err != nil {
+		return nil, fmt.Errorf("read the CPU affinity mask: %w", err)
+	}
+	var cores []int
+	for cpu, count := 0, set.Count(); len(cores) < count; cpu++ {
+		if set.IsSet(cpu) {
+			cores = append(cores, cpu)
+		}
+	}
+	return cores, nil
 }

@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"errors"
 	"fmt"
 	"sync/atomic"
 	"testing"
@@ -67,7 +66,7 @@ func TestACallerHasOneTenantsPlacesHoweverManyItNames(t *testing.T) {
 			ticket.Ready(func() { launched.Add(1) })
 			last = ticket
 		}
-		if _, err := w.Enter(Entry{Owner: alice, Tenant: "one more"}); !errors.Is(err, ErrFull) {
+		if _, err := w.Enter(Entry{Owner: alice, Tenant: "one more"}); !isFull(err) {
 			w.t.Errorf("past the bound, got %v", err)
 		}
 		if place := last.Place(); place.Position != 10 {

@@ -51,10 +51,7 @@ func (q *Queue) checkLeft(least need) error {
 	if least.cores > left.cores {
 		has = fmt.Sprint(left.cores)
 	}
-	return &FullError{
-		Reason:     fmt.Sprintf("this needs %s at once, and workspaces leave %s until they are deleted", q.excess(least, left), has),
-		RetryAfter: reservedRetry,
-	}
+	return full(reservedRetry, "this needs %s at once, and workspaces leave %s until they are deleted", q.excess(least, left), has)
 }
 
 // excess names the part of n that is not within room.

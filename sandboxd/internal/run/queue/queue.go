@@ -35,9 +35,8 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 )
 
-// The refusals, which come without waiting.
+// The errors for a demand that can never be met. A full queue gives an *api.Error.
 var (
-	ErrFull     = errors.New("the queue is full")
 	ErrTooLarge = errors.New("more cores are asked for than the daemon has")
 	ErrMemory   = errors.New("more memory is asked for than the daemon's budget")
 )

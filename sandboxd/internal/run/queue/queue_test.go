@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+
+	"github.com/sandboxd/sandboxd/client/api"
 )
 
 func mustAcquire(t *testing.T, q *Queue, cores int) *Lease {
@@ -80,7 +82,7 @@ func TestRefusalsDoNotWait(t *testing.T) {
 		q := New(Config{Cores: []int{0}, MaxWaiting: 1})
 		mustAcquire(t, q, 0)
 		enqueue(t.Context(), q, 1)
-		if _, err := q.Acquire(t.Context(), Demand{}); !errors.Is(err, ErrFull) {
+		if _, err := q.Acquire(t.Context(), Demand{}); !isFull(err) {
 			t.Errorf("past MaxWaiting: %v", err)
 		}
 		if _, err := q.Acquire(t.Context(), Demand{Cores: 2}); !errors.Is(err, ErrTooLarge) {
@@ -141,11 +143,16 @@ func TestAdmittedWorkWaitsInAFullQueue(t *testing.T) {
 			synctest.Wait()
 			first.Release()
 		}(mustAcquire(t, q, 1))
-		if _, err := q.Acquire(t.Context(), Demand{}); !errors.Is(err, ErrFull) {
+		if _, err := q.Acquire(t.Context(), Demand{}); !isFull(err) {
 			t.Errorf("new work got %v", err)
 		}
 		if _, err := q.Acquire(t.Context(), Demand{Admitted: true}); err != nil {
 			t.Errorf("admitted work got %v", err)
 		}
 	})
+}
+
+func isFull(err error) bool {
+	refusal, ok := errors.AsType[*api.Error](err)
+	return ok && refusal.Code == api.CodeQueueFull && refusal.RetryAfter > 0
 }

@@ -1,36 +1,18 @@
 package queue
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
-// FullError refuses work because too much waits. It matches ErrFull.
-type FullError struct {
-	Reason string
-	// RetryAfter estimates when there will be room.
-	RetryAfter time.Duration
-}
-
-func (e *FullError) Error() string { return ErrFull.Error() + ": " + e.Reason }
-
-// Is makes errors.Is find ErrFull.
-func (e *FullError) Is(target error) bool { return target == ErrFull }
-
-// Unwrap returns the refusal as the client gets it.
-func (e *FullError) Unwrap() error {
-	return &api.Error{Code: api.CodeQueueFull, Message: e.Error(), RetryAfter: api.Duration(e.RetryAfter)}
-}
-
-// Refusal returns the *api.Error that err wraps, or else err.
-func Refusal(err error) error {
-	if refusal, ok := errors.AsType[*api.Error](err); ok {
-		return refusal
-	}
-	return err
+// full refuses work for which there is no room now. retry estimates when there will be.
+func full(retry time.Duration, format string, args ...any) error {
+	refusal := refuse.Request(api.CodeQueueFull, "the queue is full: "+format, args...)
+	refusal.RetryAfter = api.Duration(retry)
+	return refusal
 }
 
 // The bounds on RetryAfter.
@@ -70,5 +52,5 @@ func (q *Queue) checkRoom(f *flow, what string, count func(*tally) int, spare in
 	default:
 		return nil
 	}
-	return &FullError{Reason: reason, RetryAfter: min(max(q.duration(work).Round(time.Second), minRetry), maxRetry)}
+	return full(min(max(q.duration(work).Round(time.Second), minRetry), maxRetry), "%s", reason)
 }

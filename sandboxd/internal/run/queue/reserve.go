@@ -146,10 +146,3 @@ func (r *Reservation) Release() {
 		*held = reserved{}
 	}
 }
-
-// RunCores lists the CPUs that can be leased at present.
-func (q *Queue) RunCores() []int {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(q.cores), func(cpu int) bool { return slices.Contains(q.reserved.borrowed, cpu) })
-}

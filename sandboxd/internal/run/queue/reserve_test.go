@@ -44,7 +44,7 @@ func TestWorkspacesShareOneCoreUntilTheLastEnds(t *testing.T) {
 		a.Release()
 		a.Release()
 		s, cpu := w.Snapshot(owner.Everyone), b.CPUs()[0]
-		if got := fmt.Sprint(s.Workspaces, a.CPUs(), w.RunCores()); got != fmt.Sprintf("{1 40B 60B [%d]} [%[1]d] [%d]", cpu, 1-cpu) || !s.Cores[cpu].Borrowed {
+		if got := fmt.Sprint(s.Workspaces, a.CPUs()); got != fmt.Sprintf("{1 40B 60B [%d]} [%[1]d]", cpu) || !s.Cores[cpu].Borrowed || s.Cores[1-cpu].Borrowed {
 			t.Errorf("got %s, and the cores %+v", got, s.Cores)
 		}
 		b.Release()

@@ -51,7 +51,7 @@ type Ticket struct {
 
 func (t *Ticket) before(other *Ticket) bool { return t.arrival < other.arrival }
 
-// Enter reserves a place, or fails with a *FullError. The caller must call Leave.
+// Enter reserves a place, or fails with an *api.Error. The caller must call Leave.
 func (q *Queue) Enter(e Entry) (*Ticket, error) {
 	q.lock()
 	defer q.unlock()

@@ -49,6 +49,16 @@ type Placement struct {
 	Ended func()
 }
 
+// Verdict is a cause for cancelling the context of Execute, for a limit that
+// the caller enforces. The run then gets this status instead of cancelled, and
+// its output and files are kept as after any other limit.
+type Verdict struct {
+	Status  api.Status
+	Message string
+}
+
+func (v *Verdict) Error() string { return v.Message }
+
 // Outcome is a result, with what a judge needs to explain it.
 type Outcome struct {
 	api.Result
@@ -62,6 +72,18 @@ type Outcome struct {
 	EndedAt time.Duration
 }
 
+// Execute runs the job in a fresh box. It may be called many times, also
+// concurrently, until Close. A fault of ours is logged and has the status
+// internal_error.
+func (j *Job) Execute(ctx context.Context, at Placement) Outcome {
+	start := time.Now()
+	out := j.execute(ctx, at)
+	if j.runner.OnRun != nil {
+		j.runner.OnRun(out.Status, time.Since(start)-time.Duration(out.Usage.Wall))
+	}
+	return out
+}
+
 func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 	ended := func() {}
 	if at.Ended != nil {
@@ -73,17 +95,17 @@ func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 	defer open.close()
 	run, box, err := j.describe(at, &open)
 	if err != nil {
-		return j.unfinished(ctx, err)
+		return j.Unfinished(ctx, err)
 	}
 	defer box.Close()
 	if at.Watch != nil || j.network.Loopback() {
 		if err := box.Take(ctx); err != nil {
-			return j.unfinished(ctx, err)
+			return j.Unfinished(ctx, err)
 		}
 	}
 	proxy, err := j.network.Serve(box.Bind)
 	if err != nil {
-		return j.unfinished(ctx, fmt.Errorf("serve network %q: %w", j.request.Network, err))
+		return j.Unfinished(ctx, fmt.Errorf("serve network %q: %w", j.request.Network, err))
 	}
 	// However the run ends, what the program reached is reported.
 	defer func(ctx context.Context) {
@@ -107,7 +129,7 @@ func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 		err = open.verify()
 	}
 	if err != nil {
-		return j.unfinished(ctx, err)
+		return j.Unfinished(ctx, err)
 	}
 
 	out = outcome(ran)
@@ -124,17 +146,17 @@ func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 		return out
 	}
 	if out.Stdout.ID, err = stdout.commit(); err != nil {
-		return j.unfinished(ctx, err)
+		return j.Unfinished(ctx, err)
 	}
 	if out.Stderr.ID, err = stderr.commit(); err != nil {
-		return j.unfinished(ctx, err)
+		return j.Unfinished(ctx, err)
 	}
 	if out.Files, err = j.collect(ctx, box); err != nil {
-		return j.unfinished(ctx, err)
+		return j.Unfinished(ctx, err)
 	}
 	if at.Harvest != nil {
 		if err := at.Harvest(box); err != nil {
-			return j.unfinished(ctx, err)
+			return j.Unfinished(ctx, err)
 		}
 	}
 	return out
@@ -157,8 +179,9 @@ func outcome(ran boxapi.Result) Outcome {
 	}
 }
 
-// unfinished is the outcome of a job that cause kept from having one of its own.
-func (j *Job) unfinished(ctx context.Context, cause error) Outcome {
+// Unfinished is the outcome of a job that cause kept from running to its end: cancelled
+// if cause is the end of ctx, and otherwise a logged internal_error.
+func (j *Job) Unfinished(ctx context.Context, cause error) Outcome {
 	empty := api.Output{Text: new("")}
 	result := api.Result{ExitCode: -1, Stdout: empty, Stderr: empty, Files: j.uncollected(), Image: j.digest}
 	if ctx.Err() != nil && (errors.Is(cause, ctx.Err()) || errors.Is(cause, context.Cause(ctx))) {

@@ -8,7 +8,74 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/clip"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
+
+// capture receives one output stream. It keeps the start in memory, and touches
+// the store only when the stream outgrows that.
+type capture struct {
+	clip.Buffer
+	store *store.Store
+	spill *store.Writer
+}
+
+func newCapture(files *store.Store) *capture {
+	return &capture{Buffer: clip.Buffer{HeadBytes: api.InlineOutputBytes}, store: files}
+}
+
+func (c *capture) Write(p []byte) (int, error) {
+	if c.Size+api.Size(len(p)) > c.HeadBytes {
+		if err := c.writeToStore(p); err != nil {
+			return 0, fmt.Errorf("store the output: %w", err)
+		}
+	}
+	return c.Buffer.Write(p)
+}
+
+func (c *capture) writeToStore(p []byte) error {
+	if c.spill == nil {
+		spill, err := c.store.NewOutputWriter()
+		if err != nil {
+			return err
+		}
+		c.spill = spill
+		if _, err := spill.Write(c.Head()); err != nil {
+			return err
+		}
+	}
+	_, err := c.spill.Write(p)
+	return err
+}
+
+// inline describes the stream without storing it. cut says that the output limit
+// cost it bytes.
+func (c *capture) inline(cut bool) api.Output {
+	out := c.Output(api.InlineOutputBytes)
+	out.Truncated = out.Truncated || cut
+	return out
+}
+
+// commit stores a stream that did not fit inline, and returns its id.
+func (c *capture) commit() (api.FileID, error) {
+	if c.spill == nil {
+		return "", nil
+	}
+	file, err := c.spill.Commit()
+	if err != nil {
+		return "", fmt.Errorf("store the output: %w", err)
+	}
+	c.spill = nil
+	return file.ID, nil
+}
+
+// discard drops what was spilled and not committed.
+func (c *capture) discard() {
+	if c.spill != nil {
+		c.spill.Abort()
+		c.spill = nil
+	}
+}
 
 // runUntilDecided runs the program again if its memory files changed how it went. There
 // are at most three tries: files, files as large as the limit, and pipes.

@@ -65,14 +65,12 @@ func (r *Runner) RunAt(ctx context.Context, request *api.Run, at Placement) (api
 	lease, err := r.Queue.Acquire(ctx, demand)
 	switch {
 	case err == nil:
-	case errors.Is(err, queue.ErrFull):
-		return api.Result{}, queue.Refusal(err)
 	case errors.Is(err, queue.ErrTooLarge):
 		return api.Result{}, refuse.Invalid("limits.cpus", "%v", err)
 	case errors.Is(err, queue.ErrMemory):
 		return api.Result{}, refuse.Invalid("limits.memory_bytes", "with the copies of inline and writable files, %v", err)
 	case ctx.Err() != nil:
-		return job.unfinished(ctx, err).Result, nil
+		return job.Unfinished(ctx, err).Result, nil
 	default:
 		return api.Result{}, fmt.Errorf("lease cores: %w", err)
 	}

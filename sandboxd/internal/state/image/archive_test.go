@@ -67,7 +67,10 @@ func add(t testing.TB, s *Store, data []byte, tags ...string) api.Image {
 func exported(t testing.TB, s *Store, img api.Image) []byte {
 	t.Helper()
 	var out bytes.Buffer
-	must(t, s.Export(string(img.Digest), &out))
+	held, err := s.Acquire(string(img.Digest))
+	must(t, err)
+	defer held.Release()
+	must(t, held.Export(&out))
 	return out.Bytes()
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/disk"
 )
 
 // Import unpacks an uncompressed tar archive and points the tags at it. An image
@@ -72,7 +73,7 @@ func (s *Store) publish(dir string, img api.Image, tags []string) (published api
 	if err := s.sync(img); err != nil {
 		return published, err
 	}
-	if err := syncPath(s.treesDir()); err != nil {
+	if err := disk.Sync(s.treesDir()); err != nil {
 		return published, err
 	}
 	img.ImportedAt = time.Now().UTC().Truncate(time.Millisecond)
@@ -125,7 +126,7 @@ func (s *Store) commit(images []api.Image, digest api.ImageDigest, tags []string
 		return api.Image{}, err
 	}
 	// Before anybody can acquire it: a record must not outlive its image in a power cut.
-	err := syncPath(s.dir)
+	err := disk.Sync(s.dir)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.images = images
@@ -148,7 +149,7 @@ func (s *Store) Remove(ref string, force bool) error {
 		s.opts.OnRemove(img.Digest)
 	}
 	// The tree stays whole for as long as a power cut could bring the old index back.
-	if err := syncPath(s.dir); err != nil {
+	if err := disk.Sync(s.dir); err != nil {
 		return err
 	}
 	return s.trees.Remove(digits(img.Digest))

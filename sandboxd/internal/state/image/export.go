@@ -12,18 +12,8 @@ import (
 	"syscall"
 )
 
-// Export writes an image as a tar archive that imports to the same digest.
-func (s *Store) Export(ref string, w io.Writer) error {
-	h, err := s.Acquire(ref)
-	if err != nil {
-		return err
-	}
-	defer h.Release()
-	return h.Export(w)
-}
-
-// Export is Store.Export for an image that is held. After a failure, what has been
-// written has no end marker.
+// Export writes the image as a tar archive that imports to the same digest. After a
+// failure, what has been written has no end marker.
 func (h *Handle) Export(w io.Writer) error {
 	buffered := bufio.NewWriterSize(w, chunkBytes)
 	x := exporter{to: tar.NewWriter(buffered), names: map[uint64]string{}}

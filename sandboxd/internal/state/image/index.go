@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/disk"
 )
 
 const (
@@ -80,7 +81,7 @@ func (s *Store) ensureIndex() error {
 	if err := s.writeIndex(s.images); err != nil {
 		return err
 	}
-	return errors.Join(syncPath(s.dir), syncPath(filepath.Dir(s.dir)))
+	return errors.Join(disk.Sync(s.dir), disk.Sync(filepath.Dir(s.dir)))
 }
 
 // writeIndex replaces the index, or fails and leaves it as it was. The change is
@@ -92,18 +93,10 @@ func (s *Store) writeIndex(images []api.Image) error {
 	}
 	path := filepath.Join(s.dir, indexName)
 	if err = os.WriteFile(path+".new", data, 0o600); err == nil {
-		err = syncPath(path + ".new")
+		err = disk.Sync(path + ".new")
 	}
 	if err != nil {
 		return errors.Join(err, os.RemoveAll(path+".new"))
 	}
 	return os.Rename(path+".new", path)
-}
-
-func syncPath(path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
 }

@@ -23,6 +23,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/disk"
 )
 
 // FileName is the database's name in the state directory.
@@ -172,13 +174,5 @@ func create(path string) error {
 	}
 	// The state directory may be as new as the file.
 	dir := filepath.Dir(path)
-	return errors.Join(syncDir(dir), syncDir(filepath.Dir(dir)))
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return errors.Join(disk.Sync(dir), disk.Sync(filepath.Dir(dir)))
 }

@@ -72,15 +72,9 @@ func (h *Head) Outline() api.Report {
 	}
 }
 
-// Request returns a submission as it was sent, hidden tests included. It is for
-// judging, and must not reach a client.
-func (db *DB) Request(id string) (*api.Submission, error) {
-	submission, _, err := db.Waiting(id)
-	return submission, err
-}
-
-// Waiting is Request with the limits that an unfinished submission is to be judged under.
-func (db *DB) Waiting(id string) (*api.Submission, Limits, error) {
+// Request returns a submission as it was sent, hidden tests included, and the limits
+// that it is to be judged under if it is unfinished.
+func (db *DB) Request(id string) (*api.Submission, Limits, error) {
 	s, err := db.load(id, true)
 	if err != nil {
 		return nil, Limits{}, err

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/disk"
 )
 
 // lister yields files, as Records.Files does.
@@ -71,9 +72,5 @@ func (k *Keeper) replaceJournal(more lister) error {
 	if err := os.Rename(f.Name(), k.cfg.Journal); err != nil {
 		return err
 	}
-	dir, err := os.Open(filepath.Dir(k.cfg.Journal))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return disk.Sync(filepath.Dir(k.cfg.Journal))
 }

@@ -87,9 +87,6 @@ type Keeper struct {
 	work sync.Mutex
 	// pending has the files that an erase has yet to delete.
 	pending map[api.FileID]bool
-
-	mu    sync.Mutex
-	stats Stats
 }
 
 // New returns a keeper, and sets the store's reserve.

@@ -27,11 +27,6 @@ func TestAnOldFileGoesUnlessSomethingNeedsIt(t *testing.T) {
 	f.file("pinned", 150*day)
 	f.sweep()
 	f.want("-kkkk", old, young, recorded, built, pinned)
-	one := Amount{1, 8 * api.KiB}
-	want := Kept{RecordFiles: one, BuildFiles: one, LooseFiles: Amount{2, 16 * api.KiB}, Builds: Amount{Count: 1}}
-	if got := f.Stats(); got.Kept != want || got.Removed != (Removed{Files: one}) {
-		t.Errorf("got %+v", got)
-	}
 }
 
 func TestSizeTakesTheOldestLooseFilesButNoneInGrace(t *testing.T) {

@@ -41,8 +41,11 @@ type sweep struct {
 	// released files lost a record or a build to this sweep, and need not wait out their age.
 	released map[uint64]bool
 
-	kept    Kept
-	removed Removed
+	// removed is counted for the log.
+	removed struct {
+		records, builds, files int
+		fileBytes              api.Size
+	}
 }
 
 // Sweep removes all that the settings no longer keep.
@@ -60,7 +63,9 @@ func (k *Keeper) Sweep(ctx context.Context) error {
 		_, err = k.deletePending(s.now.Add(-s.grace))
 	}
 	err = errors.Join(err, s.run(), k.cfg.Builds.PruneToolchains())
-	k.count(s, err)
+	if gone := s.removed; gone.records+gone.builds+gone.files > 0 {
+		k.cfg.Log.Info("swept", "records", gone.records, "builds", gone.builds, "files", gone.files, "file_bytes", int64(gone.fileBytes))
+	}
 	return err
 }
 
@@ -91,7 +96,7 @@ func (s *sweep) hash(id api.FileID) uint64 { return maphash.String(s.seed, strin
 
 func (s *sweep) expire(maxBytes api.Size) error {
 	n, err := s.cfg.Records.Expire(s.now.Add(-s.limits.RecordsAge), maxBytes)
-	s.removed.Records += n
+	s.removed.records += n
 	return err
 }
 
@@ -129,7 +134,7 @@ func (s *sweep) markRecords() (total api.Size, err error) {
 // expireRecords applies the bounds on records, whose files have the given size.
 func (s *sweep) expireRecords(size api.Size) error {
 	err := s.expire(s.limits.RecordsSize)
-	if err == nil && s.removed.Records > 0 {
+	if err == nil && s.removed.records > 0 {
 		size, err = s.markRecords()
 	}
 	if err != nil || size <= s.limits.RecordFilesSize {
@@ -137,9 +142,9 @@ func (s *sweep) expireRecords(size api.Size) error {
 	}
 	s.cfg.Log.Warn("dropping the oldest records early, because their files exceed retention.record_files_size", "bytes", int64(size))
 	for step := 0; step < expirySteps && size > s.limits.RecordFilesSize; step++ {
-		before, held := s.removed.Records, s.cfg.Records.Size()
+		before, held := s.removed.records, s.cfg.Records.Size()
 		err = s.expire(max(held-held/expirySteps-1, 1))
-		if err != nil || s.removed.Records == before {
+		if err != nil || s.removed.records == before {
 			return err
 		}
 		if size, err = s.markRecords(); err != nil {
@@ -180,20 +185,18 @@ func (s *sweep) sweepBuilds(shortfall api.Size) error {
 		return err
 	}
 	choice.plan(max(total-s.limits.BuildsSize, shortfall))
-	s.built, s.kept.Builds = map[uint64]bool{}, Amount{}
+	s.built = map[uint64]bool{}
 	return s.cfg.Builds.Walk(func(b build.Cached) error {
-		owner := s.built
+		marks := s.built
 		if age := s.now.Sub(b.Used); age > maxAge || age > s.grace && choice.takes(age, s.buildWeight(b)) {
 			if err := s.cfg.Builds.Forget(b.Key); err != nil {
 				return err
 			}
-			s.removed.Builds++
-			owner = s.released
-		} else {
-			s.kept.Builds.add(b.Size)
+			s.removed.builds++
+			marks = s.released
 		}
 		for _, id := range b.Files {
-			owner[s.hash(id)] = true
+			marks[s.hash(id)] = true
 		}
 		return s.ctx.Err()
 	})
@@ -226,25 +229,19 @@ func (s *sweep) sweepFiles() error {
 	})
 }
 
-// removeLoose deletes the loose files that goes picks, and counts the rest.
-func (s *sweep) removeLoose(goes func(store.Info, time.Duration) bool) error {
-	s.kept = Kept{Builds: s.kept.Builds}
+// removeLoose deletes those of the loose files that pick chooses.
+func (s *sweep) removeLoose(pick func(store.Info, time.Duration) bool) error {
 	var failed error
 	err := s.cfg.Store.Walk(func(f store.Info) error {
 		key := s.hash(f.ID)
-		if _, recorded := s.recorded[key]; recorded {
-			s.kept.RecordFiles.add(f.Size)
-		} else if s.built[key] {
-			s.kept.BuildFiles.add(f.Size)
-		} else if !goes(f, s.now.Sub(f.Used)) {
-			s.kept.LooseFiles.add(f.Size)
-		} else if _, err := s.files.Delete(f.ID, s.now.Add(-s.grace)); err == nil {
-			s.removed.Files.add(f.Size)
-		} else if !errors.Is(err, store.ErrNotFound) {
-			s.kept.LooseFiles.add(f.Size)
-			if !errors.Is(err, store.ErrInUse) {
-				failed = err // The sweep goes on, so that one bad file does not keep the others.
-			}
+		if _, recorded := s.recorded[key]; recorded || s.built[key] || !pick(f, s.now.Sub(f.Used)) {
+			return s.ctx.Err()
+		}
+		if _, err := s.files.Delete(f.ID, s.now.Add(-s.grace)); err == nil {
+			s.removed.files++
+			s.removed.fileBytes += f.Size
+		} else if !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrInUse) {
+			failed = err // The sweep goes on, so that one bad file does not keep the others.
 		}
 		return s.ctx.Err()
 	})

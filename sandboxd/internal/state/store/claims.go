@@ -7,6 +7,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/disk"
 )
 
 // claimsDir has a directory for each owner, with an empty file for each of its claims.
@@ -107,7 +108,7 @@ func (s *Store) dropClaims(id api.FileID) error {
 }
 
 func (s *Store) eachClaimDir(fn func(dir string) error) error {
-	err := s.each(claimsDir, func(name string) error { return fn(claimDir(owner.ID(name))) })
+	err := disk.EachName(s.root.Open, claimsDir, func(name string) error { return fn(claimDir(owner.ID(name))) })
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // The first claim makes it.
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/disk"
 )
 
 // Info describes a stored file, trusted or not.
@@ -33,7 +34,7 @@ func (s *Store) Peek(id api.FileID) (Info, error) {
 // that is added, synced or verified meanwhile may be missed or seen twice.
 func (s *Store) Walk(fn func(Info) error) error {
 	for _, dir := range []string{syncedDir, unsyncedDir, unverifiedDir} {
-		err := s.each(dir, func(name string) error {
+		err := disk.EachName(s.root.Open, dir, func(name string) error {
 			info, err := s.Peek(api.FileID(idPrefix + name))
 			if errors.Is(err, ErrNotFound) || errors.Is(err, ErrInvalidID) {
 				return nil

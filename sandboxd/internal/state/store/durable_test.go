@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/disk"
 )
 
 func boot(t *testing.T, dir, id string) *Store {
@@ -65,7 +66,7 @@ func TestRebootMissesNoFileOfALargeStore(t *testing.T) {
 		put(t, s, strconv.Itoa(i))
 	}
 	check(t, s.Close())
-	check(t, boot(t, dir, "second").each(unsyncedDir, func(name string) error {
+	check(t, disk.EachName(boot(t, dir, "second").root.Open, unsyncedDir, func(name string) error {
 		t.Errorf("%s is still trusted", name)
 		return nil
 	}))

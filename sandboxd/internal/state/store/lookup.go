@@ -110,15 +110,3 @@ func (s *Store) Stat(id api.FileID) (api.File, error) {
 	})
 	return file, err
 }
-
-// LastUsed returns when a file was last stored or asked for, to within a
-// minute. It does not count as a use.
-func (s *Store) LastUsed(id api.FileID) (time.Time, error) {
-	var used time.Time
-	err := s.locked("stat", id, func(*entry) error {
-		loc, err := s.locate(id)
-		used = loc.used
-		return err
-	})
-	return used, err
-}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/disk"
 )
 
 const (
@@ -116,14 +116,14 @@ func (s *Store) tidy(boot string) error {
 			return err
 		}
 	}
-	err := s.each(tmpDir, func(name string) error { return s.root.Remove(tmpDir + "/" + name) })
+	err := disk.EachName(s.root.Open, tmpDir, func(name string) error { return s.root.Remove(tmpDir + "/" + name) })
 	if err != nil {
 		return err
 	}
 	if last, err := s.root.Readlink(bootLink); err == nil && last == boot {
 		return nil
 	}
-	err = s.each(unsyncedDir, func(name string) error {
+	err = disk.EachName(s.root.Open, unsyncedDir, func(name string) error {
 		return s.root.Rename(unsyncedDir+"/"+name, unverifiedDir+"/"+name)
 	})
 	if err != nil {
@@ -135,29 +135,6 @@ func (s *Store) tidy(boot string) error {
 	// None of this needs a sync: whatever a power cut leaves, the link cannot
 	// name the boot that follows it.
 	return s.root.Symlink(boot, bootLink)
-}
-
-// each calls fn for every name in dir, without holding them all in memory.
-func (s *Store) each(dir string, fn func(name string) error) error {
-	f, err := s.root.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = f.Close() }()
-	for {
-		names, err := f.Readdirnames(1024)
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		for _, name := range names {
-			if err := fn(name); err != nil {
-				return err
-			}
-		}
-	}
 }
 
 // remove unlinks name if it exists.

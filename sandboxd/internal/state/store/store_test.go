@@ -124,7 +124,7 @@ func TestMalformedAndUnknownIDsAreToldApart(t *testing.T) {
 		_, getErr := s.Get(id)
 		_, statErr := s.Stat(id)
 		_, pinErr := s.Pin(new(Pins), id)
-		_, usedErr := s.LastUsed(id)
+		_, usedErr := s.Peek(id)
 		for _, err := range []error{getErr, statErr, pinErr, usedErr, s.Delete(id), s.Sync(id)} {
 			wantErr(t, err, want)
 		}
@@ -158,11 +158,11 @@ func TestUseIsRecorded(t *testing.T) {
 		"put": func() { put(t, s, "abc") },
 	} {
 		check(t, s.root.Chtimes(pathOf(unsyncedDir, abcID), old, time.Time{}))
-		if got, err := s.LastUsed(abcID); err != nil || !got.Equal(old) {
+		if got, err := s.Peek(abcID); err != nil || !got.Used.Equal(old) {
 			t.Errorf("before %s: %v, %v", name, got, err)
 		}
 		use()
-		if got, err := s.LastUsed(abcID); err != nil || got.Sub(old) < 59*time.Minute {
+		if got, err := s.Peek(abcID); err != nil || got.Used.Sub(old) < 59*time.Minute {
 			t.Errorf("after %s: %v, %v", name, got, err)
 		}
 	}
