@@ -51,7 +51,7 @@ func (w Workspaces) Resolve(asked, inherited api.WorkspaceLimits) (api.Workspace
 // one that is not asked for makes way for the other.
 func (w Workspaces) complete(asked, inherited api.WorkspaceLimits) api.WorkspaceLimits {
 	memory, disk := cmp.Or(inherited.Memory, w.Default.Memory), cmp.Or(inherited.Disk, w.Default.Disk)
-	// forProcesses is what they would have had beside a full disk.
+	// forProcesses is the memory that would be left for processes when the disk is full.
 	forProcesses := max(memory-disk, workingMemory)
 	if asked.Disk != 0 {
 		memory = max(memory, min(asked.Disk, w.Max.Disk)+forProcesses)

@@ -122,8 +122,8 @@ type bodyReader struct {
 }
 
 func (b *bodyReader) Read(p []byte) (int, error) {
-	// Past the end net/http reads on to notice a disconnect. A deadline set then
-	// would pass for one, and cancel a long run.
+	// After the body, net/http keeps reading to notice a disconnect. If a deadline were
+	// set now, its expiry would look like a disconnect and cancel a long run.
 	if b.err != nil {
 		return 0, b.err
 	}

@@ -85,7 +85,7 @@ func (s *Server) postBoxRun(w http.ResponseWriter, r *http.Request, box protocol
 	}
 	line, _ := encodeLine(reply) // Strings and numbers always encode.
 	_ = conn.SetWriteDeadline(time.Now().Add(s.stall))
-	_, _ = conn.Write(line) // It fails only when there is nobody left to tell.
+	_, _ = conn.Write(line) // It fails only if the client has gone.
 	return nil
 }
 

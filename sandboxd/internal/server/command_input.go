@@ -93,7 +93,7 @@ func (in *commandInput) add(data []byte, end bool) error {
 	return nil
 }
 
-// feed writes to the command's standard input. What that no longer takes is dropped.
+// feed writes to the command's standard input. Once the command has closed it, input is dropped.
 func (in *commandInput) feed() {
 	for range in.wake {
 		in.mu.Lock()

@@ -38,8 +38,8 @@ func (s *Server) streamCommand(ctx context.Context, w http.ResponseWriter, r *ht
 	// The time-out of the request's body must not end a quiet command.
 	_ = conn.SetDeadline(time.Time{})
 	out.open(conn)
-	hurry := func() { _ = conn.SetWriteDeadline(time.Now().Add(lastFrameGrace)) }
-	defer context.AfterFunc(ctx, hurry)()
+	limitWrites := func() { _ = conn.SetWriteDeadline(time.Now().Add(lastFrameGrace)) }
+	defer context.AfterFunc(ctx, limitWrites)()
 
 	in := newCommandInput(process.Program, out, command.Terminal != nil)
 	var helpers sync.WaitGroup
@@ -48,16 +48,16 @@ func (s *Server) streamCommand(ctx context.Context, w http.ResponseWriter, r *ht
 	result := process.Wait(ctx)
 
 	last := api.Frame{Kind: api.FrameResult}
-	if breach, ok := errors.AsType[*api.Error](context.Cause(ctx)); ok {
+	if violation, ok := errors.AsType[*api.Error](context.Cause(ctx)); ok {
 		last.Kind = api.FrameError
-		last.Data, _ = encodeLine(s.refusalFor(r, breach)) // Strings and numbers always encode.
+		last.Data, _ = encodeLine(s.refusalFor(r, violation)) // Strings and numbers always encode.
 	} else {
 		last.Data, _ = encodeLine(&result)
 	}
 	if ctx.Err() != nil {
-		hurry() // Again, since it is not the client's fault if the command was slow to die.
+		limitWrites() // Again, since it is not the client's fault if the command was slow to die.
 	}
-	_ = out.send(last) // It fails only when there is nobody left to tell.
+	_ = out.send(last) // It fails only if the client has gone.
 	_ = conn.Close()
 	helpers.Wait()
 	return nil

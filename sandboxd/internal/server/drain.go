@@ -7,14 +7,14 @@ import (
 	"sync"
 )
 
-// gate counts the runs and pipelines under way, and can be shut to new ones.
-type gate struct {
+// inFlight counts the requests that have programs running, and admits no more once it is shut.
+type inFlight struct {
 	mu     sync.Mutex
 	shut   bool
 	inside sync.WaitGroup
 }
 
-func (g *gate) enter() bool {
+func (g *inFlight) enter() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if !g.shut {

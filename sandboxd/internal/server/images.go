@@ -87,21 +87,22 @@ func (s *Server) exportImage(w http.ResponseWriter, r *http.Request) error {
 	if r.Method == http.MethodHead {
 		return nil
 	}
-	if err := held.Export(patientWriter{s, w}); err != nil {
+	if err := held.Export(deadlineWriter{s, w}); err != nil {
 		s.cfg.Log.Warn("export broken off", "error", err)
-		// The status has gone out. Without its last chunk the body cannot pass for whole.
+		// The status is already sent. Aborting leaves out the last chunk, so the client sees that the
+		// body is incomplete.
 		panic(http.ErrAbortHandler)
 	}
 	return nil
 }
 
-// patientWriter gives each write a stall time-out of its own.
-type patientWriter struct {
+// deadlineWriter gives each write a stall time-out of its own.
+type deadlineWriter struct {
 	server *Server
 	to     http.ResponseWriter
 }
 
-func (p patientWriter) Write(data []byte) (int, error) {
+func (p deadlineWriter) Write(data []byte) (int, error) {
 	p.server.extendWrite(p.to)
 	return p.to.Write(data)
 }

@@ -82,7 +82,7 @@ type callerKey struct{}
 type caller struct {
 	credentials
 	refusal error
-	// An operator may change images. An admin reaches all that root does of other callers'.
+	// An operator may change images. An admin has root's access to other callers' work.
 	operator, admin bool
 	// What it makes belongs to owner, and it may know of what viewer sees.
 	owner, viewer owner.ID

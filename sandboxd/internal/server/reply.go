@@ -25,7 +25,7 @@ func (s *Server) reply(w http.ResponseWriter, status int, value any) error {
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	s.extendWrite(w)
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // It fails only when there is nobody left to tell.
+	_, _ = w.Write(body) // It fails only if the client has gone.
 	return nil
 }
 

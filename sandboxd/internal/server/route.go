@@ -122,7 +122,7 @@ func (s *Server) logRemoval(r *http.Request, err error) {
 
 // dispatch does what every request needs, and passes it to its route.
 func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {
-	defer s.survivePanic(w, r)
+	defer s.recoverPanic(w, r)
 	if r.ContentLength != 0 {
 		// net/http drains a body that the handler ignored, and must not wait for ever.
 		s.extendRead(w)
@@ -155,7 +155,7 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {
 	s.mux.ServeHTTP(w, r)
 }
 
-func (s *Server) survivePanic(w http.ResponseWriter, r *http.Request) {
+func (s *Server) recoverPanic(w http.ResponseWriter, r *http.Request) {
 	cause := recover()
 	if cause == nil {
 		return

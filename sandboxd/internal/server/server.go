@@ -59,7 +59,7 @@ type Config struct {
 	ImageLanguages func(ctx context.Context, ref string) ([]api.Language, error)
 	Access         Access
 	Log            *slog.Logger
-	// Metrics, if set, serves /metrics, and OnRefusal hears of each error reply.
+	// Metrics, if set, serves /metrics, and OnRefusal is called for each error reply.
 	Metrics   http.Handler
 	OnRefusal func(api.ErrorCode)
 }
@@ -70,7 +70,7 @@ type Server struct {
 	mux        *http.ServeMux
 	bodies     budget
 	stall      time.Duration
-	runs       gate
+	runs       inFlight
 	executions sync.Map // owner.ID -> *atomic.Int64, counting those under way
 	// serving is read-locked by every handler, and locked for good when Serve ends.
 	serving sync.RWMutex

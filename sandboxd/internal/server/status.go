@@ -23,7 +23,7 @@ func (s *Server) getLanguages(r *http.Request) (list api.LanguageList, err error
 		list.Languages = s.cfg.Languages(r.Context())
 	}
 	if err == nil && r.Context().Err() != nil {
-		// The list would call sound toolchains unavailable.
+		// The probes were cut short, so the list would show working toolchains as unavailable.
 		err = refuse.Request(api.CodeUnavailable, "the request was cancelled while versions were being read")
 	}
 	return list, err

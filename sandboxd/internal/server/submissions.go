@@ -128,6 +128,7 @@ func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
 			return nil
 		}
 	}
-	// The status has gone out. Without its last chunk, the stream cannot pass for complete.
+	// The status is already sent. Aborting leaves out the last chunk, so the client sees that the
+	// stream is incomplete.
 	panic(http.ErrAbortHandler)
 }

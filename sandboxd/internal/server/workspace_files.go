@@ -23,7 +23,7 @@ func (s *Server) getWorkspaceFiles(w http.ResponseWriter, r *http.Request) error
 	return s.inWorkspace(r, func(ctx context.Context, session *workspace.Session) error {
 		conn := newCancellable(ctx, w)
 		defer conn.detach()
-		reply := &archiveReply{patientWriter: patientWriter{s, conn}}
+		reply := &archiveReply{deadlineWriter: deadlineWriter{s, conn}}
 		buffer := bufio.NewWriterSize(reply, archiveBuffer)
 		err := session.Pack(ctx, r.URL.Query().Get("path"), buffer)
 		if err == nil {
@@ -31,7 +31,8 @@ func (s *Server) getWorkspaceFiles(w http.ResponseWriter, r *http.Request) error
 		}
 		if err != nil && reply.begun {
 			s.cfg.Log.Warn("copy broken off", "workspace", r.PathValue("id"), "error", err)
-			// The status has gone out. Without its last chunk the body cannot pass for whole.
+			// The status is already sent. Aborting leaves out the last chunk, so the client sees that the
+			// body is incomplete.
 			panic(http.ErrAbortHandler)
 		}
 		return err
@@ -40,7 +41,7 @@ func (s *Server) getWorkspaceFiles(w http.ResponseWriter, r *http.Request) error
 
 // archiveReply begins the reply with its first write.
 type archiveReply struct {
-	patientWriter
+	deadlineWriter
 	begun bool
 }
 
@@ -49,7 +50,7 @@ func (a *archiveReply) Write(data []byte) (int, error) {
 		a.begun = true
 		a.to.Header().Set("Content-Type", "application/x-tar")
 	}
-	return a.patientWriter.Write(data)
+	return a.deadlineWriter.Write(data)
 }
 
 func (s *Server) putWorkspaceFiles(w http.ResponseWriter, r *http.Request) error {

@@ -10,7 +10,7 @@
 //	builds/KEY     one build's result and its files' ids; modified when last used, to the hour
 //	tmp/           being written; emptied by New
 //
-// ToolchainDir holds what no submission has had a part in:
+// ToolchainDir holds what depends on no submission:
 //
 //	versions/TOOL  a toolchain's version
 //	warm/TOOL/     what a language's warm step made, and its checksum
@@ -48,7 +48,7 @@ type Config struct {
 	// ToolchainDir may be shared with other builders. Empty means Dir.
 	ToolchainDir string
 	Log          *slog.Logger
-	// OnLookup hears whether each build was found in the cache.
+	// OnLookup is told whether each build was found in the cache.
 	OnLookup func(hit bool)
 }
 
@@ -178,7 +178,7 @@ func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
 	}
 	p.described.Version = found.version
 	key := p.key(owner.From(ctx))
-	if program := b.recall(key, p); program != nil {
+	if program := b.lookUp(key, p); program != nil {
 		return program, nil
 	}
 	// Equal builds take turns. The first fills the cache for the others, and if it
@@ -188,7 +188,7 @@ func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
 		return nil, err
 	}
 	defer unlock()
-	if program := b.recall(key, p); program != nil {
+	if program := b.lookUp(key, p); program != nil {
 		return program, nil
 	}
 	b.cfg.OnLookup(false)
@@ -206,7 +206,7 @@ func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
 	program, err := b.open(key, made, p)
 	if err == nil && repeatable {
 		made.Owner, made.Tenant = owner.From(ctx), r.Tenant
-		b.remember(key, made)
+		b.cacheBuild(key, made)
 	}
 	return program, err
 }

@@ -28,9 +28,9 @@ type entry struct {
 	cutShort bool
 }
 
-// recall returns a cached build, or nil. A damaged entry is a miss, and so is
+// lookUp returns a cached build, or nil. A damaged entry is a miss, and so is
 // one whose files are damaged or have left the store.
-func (b *Builder) recall(key string, p *plan) *Program {
+func (b *Builder) lookUp(key string, p *plan) *Program {
 	path := b.path("builds", key)
 	var e entry
 	if !b.load(path, &e) {
@@ -57,7 +57,7 @@ func (p *Program) StoredFiles() []api.FileID {
 	return ids
 }
 
-func (b *Builder) remember(key string, e entry) { b.save(b.path("builds", key), e) }
+func (b *Builder) cacheBuild(key string, e entry) { b.save(b.path("builds", key), e) }
 
 // checksumField opens every cache file. Its value is the SHA-256 of the file's
 // name and of the rest of the JSON object.
@@ -82,7 +82,7 @@ func (b *Builder) load(path string, value any) bool {
 	return true
 }
 
-// save writes a struct to a cache file at one stroke, by way of the tmp folder
+// save writes a struct to a cache file atomically, by way of the tmp folder
 // beside its own. A failure costs only the next reader's time.
 func (b *Builder) save(path string, value any) {
 	data, err := json.Marshal(value)

@@ -14,7 +14,7 @@ import (
 const maxClassBytes = 16 << 20
 
 // mainClass picks the JVM class to start among those with a main method. It
-// prefers one from the main file, then a classic main, then a telling name.
+// prefers one from the main file, then a classic main, then one named after the file, or Main.
 func (b *Builder) mainClass(files map[string]api.Source, mainFile string) (string, error) {
 	best, bestScore := "", -1
 	source := path.Base(mainFile)
@@ -31,10 +31,10 @@ func (b *Builder) mainClass(files map[string]api.Source, mainFile string) (strin
 			continue
 		}
 		simple, score := parts[len(parts)-1], 0
-		for _, merit := range []bool{
+		for _, preferred := range []bool{
 			c.source == source, c.classicMain, simple+path.Ext(source) == source, simple == "Main", !strings.Contains(simple, "$"),
 		} {
-			if score *= 2; merit {
+			if score *= 2; preferred {
 				score++
 			}
 		}

@@ -126,7 +126,7 @@ func artifacts(box *boxes.Box, patterns []string) ([]string, error) {
 		}
 		names, err := box.List(dir, maxListed)
 		if _, theirs := errors.AsType[*boxapi.FileError](err); theirs && !isGlob && pattern != "." {
-			names, err = []string{pattern}, nil // No directory; opening it will tell.
+			names, err = []string{pattern}, nil // It is not a directory, so try it as a file.
 		} else if theirs {
 			return nil, unusable(fmt.Sprintf("the build left no usable %s: %v", pattern, err))
 		}

@@ -43,7 +43,7 @@ func (b *Builder) language(field string, r Request) (*language.Language, *api.Er
 	}
 	adoptable := known && own.Image != ""
 	if adoptable && !r.ProblemImage {
-		return b.adopt(r.Image, own), nil
+		return b.locateIn(r.Image, own), nil
 	}
 	imageField := refuse.Join(field, "image")
 	if r.ProblemImage {
@@ -56,7 +56,7 @@ func (b *Builder) language(field string, r Request) (*language.Language, *api.Er
 	if l, ok := catalog.Find(r.Language); ok {
 		return l, nil
 	} else if adoptable {
-		return b.adopt(r.Image, own), nil
+		return b.locateIn(r.Image, own), nil
 	}
 	return nil, unknown(field, r.Language, " in the image", catalog)
 }
@@ -99,7 +99,7 @@ func (b *Builder) catalog(field string, image runner.Image) (*language.Catalog, 
 	return read.catalog, nil
 }
 
-func (b *Builder) adopt(image runner.Image, l *language.Language) *language.Language {
+func (b *Builder) locateIn(image runner.Image, l *language.Language) *language.Language {
 	read, files := b.lockImage(image)
 	defer read.mu.Unlock()
 	if read.adopted[l.ID] == nil {
@@ -123,7 +123,7 @@ func (b *Builder) ImageLanguages(ctx context.Context, ref string) ([]api.Languag
 	return b.list(ctx, catalog), nil
 }
 
-// ForgetImage drops what is in memory of a removed image. PruneToolchains sees to the disk.
+// ForgetImage drops what is in memory of a removed image. PruneToolchains removes what is on disk.
 func (b *Builder) ForgetImage(digest api.ImageDigest) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -131,7 +131,7 @@ func (b *Builder) ForgetImage(digest api.ImageDigest) {
 	maps.DeleteFunc(b.probes, func(_ string, p probe) bool { return language.ImageOf(p.identity) == digest })
 }
 
-// hasImage errs on the side of keeping an image's caches.
+// hasImage says yes when it cannot tell, so that an image's caches are not removed by mistake.
 func (b *Builder) hasImage(digest api.ImageDigest) bool {
 	image, err := b.cfg.Runner.Acquire("image", string(digest))
 	if err == nil {

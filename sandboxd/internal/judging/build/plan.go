@@ -161,7 +161,8 @@ func unavailable(field string, l *language.Language, reason string) *api.Error {
 	return refuse.Invalid(refuse.Join(field, "language"), "%s is not available: %s", l.ID, reason)
 }
 
-// cleanText gives the plan's sources and headers their one form. The request, and
+// cleanText normalises the encoding of the plan's sources and headers.
+// The request, and
 // so the record, keeps the bytes as sent. A stored file that needs no change stays
 // in the store.
 func (b *Builder) cleanText(field string, p *plan) *api.Error {

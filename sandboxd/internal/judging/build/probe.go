@@ -13,14 +13,14 @@ import (
 )
 
 const (
-	// probeRetry is how long a failed probe stands. The host may have been mended.
+	// probeRetry is how long a failed probe is remembered. The toolchain may be repaired meanwhile.
 	probeRetry      = time.Minute
 	maxVersionBytes = 64
 	// parallelProbes keeps one listing from filling the queue.
 	parallelProbes = 4
 )
 
-// probe is what a toolchain said when it was asked for its version.
+// probe is what a toolchain printed when it was asked for its version.
 type probe struct {
 	identity, version, failure string
 	at                         time.Time
@@ -68,7 +68,7 @@ func (b *Builder) describeLanguage(ctx context.Context, l *language.Language) ap
 			return probe{failure: err.Error()}.describe(l)
 		}
 		defer image.Release()
-		if l = b.adopt(image, l); l.Missing != "" {
+		if l = b.locateIn(image, l); l.Missing != "" {
 			return l.Describe()
 		}
 	}
@@ -132,10 +132,10 @@ func (b *Builder) askVersion(ctx context.Context, l *language.Language) (version
 	if out.Status != api.StatusOK {
 		return "", "its version command failed in a box: " + summary(out), nil
 	}
-	said := out.Stdout.String() + "\n" + out.Stderr.String()
-	match := l.Version.Pattern.FindStringSubmatch(said)
+	printed := out.Stdout.String() + "\n" + out.Stderr.String()
+	match := l.Version.Pattern.FindStringSubmatch(printed)
 	if match == nil || !validVersion(match[1]) {
-		return "", fmt.Sprintf("its version command printed no version: %.300q", strings.TrimSpace(said)), nil
+		return "", fmt.Sprintf("its version command printed no version: %.300q", strings.TrimSpace(printed)), nil
 	}
 	return match[1], "", nil
 }

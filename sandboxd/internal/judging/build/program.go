@@ -143,8 +143,8 @@ func matches(patterns []language.Pattern, stream api.Output) bool {
 
 // place lays the program out in a box where the names in taken belong to others.
 // If one of its files is in their way, the program starts from a folder of its own,
-// which place returns. The files that are not stay in /box as well, for a program
-// that reads them by their relative names.
+// which place returns. The files that are not in the way also stay in /box, for a
+// program that reads them by their relative names.
 func (p *Program) place(taken []string) (files map[string]api.Source, dir string) {
 	isTaken := func(name string) bool {
 		return slices.ContainsFunc(taken, func(other string) bool { return runner.Overlap(name, other) })

@@ -102,14 +102,14 @@ func (b *Builder) PruneToolchains() error {
 	return nil
 }
 
-// discard removes a tree at one stroke, so that no build ever finds half of it.
+// discard removes a tree atomically, so that no build ever finds half of it.
 // While a build may have it mounted, it stays for the next call.
 func (b *Builder) discard(path string) error {
 	if !b.warmInUse.TryLock() {
 		return nil
 	}
-	doomed := b.shared("tmp", rand.Text())
-	err := os.Rename(path, doomed)
+	trash := b.shared("tmp", rand.Text())
+	err := os.Rename(path, trash)
 	b.warmInUse.Unlock()
-	return errors.Join(err, os.RemoveAll(doomed))
+	return errors.Join(err, os.RemoveAll(trash))
 }

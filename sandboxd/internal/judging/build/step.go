@@ -30,7 +30,7 @@ func toolRun(l *language.Language, step language.Step, values language.Values, l
 // execute leases cores for a run of a toolchain. A run that was cancelled, or
 // that we failed, is an error.
 func (b *Builder) execute(ctx context.Context, run api.Run, at runner.Placement, started func()) (runner.Outcome, error) {
-	// The maximums are for limits that clients choose.
+	// The operator's maximums bound only the limits that clients choose, not a compiler's.
 	runs := *b.cfg.Runner
 	runs.Limits = config.Limits{Max: run.Limits}
 	job, err := runs.Prepare(&run)
@@ -38,7 +38,7 @@ func (b *Builder) execute(ctx context.Context, run api.Run, at runner.Placement,
 		return runner.Outcome{}, err
 	}
 	defer job.Close()
-	// Builds belong to accepted submissions, and probes are as few as the languages.
+	// A full queue must not refuse this: a build belongs to accepted work, and probes are few.
 	demand := job.Demand()
 	demand.Admitted, demand.MinCores = true, 1
 	lease, err := runs.Queue.Acquire(ctx, demand)
@@ -65,18 +65,18 @@ func (b *Builder) execute(ctx context.Context, run api.Run, at runner.Placement,
 	return out, nil
 }
 
-// asText is for a compiler, which quotes source lines in whatever encoding they have.
+// asText replaces invalid UTF-8, since a compiler quotes source lines in whatever encoding they have.
 func asText(o api.Output) api.Output {
 	return api.Output{Text: new(strings.ToValidUTF8(o.String(), "?")), Size: o.Size, Truncated: o.Truncated}
 }
 
 // summary says in one line how a step of our own failed.
 func summary(out runner.Outcome) string {
-	said := strings.TrimSpace(out.Stderr.String() + out.Stdout.String())
-	if said == "" {
+	printed := strings.TrimSpace(out.Stderr.String() + out.Stdout.String())
+	if printed == "" {
 		return out.Message
 	}
-	return fmt.Sprintf("%s: %.300q", out.Message, said)
+	return fmt.Sprintf("%s: %.300q", out.Message, printed)
 }
 
 // A compiler has nothing outside its box to wait for. One that is found asleep

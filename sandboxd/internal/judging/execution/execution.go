@@ -30,7 +30,7 @@ func (s Service) Execute(ctx context.Context, e *api.Execution) (api.ExecutionRe
 	if refusal := runner.CheckArgs("args", e.Args); refusal != nil {
 		return api.ExecutionResult{}, refusal
 	}
-	// A stand-in for the run finds its faults before a compiler is spent on it, and pins its files.
+	// Preparing a dummy run refuses a bad request before anything is compiled, and pins its files.
 	pinned, err := s.Runner.Prepare(&api.Run{
 		Argv: []string{"program"}, Stdin: e.Stdin, Files: e.Files, Limits: e.Limits, Tenant: e.Tenant, Priority: e.Priority,
 	})
@@ -61,14 +61,14 @@ func (s Service) Execute(ctx context.Context, e *api.Execution) (api.ExecutionRe
 	if err != nil {
 		return api.ExecutionResult{}, err
 	}
-	said := result
+	explained := result
 	if e.MergeStderr {
-		said.Stderr = said.Stdout
+		explained.Stderr = explained.Stdout
 	}
 	// With merged streams, the runtime's report is in standard output.
-	program.Explain(&said)
-	result.Status, result.Message = said.Status, said.Message
-	uncaught, _ := program.Uncaught(said)
+	program.Explain(&explained)
+	result.Status, result.Message = explained.Status, explained.Message
+	uncaught, _ := program.Uncaught(explained)
 	return api.ExecutionResult{Compile: program.Compile, Run: &result, Uncaught: uncaught}, nil
 }
 

@@ -29,11 +29,11 @@ func (p *programs) close() {
 }
 
 // build builds the programs side by side, each under a UID of its own. It fails
-// with a *ruling if one does not compile.
-func (h *hearing) build(ctx context.Context, built *programs) error {
+// with a *earlyVerdict if one does not compile.
+func (r *caseRun) build(ctx context.Context, built *programs) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	parts := h.parts()
+	parts := r.parts()
 	var (
 		errs [roles]error
 		all  sync.WaitGroup
@@ -44,7 +44,7 @@ func (h *hearing) build(ctx context.Context, built *programs) error {
 		}
 		all.Go(func() {
 			own := &built[role]
-			own.user, own.program, errs[role] = h.buildOne(ctx, part.request)
+			own.user, own.program, errs[role] = r.buildOne(ctx, part.request)
 			if role == solution && (errs[role] != nil || !own.program.OK) {
 				cancel() // Nothing else can change the verdict now.
 			}
@@ -53,10 +53,10 @@ func (h *hearing) build(ctx context.Context, built *programs) error {
 	all.Wait()
 
 	if own := built[solution].program; own != nil {
-		h.report.Compile, h.report.CompileCached = own.Compile, own.Cached
-		// With a build from the cache, the wait for a first core is still ahead.
+		r.report.Compile, r.report.CompileCached = own.Compile, own.Cached
+		// A cached build took no core, so it is reported only when the first test gets one.
 		if !own.Cached || !own.OK {
-			h.announce()
+			r.reportBuild()
 		}
 	}
 	for role, name := range [roles]string{"submission", "checker", "interactor"} {
@@ -65,22 +65,22 @@ func (h *hearing) build(ctx context.Context, built *programs) error {
 			return fmt.Errorf("build the %s: %w", name, errs[role])
 		case program == nil || program.OK:
 		case role == solution:
-			return &ruling{api.VerdictCompileError, program.Failure()}
+			return &earlyVerdict{api.VerdictCompileError, program.Failure()}
 		default:
-			return &ruling{api.VerdictJudgeError, "the " + name + " does not compile: " + diagnostics(program.Compile)}
+			return &earlyVerdict{api.VerdictJudgeError, "the " + name + " does not compile: " + diagnostics(program.Compile)}
 		}
 	}
 	return nil
 }
 
 // buildOne returns the user even when the build fails.
-func (h *hearing) buildOne(ctx context.Context, request build.Request) (user *boxes.User, _ *build.Program, err error) {
-	defer h.survive(&err)
-	if user, err = h.judge.Runner.Monitor.LeaseUser(); err != nil {
+func (r *caseRun) buildOne(ctx context.Context, request build.Request) (user *boxes.User, _ *build.Program, err error) {
+	defer r.recoverPanic(&err)
+	if user, err = r.judge.Runner.Monitor.LeaseUser(); err != nil {
 		return nil, nil, err
 	}
-	request.User, request.Started = user, h.start
-	program, err := h.judge.Builder.Build(ctx, request)
+	request.User, request.Started = user, r.start
+	program, err := r.judge.Builder.Build(ctx, request)
 	return user, program, err
 }
 

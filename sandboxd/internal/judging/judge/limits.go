@@ -45,35 +45,35 @@ func (c *Case) Limits() records.Limits { return c.limits }
 
 func (j *Judge) limits() records.Limits {
 	l := j.Runner.Limits
-	fixed := records.Limits{Default: l.Default, Max: l.Max, Compile: l.Compile, RefereeMemory: min(2*api.GiB, l.Max.Memory)}
+	fixed := records.Limits{Default: l.Default, Max: l.Max, Compile: l.Compile, ValidatorMemory: min(2*api.GiB, l.Max.Memory)}
 	if budget := j.Runner.Queue.Memory(); budget > 0 {
 		// On a small host, half is left to the solution that runs beside an interactor.
-		fixed.RefereeMemory = min(fixed.RefereeMemory, budget/2)
+		fixed.ValidatorMemory = min(fixed.ValidatorMemory, budget/2)
 	}
 	return fixed
 }
 
-// withRefereeMemory returns a copy of problem in which the checker and the
+// withValidatorMemory returns a copy of problem in which the checker and the
 // interactor have a memory limit. The default would follow today's memory budget.
-func (c *Case) withRefereeMemory(problem *api.Problem) *api.Problem {
+func (c *Case) withValidatorMemory(problem *api.Problem) *api.Problem {
 	problem = new(*problem)
 	if problem.Interactor != nil {
 		problem.Interactor = new(*problem.Interactor)
 	}
 	checks, interacts := trial.Programs(problem)
-	for _, referee := range []*api.Program{checks, interacts} {
-		if referee != nil {
-			referee.Limits.Memory = cmp.Or(referee.Limits.Memory, c.limits.RefereeMemory)
+	for _, validator := range []*api.Program{checks, interacts} {
+		if validator != nil {
+			validator.Limits.Memory = cmp.Or(validator.Limits.Memory, c.limits.ValidatorMemory)
 		}
 	}
 	return problem
 }
 
 // Need is the cores and the memory without which a test cannot be judged as the
-// problem says. It leaves out a referee's default memory limit, which is far more
+// problem says. It leaves out a validator's default memory limit, which is far more
 // than one uses.
 func (c *Case) Need() (cores int, memory api.Size) {
-	problem, applied := c.terms()
+	problem, applied := c.effectiveProblem()
 	policy := c.judge.Runner.Limits
 	limits, _ := policy.Resolve(problem.Limits) // Accept has checked them.
 	if !problem.ExactLimits {

@@ -26,7 +26,7 @@ func (c *Case) notes(report *api.Report) []api.Note {
 
 // complexity uses accepted tests only: the others may have stopped at any point.
 func (c *Case) complexity(report *api.Report) (_ *api.Note, err error) {
-	defer c.survive(&err)
+	defer c.recoverPanic(&err)
 	reference := c.submission.Problem.ReferenceComplexity
 	if reference == "" {
 		return nil, nil
@@ -48,7 +48,7 @@ func (c *Case) complexity(report *api.Report) (_ *api.Note, err error) {
 }
 
 func (c *Case) hardcoded(report *api.Report) (_ *api.Note, err error) {
-	defer c.survive(&err)
+	defer c.recoverPanic(&err)
 	problem := &c.submission.Problem
 	// An interactor's answer file is no expected output.
 	if problem.Interactor != nil ||

@@ -15,7 +15,7 @@ func (c *Case) pinFiles() error {
 	for _, ref := range c.submission.StoredFiles() {
 		_, err := c.judge.Runner.Store.Pin(&c.pins, ref.ID)
 		if ref.Hidden && errors.Is(err, store.ErrDamaged) {
-			// This may end up in a report, and an id may be all that it takes to download a file.
+			// Leave the id out: this may end up in a report, and would let its reader download a hidden test.
 			test, _, _ := strings.Cut(ref.Field, "]")
 			return fmt.Errorf("%s]: %w", test, store.ErrDamaged)
 		} else if err != nil {
@@ -39,9 +39,9 @@ func storedFiles(test *api.Test, built *programs) []api.FileID {
 	return slices.DeleteFunc(ids, func(id api.FileID) bool { return id == "" })
 }
 
-// watch returns a function that fails if one of the pinned files has been damaged
-// since the call, so that a verdict may come from wrong bytes.
-func watch(files *store.Store, ids []api.FileID) (verify func() error) {
+// watchForDamage returns a function that fails if one of the pinned files has been
+// damaged since the call, in which case the verdict may rest on wrong bytes.
+func watchForDamage(files *store.Store, ids []api.FileID) (verify func() error) {
 	repairs := func() (count int) {
 		for _, id := range ids {
 			count += files.Repairs(id)

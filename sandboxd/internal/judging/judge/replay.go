@@ -7,8 +7,8 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
-// repeated returns the judging whose limits and policy apply again, or nil.
-func (c *Case) repeated() *api.Original {
+// original returns the earlier judging whose limits and policy a replay must use, or nil.
+func (c *Case) original() *api.Original {
 	if o := c.submission.Original; o != nil && o.Kind != api.ReplayRejudge && o.Limits != (api.Limits{}) {
 		return o
 	}
@@ -17,7 +17,7 @@ func (c *Case) repeated() *api.Original {
 
 // checkRepeatable refuses a replay whose limits or policy the operator no longer allows.
 func (c *Case) checkRepeatable() *api.Error {
-	o, runs := c.repeated(), c.judge.Runner
+	o, runs := c.original(), c.judge.Runner
 	if o == nil {
 		return nil
 	}
@@ -37,9 +37,9 @@ func (c *Case) checkRepeatable() *api.Error {
 	return nil
 }
 
-// terms returns the problem to judge by, and for a replay the solution's final limits.
-func (c *Case) terms() (*api.Problem, api.Limits) {
-	o := c.repeated()
+// effectiveProblem returns the problem to judge by, and for a replay the solution's final limits.
+func (c *Case) effectiveProblem() (*api.Problem, api.Limits) {
+	o := c.original()
 	if o == nil {
 		return &c.submission.Problem, api.Limits{}
 	}
@@ -49,8 +49,8 @@ func (c *Case) terms() (*api.Problem, api.Limits) {
 	return &problem, o.Limits
 }
 
-// noteTerms records what a later replay needs, once the policy is known.
-func (c *Case) noteTerms(problem *api.Problem) {
+// recordPolicy records what a later replay needs, once the policy is known.
+func (c *Case) recordPolicy(problem *api.Problem) {
 	runs := c.judge.Runner
 	c.provenance.BaseLimits, _ = runs.Limits.Resolve(problem.Limits) // Accept has checked them.
 	c.provenance.SeccompHash = runs.Policies[c.provenance.Seccomp]
@@ -71,13 +71,13 @@ type Provenance struct {
 // Provenance is complete once Run has returned.
 func (c *Case) Provenance() Provenance { return c.provenance }
 
-func (p *Provenance) note(built *programs) {
+func (p *Provenance) addPrograms(built *programs) {
 	for role, name := range [roles]string{"solution", "checker", "interactor"} {
 		if program := built[role].program; program != nil {
 			p.Builds = append(p.Builds, program.Key)
 			toolchain := program.Toolchain
 			if program.Outdated() {
-				// Tests may have run on either side of the upgrade, so neither is claimed.
+				// The toolchain was upgraded meanwhile, and a test may have used either version.
 				toolchain = api.Toolchain{Language: toolchain.Language, Identity: "changed"}
 			}
 			toolchain.Role = name

@@ -60,7 +60,7 @@ func (p *plan) run(ctx context.Context, workers int,
 func (s *schedule) work(ctx context.Context) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// Whoever holds up the others leaves through here when ctx ends.
+	// Wake the workers that wait for this one, or they would not notice the end of ctx.
 	defer s.advanced.Broadcast()
 	for ctx.Err() == nil && s.next < len(s.plan.tests) {
 		if s.next >= s.published+lookahead {
@@ -85,7 +85,7 @@ func (s *schedule) attempt(ctx context.Context, i int) {
 	result := s.judge(ctx, i)
 	s.mu.Lock()
 	delete(s.running, i)
-	// Being stopped can pass for any verdict, so none from then on counts.
+	// A cancelled test can end with any verdict, so its result is dropped.
 	if ctx.Err() != nil {
 		return
 	}

@@ -78,7 +78,7 @@ func (t *tally) add(result *api.TestResult) {
 	if t.count == 0 {
 		t.verdict, t.lowest = result.Verdict, result.Credit
 	}
-	if gravity(result.Verdict) > gravity(t.verdict) {
+	if severity(result.Verdict) > severity(t.verdict) {
 		t.verdict = result.Verdict
 	}
 	if result.Verdict == api.VerdictAccepted {
@@ -100,8 +100,8 @@ func (t *tally) share(rule api.Rule) float64 {
 	return 0
 }
 
-// gravity ranks verdicts. The contestant's failures rank alike, so the first wins.
-func gravity(verdict api.Verdict) int {
+// severity ranks verdicts. The contestant's failures all rank alike, so the first of them is reported.
+func severity(verdict api.Verdict) int {
 	const failure = api.VerdictWrongAnswer
 	order := []api.Verdict{api.VerdictAccepted, api.VerdictSkipped, failure, api.VerdictJudgeError, api.VerdictInternalError}
 	if rank := slices.Index(order, verdict); rank >= 0 {

@@ -106,7 +106,7 @@ func TestAHiddenResultKeepsOnlyTheListedFields(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		full := rapid.Make[api.TestResult]().Draw(t, "result")
 		full.Verdict = api.VerdictAccepted
-		got := new(discloser).disclose(&api.Test{Name: "n", Group: "g", Hidden: true}, full)
+		got := new(redactor).redact(&api.Test{Name: "n", Group: "g", Hidden: true}, full)
 		want := api.TestResult{Name: "n", Group: "g", Verdict: full.Verdict, Credit: full.Credit, Usage: uncounted(full.Usage)}
 		for _, attempt := range full.Attempts {
 			want.Attempts = append(want.Attempts, api.Attempt{Status: attempt.Status, Usage: uncounted(attempt.Usage)})
@@ -118,10 +118,10 @@ func TestAHiddenResultKeepsOnlyTheListedFields(t *testing.T) {
 }
 
 func TestDetailsEndAtTheirBound(t *testing.T) {
-	var d discloser
+	var d redactor
 	result := api.TestResult{Message: "kept", Stdout: &api.Output{Base64: make([]byte, api.MaxDetailBytes/2)}}
 	for _, want := range []bool{true, true, false} {
-		if got := d.disclose(&api.Test{}, result); (got.Stdout != nil) != want || got.Message != "kept" {
+		if got := d.redact(&api.Test{}, result); (got.Stdout != nil) != want || got.Message != "kept" {
 			t.Errorf("output shown: %v, want %v; message %q", got.Stdout != nil, want, got.Message)
 		}
 	}

@@ -73,7 +73,7 @@ func (c *Case) checkPrograms() *api.Error {
 	if problem.Interactor == nil {
 		return nil
 	}
-	return trial.CheckMemory(c.judge.Runner, c.withRefereeMemory(problem), extra(parts[solution].request), extra(parts[interactor].request))
+	return trial.CheckMemory(c.judge.Runner, c.withValidatorMemory(problem), extra(parts[solution].request), extra(parts[interactor].request))
 }
 
 func testField(i int, name string) string  { return fmt.Sprintf("problem.tests[%d].%s", i, name) }

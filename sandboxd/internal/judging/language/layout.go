@@ -20,7 +20,7 @@ type Layout struct {
 	Main    string
 }
 
-// ErrMain marks the faults that naming the right main file would mend.
+// ErrMain marks the faults that naming the right main file would fix.
 var ErrMain = errors.New("name the file to start from")
 
 // Arrange lays out the submitted files. main may be empty. read returns the

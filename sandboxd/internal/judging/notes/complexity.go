@@ -17,7 +17,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 )
 
-// What it takes to speak. Times are in milliseconds. An excess of k means growth
+// The thresholds for a note. Times are in milliseconds. An excess of k means growth
 // like the reference times n^k.
 const (
 	minSizes      = 4

@@ -20,13 +20,13 @@ const (
 	// Past these totals there is no note.
 	maxSourceBytes = 1 << 20
 	maxAnswerBytes = 2 << 20
-	// A note needs this many answers with a telling value of their own, and this
+	// A note needs this many answers with a distinctive value of their own, and this
 	// much weight from them together.
-	minTellingAnswers = 2
-	minWeight         = 6
+	minDistinctiveAnswers = 2
+	minWeight             = 6
 )
 
-// caseLabel matches, in the form of words, what every solution prints from a counter.
+// caseLabel matches a prefix such as "Case #3:" in the output of words. Every solution computes those.
 var caseLabel = regexp.MustCompile(`^ (?i:case|test|scenario|data set) (?:# )?[0-9]+ (?:: )?`)
 
 // Hardcoded returns a note if every line of every answer is a literal in sources,
@@ -42,15 +42,15 @@ func Hardcoded(sources [][]byte, answers iter.Seq[io.Reader]) *api.Note {
 		code = appendCode(code, sourcetext.Clean(source))
 	}
 	s := search{source: haystack{text: words(code)}, budget: maxAnswerBytes, seen: map[string]bool{}}
-	var tests, telling, total int
+	var tests, distinctive, total int
 	for answer := range answers {
 		weight, found := s.find(answer)
 		if !found {
 			return nil
 		}
-		tests, telling, total = tests+1, telling+min(weight, 1), total+weight
+		tests, distinctive, total = tests+1, distinctive+min(weight, 1), total+weight
 	}
-	if telling < minTellingAnswers || total < minWeight {
+	if distinctive < minDistinctiveAnswers || total < minWeight {
 		return nil
 	}
 	return &api.Note{Kind: api.NoteHardcoded, Message: fmt.Sprintf(
@@ -60,11 +60,11 @@ func Hardcoded(sources [][]byte, answers iter.Seq[io.Reader]) *api.Note {
 type search struct {
 	source haystack
 	budget int64
-	// seen holds the telling values so far. One that recurs may be a fixed text.
+	// seen holds the distinctive values so far. One that recurs may be a fixed text.
 	seen map[string]bool
 }
 
-// find reports whether answer is in the source, and the weight of its most telling new value.
+// find reports whether answer is in the source, and the weight of its most distinctive new value.
 func (s *search) find(answer io.Reader) (weight int, found bool) {
 	limited := &io.LimitedReader{R: answer, N: s.budget + 1}
 	lines := bufio.NewScanner(limited)

@@ -7,7 +7,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 )
 
-// Compare sets a finished replay against its original.
+// Compare lists how a finished replay differs from its original.
 func Compare(was *api.Original, record *api.Record) api.Comparison {
 	now := record.Original(was.Kind)
 	c := api.Comparison{
@@ -52,7 +52,7 @@ func (c *changes) note(what, was, now string) {
 	}
 }
 
-// noteKnown is for what a record lacks if its tests were never reached.
+// noteKnown ignores an empty value, which a record has if its tests never ran.
 func (c *changes) noteKnown(what, was, now string) {
 	if was != "" && now != "" {
 		c.note(what, was, now)

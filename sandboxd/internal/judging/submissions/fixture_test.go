@@ -85,7 +85,7 @@ type gatedCase struct {
 func (gatedCase) Outline() api.Report          { return api.Report{Total: 1} }
 func (gatedCase) Provenance() judge.Provenance { return judge.Provenance{} }
 func (gatedCase) Need() (int, api.Size)        { return 1, api.MiB }
-func (gatedCase) Limits() records.Limits       { return records.Limits{RefereeMemory: api.MiB} }
+func (gatedCase) Limits() records.Limits       { return records.Limits{ValidatorMemory: api.MiB} }
 func (gatedCase) Close()                       {}
 
 func (c gatedCase) Run(ctx context.Context, progress judge.Progress) api.Report {

@@ -15,7 +15,7 @@ import (
 
 const (
 	// maxAttempts is how many restarted daemons in a row may die while judging one
-	// submission before it is taken for the cause.
+	// submission. After that, the submission is assumed to be the cause and is failed.
 	maxAttempts = 8
 	// The pause between tries to store a result doubles from firstRetry up to lastRetry.
 	firstRetry = 100 * time.Millisecond
@@ -31,7 +31,7 @@ func (s *Submission) begin() {
 	}
 	s.set.mu.Unlock()
 	if waiting && draining {
-		s.ticket.Leave() // Its turn must not hold up those that are finishing.
+		s.ticket.Leave() // It will not be judged now, so free its place for those that are finishing.
 	}
 }
 
@@ -45,7 +45,7 @@ func (s *Submission) launch(cancelled error) {
 	s.cancel = cancel
 	set.active++
 	go func() {
-		s.conclude(ctx)
+		s.judgeAndSave(ctx)
 		cancel(nil)
 		set.mu.Lock()
 		defer set.mu.Unlock()
@@ -54,7 +54,7 @@ func (s *Submission) launch(cancelled error) {
 	}()
 }
 
-func (s *Submission) conclude(ctx context.Context) {
+func (s *Submission) judgeAndSave(ctx context.Context) {
 	outcome := s.judge(ctx)
 	report := &outcome.Report
 	// A shutdown can also surface as an internal error.
@@ -140,8 +140,8 @@ func (s *Submission) abandon(ctx context.Context, tests []api.Test, reason strin
 	return records.Outcome{Report: report, Environment: s.set.cfg.Host}
 }
 
-// setAttempts spends a commit on recovered submissions only, so the first crash is
-// not counted.
+// setAttempts stores the count only for a recovered submission, which saves all others
+// a commit. So the first crash is not counted.
 func (s *Submission) setAttempts(attempts int) {
 	if !s.recovered {
 		return

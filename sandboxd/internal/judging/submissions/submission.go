@@ -100,10 +100,10 @@ func (s *Submission) Cancel() {
 	switch {
 	case s.report.State == api.StateDone:
 	case s.cancel != nil:
-		s.cancel(errWithdrawn)
+		s.cancel(errCancelled)
 	case s.set.life.Err() == nil:
 		// It is launched out of turn, only to report that its tests are skipped.
-		s.launch(errWithdrawn)
+		s.launch(errCancelled)
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package submissions sees each acknowledged submission through to a stored result.
+// Package submissions queues and judges each acknowledged submission, and stores its result.
 //
 //	set := submissions.New(submissions.Config{Accept: accept, Resume: resume, Records: db, Store: files, Queue: q, Log: log})
 //	defer set.Close()
@@ -32,7 +32,7 @@ const maxOutOfTurn = 4
 
 // The reasons why judging is stopped.
 var (
-	errWithdrawn    = errors.New("cancelled by the caller")
+	errCancelled    = errors.New("cancelled by the caller")
 	errShuttingDown = errors.New("the daemon is shutting down")
 )
 
@@ -61,7 +61,7 @@ type Config struct {
 	Separate bool
 	// Host is the part of each record's environment that never changes.
 	Host api.Environment
-	// OnDone hears of each result once it is on disk. It must not block.
+	// OnDone is called with each result once it is on disk. It must not block.
 	OnDone func(*api.Report)
 	Log    *slog.Logger
 }
@@ -130,7 +130,7 @@ func (set *Set) Find(id string) (*Submission, error) {
 		return nil, lookupFailure(id, err)
 	}
 	if report.State != api.StateDone {
-		// Only a commit that reported a failure, and yet reached the disk, leaves this.
+		// This happens only if its commit reported a failure and yet reached the disk.
 		return nil, refuse.Request(api.CodeUnavailable, "submission %s is judged after the daemon's next start", id)
 	}
 	s := &Submission{set: set, id: id, report: report, done: make(chan struct{})}

@@ -29,7 +29,7 @@ type Origin struct {
 // with an *api.Error. A repeat under the same key returns the first submission,
 // whatever would become of a new one.
 func (set *Set) Submit(request *api.Submission, from Origin) (*Submission, error) {
-	// Before Accept, which fills in defaults.
+	// Hash the request as it was sent, before Accept fills in defaults.
 	encoded, err := records.Encode(request)
 	if err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func (set *Set) repeated(tenant string, from Origin, request *records.Request) (
 	return set.Find(head.ID)
 }
 
-// admit takes a place first, so that a refusal costs no sync.
+// admit takes a place in the queue before it writes to disk, so that a refusal costs no sync.
 func (set *Set) admit(head records.Head, request *records.Request) (*Submission, error) {
 	s, err := set.enter(&head, false)
 	if err != nil {

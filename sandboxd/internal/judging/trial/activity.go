@@ -11,9 +11,9 @@ import (
 type activity int
 
 const (
-	// busy is computing, asleep, or anything else that the peer is not to blame for.
+	// busy is computing, sleeping, or anything else but waiting for the peer.
 	busy activity = iota
-	// perhapsWaiting is waiting with a timer running, which may be what it waits for.
+	// perhapsWaiting watches the peer, but has a timer running and may be waiting for that.
 	perhapsWaiting
 	// waiting goes on only when the peer reads or writes.
 	waiting

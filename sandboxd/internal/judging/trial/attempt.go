@@ -31,31 +31,31 @@ type attempt struct {
 	nearMiss bool
 }
 
-// ruling is the decision on one pass.
-type ruling struct {
+// decision is the verdict on one pass, with what explains it.
+type decision struct {
 	verdict    api.Verdict
 	credit     float64
 	message    string
 	difference *api.Difference
-	// next is set when the referee asks for another pass.
+	// next is set when the validator asks for another pass.
 	next *nextPass
 }
 
-func accepted(credit float64, message string) ruling {
-	return ruling{verdict: api.VerdictAccepted, credit: credit, message: message}
+func accepted(credit float64, message string) decision {
+	return decision{verdict: api.VerdictAccepted, credit: credit, message: message}
 }
 
-func rejected(message string) ruling {
-	return ruling{verdict: api.VerdictWrongAnswer, message: message}
+func rejected(message string) decision {
+	return decision{verdict: api.VerdictWrongAnswer, message: message}
 }
 
-func judgeError(format string, args ...any) ruling {
-	return ruling{verdict: api.VerdictJudgeError, message: fmt.Sprintf(format, args...)}
+func judgeError(format string, args ...any) decision {
+	return decision{verdict: api.VerdictJudgeError, message: fmt.Sprintf(format, args...)}
 }
 
-// failed rules by the status of a run, which is not ok.
-func failed(result api.Result) ruling {
-	return ruling{verdict: api.Verdict(result.Status), message: result.Message}
+// failed turns the status of a run that was not ok into the verdict.
+func failed(result api.Result) decision {
+	return decision{verdict: api.Verdict(result.Status), message: result.Message}
 }
 
 // interrupted reports whether a run's status says nothing about its program.
@@ -63,8 +63,8 @@ func interrupted(result api.Result) bool {
 	return result.Status == api.StatusInternalError || result.Status == api.StatusCancelled
 }
 
-// passes runs the solution as often as the referee asks.
-func (a *attempt) passes(ctx context.Context) ruling {
+// passes runs the solution as often as the validator asks.
+func (a *attempt) passes(ctx context.Context) decision {
 	pass, most := a.batch, max(a.cfg.Problem.MaxPasses, 1)
 	if a.interactor != nil {
 		pass = a.interact
@@ -86,17 +86,17 @@ func (a *attempt) passes(ctx context.Context) ruling {
 	}
 }
 
-// fault rules on a pass that could not be carried out.
-func (a *attempt) fault(ctx context.Context, err error) ruling {
+// fault decides a pass that could not be carried out.
+func (a *attempt) fault(ctx context.Context, err error) decision {
 	if ctx.Err() != nil {
-		return ruling{verdict: api.VerdictCancelled, message: "the test was cancelled"}
+		return decision{verdict: api.VerdictCancelled, message: "the test was cancelled"}
 	}
-	// All that a test names was there when its submission was accepted.
+	// A missing file is our fault, since it was there when the submission was accepted.
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code != api.CodeNotFound && refusal.Code != api.CodeInternal {
 		return judgeError("the test cannot be run: %s", refusal.Message)
 	}
 	a.cfg.Runner.Log.Error("test failed", "test", a.test.Name, "error", err)
-	return ruling{verdict: api.VerdictInternalError, message: err.Error()}
+	return decision{verdict: api.VerdictInternalError, message: err.Error()}
 }
 
 // advance drops all that the next pass does not need.
@@ -129,13 +129,14 @@ func (a *attempt) close() {
 	}
 }
 
-func (a *attempt) result(r ruling) api.TestResult {
+func (a *attempt) result(r decision) api.TestResult {
 	result := api.TestResult{
 		Name: a.test.Name, Group: a.test.Group,
 		Verdict: r.verdict, Credit: r.credit, Message: r.message, Difference: r.difference,
 		Usage: a.usage,
 	}
-	// How a solution ended says nothing if it was stopped, or fell over after its rejection.
+	// The exit code is shown only if it explains the verdict: not if the solution
+	// was stopped, or crashed after the interactor had rejected it.
 	if r.verdict == api.Verdict(a.last.Status) && !interrupted(a.last) {
 		result.ExitCode, result.Signal = a.last.ExitCode, a.last.Signal
 	}

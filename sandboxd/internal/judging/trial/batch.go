@@ -13,27 +13,27 @@ import (
 )
 
 // batch is a pass in which the solution runs to its end before anything is checked.
-func (a *attempt) batch(ctx context.Context) (ruling, error) {
+func (a *attempt) batch(ctx context.Context) (decision, error) {
 	outcome, output, err := a.runSolution(ctx, 0)
 	if err == nil && outcome.Status == api.StatusMemoryLimit && output.charged() && !output.tooLarge {
 		// The output file may be what took the memory.
 		outcome, output, err = a.runSolution(ctx, a.limits.Output)
 	}
 	if err != nil {
-		return ruling{}, err
+		return decision{}, err
 	}
-	a.record(output.settle(outcome, a.limits.Memory))
+	a.record(output.adjust(outcome, a.limits.Memory))
 	if a.last.Status != api.StatusOK {
 		return failed(a.last), nil
 	}
 	if output.missing != "" {
-		return a.blameUncaught(rejected(fmt.Sprintf("the output file %s is missing: %s", output.name, output.missing))), nil
+		return a.explainUncaught(rejected(fmt.Sprintf("the output file %s is missing: %s", output.name, output.missing))), nil
 	}
 	r, err := a.check(ctx, output.content)
 	if r.verdict == api.VerdictWrongAnswer && outcome.DiskFull {
 		r.message += fmt.Sprintf("; the program hit the disk limit of %v", a.limits.Disk)
 	}
-	return a.blameUncaught(r), err
+	return a.explainUncaught(r), err
 }
 
 // runSolution runs it once, with extra memory for its output file.
@@ -91,9 +91,9 @@ func (o *outputFile) harvest(box *boxes.Box) error {
 // is written in a box, it counts towards the box's limit.
 func (o *outputFile) charged() bool { return o.size > boxapi.OutputSlack }
 
-// settle gives a run the status and the peak memory that it would have had if the
+// adjust gives a run the status and the peak memory that it would have had if the
 // file had been its standard output.
-func (o *outputFile) settle(run runner.Outcome, memoryLimit api.Size) api.Result {
+func (o *outputFile) adjust(run runner.Outcome, memoryLimit api.Size) api.Result {
 	if interrupted(run.Result) || run.Status == api.StatusForbiddenSyscall {
 		return run.Result
 	}

@@ -10,23 +10,23 @@ import (
 )
 
 // check decides whether a finished output is right.
-func (a *attempt) check(ctx context.Context, output *spool) (ruling, error) {
+func (a *attempt) check(ctx context.Context, output *spool) (decision, error) {
 	if a.checker != nil {
 		return a.runChecker(ctx, output)
 	}
 	answer, release, err := a.cfg.Runner.Store.OpenSource(a.test.Answer)
 	if err != nil {
-		return ruling{}, fmt.Errorf("open the answer: %w", err)
+		return decision{}, fmt.Errorf("open the answer: %w", err)
 	}
 	defer release()
 	mismatch, err := a.compare(cancellable{ctx, output.reader()}, answer)
 	switch {
 	case err != nil:
-		return ruling{}, fmt.Errorf("compare the output with the answer: %w", err)
+		return decision{}, fmt.Errorf("compare the output with the answer: %w", err)
 	case mismatch == nil:
 		return accepted(1, ""), nil
 	}
-	return ruling{verdict: api.VerdictWrongAnswer, message: mismatch.Message, difference: &mismatch.Difference}, nil
+	return decision{verdict: api.VerdictWrongAnswer, message: mismatch.Message, difference: &mismatch.Difference}, nil
 }
 
 func (a *attempt) compare(output, answer io.Reader) (*compare.Mismatch, error) {

@@ -102,8 +102,8 @@ func checkPasses(problem *api.Problem) *api.Error {
 	return nil
 }
 
-// hasChecker reports whether an output is checked. With an interactor that takes
-// a checker that is asked for by name or by an option.
+// hasChecker reports whether an output is checked. With an interactor it is
+// only if that is of the kind testlib, and the problem names a checker or sets an option of one.
 func hasChecker(problem *api.Problem) bool {
 	c := &problem.Checker
 	return problem.Interactor == nil ||

@@ -5,15 +5,15 @@ import (
 	"strings"
 )
 
-// cmsRuling reads a CMS checker's decision from the first line of each of its
+// cmsDecision reads a CMS checker's decision from the first line of each of its
 // streams. An error is the checker's fault.
-func cmsRuling(code int, stdout, stderr string, full float64) (ruling, error) {
+func cmsDecision(code int, stdout, stderr string, full float64) (decision, error) {
 	if code != 0 {
-		return ruling{}, fmt.Errorf("exited with code %d", code)
+		return decision{}, fmt.Errorf("exited with code %d", code)
 	}
 	score, _, _ := strings.Cut(stdout, "\n")
 	message, _, _ := strings.Cut(stderr, "\n")
-	message = tidy(message)
+	message = cleanMessage(message)
 	if stock, ok := strings.CutPrefix(message, "translate:"); ok {
 		switch strings.TrimSpace(stock) {
 		case "success":

@@ -10,7 +10,7 @@ import (
 const (
 	// excerptBytes is how much of each end of a stream is kept.
 	excerptBytes = 32 << 10
-	// messageBytes bounds what a referee says about one test.
+	// messageBytes bounds what a validator says about one test.
 	messageBytes = 4 << 10
 )
 
@@ -26,8 +26,8 @@ func shown(stream *clip.Buffer) *api.Output {
 	return new(stream.Output(api.TestOutputBytes))
 }
 
-// tidy makes a referee's words fit to be a message.
-func tidy(text string) string {
+// cleanMessage trims what a validator wrote, bounds it and makes it valid UTF-8.
+func cleanMessage(text string) string {
 	text = strings.TrimSpace(text)
 	if len(text) > messageBytes {
 		text = clip.TrimPartialRune(text[:messageBytes]) + "..."

@@ -14,7 +14,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/inspect"
 )
 
-func FuzzRulingsGiveCreditOnlyToAcceptedOutput(f *testing.F) {
+func FuzzDecisionsGiveCreditOnlyToAcceptedOutput(f *testing.F) {
 	f.Add(uint8(0), "0.5\n", "translate:partial", uint16(1))
 	f.Add(uint8(7), "", "points 5 fine", uint16(20))
 	f.Add(uint8(80), "", "partially correct (30) x", uint16(0))
@@ -22,7 +22,7 @@ func FuzzRulingsGiveCreditOnlyToAcceptedOutput(f *testing.F) {
 	f.Add(uint8(42), "NaN", "", uint16(0))
 	f.Add(uint8(1), "0x1p-2", "points 1\npartially correct (1)", uint16(1))
 	f.Fuzz(func(t *testing.T, code uint8, score, said string, full uint16) {
-		check := func(r ruling, err error) {
+		check := func(r decision, err error) {
 			t.Helper()
 			if err != nil {
 				return
@@ -32,14 +32,14 @@ func FuzzRulingsGiveCreditOnlyToAcceptedOutput(f *testing.F) {
 				t.Errorf("got %+v", r)
 			}
 		}
-		check(cmsRuling(int(code), score, said, float64(full)))
-		check(testlibRuling(int(code), said, float64(full)))
+		check(cmsDecision(int(code), score, said, float64(full)))
+		check(testlibDecision(int(code), said, float64(full)))
 		for _, file := range []string{scoreFile, multiplierFile} {
-			check(kattisRuling(int(code), &feedback{text: map[string]string{file: score, judgeMessageFile: said}}, float64(full)))
+			check(kattisDecision(int(code), &feedback{text: map[string]string{file: score, judgeMessageFile: said}}, float64(full)))
 		}
 		// A rejection may quote the contestant.
-		if r, err := testlibRuling(testlibWrongAnswer, "wrong answer "+said, float64(full)); err != nil || r.verdict != api.VerdictWrongAnswer {
-			t.Errorf("the quotation changed the ruling to %+v, %v", r, err)
+		if r, err := testlibDecision(testlibWrongAnswer, "wrong answer "+said, float64(full)); err != nil || r.verdict != api.VerdictWrongAnswer {
+			t.Errorf("the quotation changed the decision to %+v, %v", r, err)
 		}
 	})
 }

@@ -27,51 +27,51 @@ const (
 // interact is a pass in which the solution talks with the interactor.
 //
 // Which of the two ends first is a race, so it does not decide. What decides is
-// whether the interactor reached its ruling from what the solution had written.
+// whether the interactor reached its decision from what the solution had written.
 // It is never shown the end of a failed solution's output: if it asks for more,
 // it is stopped, and the solution's status stands.
-func (a *attempt) interact(ctx context.Context) (ruling, error) {
-	l, h := a.launchSolution(), a.hear(a.interactor)
+func (a *attempt) interact(ctx context.Context) (decision, error) {
+	l, v := a.launchSolution(), a.newValidatorRun(a.interactor)
 	defer l.close()
-	defer h.close()
-	output := outputFile{name: outputName, limit: h.limits.Disk, content: a.newSpool()}
+	defer v.close()
+	output := outputFile{name: outputName, limit: v.limits.Disk, content: a.newSpool()}
 	if hasChecker(a.cfg.Problem) {
-		h.at.Harvest = output.harvest
+		v.at.Harvest = output.harvest
 	}
-	// The turns enforce each side's wall limit. That of the boxes is a backstop.
-	both := min(a.extended.Wall+h.limits.Wall+api.Duration(time.Second), a.cfg.Runner.Limits.Max.Wall)
-	l.run.Limits.Wall, h.run.Limits.Wall = both, both
-	pair := newTurns(a.extended.Wall.Std(), h.limits.Wall.Std())
+	// The chess clock enforces each side's wall limit. The boxes' own limit is only a backstop.
+	both := min(a.extended.Wall+v.limits.Wall+api.Duration(time.Second), a.cfg.Runner.Limits.Max.Wall)
+	l.run.Limits.Wall, v.run.Limits.Wall = both, both
+	pair := newChessClock(a.extended.Wall.Std(), v.limits.Wall.Std())
 	pair.solution.follow(&l.at)
-	pair.interactor.follow(&h.at)
-	for _, member := range [...]*launch{l, &h.launch} {
+	pair.interactor.follow(&v.at)
+	for _, member := range [...]*launch{l, &v.launch} {
 		if err := member.prepare(); err != nil {
-			return ruling{}, err
+			return decision{}, err
 		}
 	}
 
 	running, stop := context.WithCancel(ctx)
-	var overran *side
+	var timedOut *side
 	var deadlock string
 	var clock sync.WaitGroup
 	clock.Go(func() {
-		overran = pair.keepTime(running)
-		if overran == pair.solution {
+		timedOut = pair.keepTime(running)
+		if timedOut == pair.solution {
 			deadlock = pair.deadlock()
 		}
 		stop()
 	})
-	var said ruling
-	// decided says that the interactor ruled without seeing the end of the solution's output.
+	var interactorDecision decision
+	// decided says that the interactor decided without seeing the end of the solution's output.
 	decided := true
 	links := a.links()
 	result := pipeline.Execute(running, pipeline.Plan{
-		Members: []pipeline.Member{solutionSide: {Job: l.job, At: l.at}, interactorSide: {Job: h.job, At: h.at}},
+		Members: []pipeline.Member{solutionSide: {Job: l.job, At: l.at}, interactorSide: {Job: v.job, At: v.at}},
 		Links:   links,
 		OnEnd: func(member int, o runner.Outcome) bool {
 			if member == interactorSide {
-				said = h.rule(o.Result)
-				return said.verdict != api.VerdictAccepted
+				interactorDecision = v.decide(o.Result)
+				return interactorDecision.verdict != api.VerdictAccepted
 			}
 			a.record(o.Result)
 			if a.last.Status == api.StatusOK {
@@ -92,7 +92,7 @@ func (a *attempt) interact(ctx context.Context) (ruling, error) {
 	clock.Wait()
 
 	if ctx.Err() != nil {
-		return ruling{}, ctx.Err()
+		return decision{}, ctx.Err()
 	}
 	if result.Deadlock {
 		deadlock = readDeadlock
@@ -102,23 +102,24 @@ func (a *attempt) interact(ctx context.Context) (ruling, error) {
 		solutionFirst: result.Order[0] == solutionSide, deadlock: deadlock,
 	}
 	switch {
-	case overran == pair.solution && end.solution.Status == api.StatusCancelled:
+	case timedOut == pair.solution && end.solution.Status == api.StatusCancelled:
 		end.solution, end.solutionFirst = outOfTime(a.limits.Wall), true
-	case overran == pair.interactor && end.interactor.Status == api.StatusCancelled:
-		end.interactor = outOfTime(h.limits.Wall)
+	case timedOut == pair.interactor && end.interactor.Status == api.StatusCancelled:
+		end.interactor = outOfTime(v.limits.Wall)
 		end.solutionFirst = end.solution.Status != api.StatusCancelled
-		said = h.rule(end.interactor)
+		interactorDecision = v.decide(end.interactor)
 	case a.cfg.Problem.Rerun != nil && endedByItself(end.solution) && pair.solution.left < (a.extended.Wall-a.limits.Wall).Std():
 		end.solution = outOfTime(a.limits.Wall)
 	}
-	r := end.rule(said)
+	r := end.decide(interactorDecision)
 	if !decided {
-		r = a.blameUncaught(r)
+		r = a.explainUncaught(r)
 	}
 	if cpu := a.last.Usage.CPU; cpu > a.limits.CPU && cpu <= a.extended.CPU &&
 		(r.verdict == api.VerdictWrongAnswer || r.verdict == api.VerdictWallLimit) {
-		// Only the margin let it get this far. It has failed twice over, and gets no other try.
-		r, a.nearMiss = ruling{verdict: api.VerdictTimeLimit, message: overTime(a.limits.CPU)}, false
+		// Without the rerun margin it would have been stopped at its CPU limit. It was
+		// wrong as well as slow, so it is not run again.
+		r, a.nearMiss = decision{verdict: api.VerdictTimeLimit, message: overTime(a.limits.CPU)}, false
 	}
 	switch {
 	case r.verdict != api.VerdictAccepted || !hasChecker(a.cfg.Problem):
@@ -128,7 +129,7 @@ func (a *attempt) interact(ctx context.Context) (ruling, error) {
 	}
 	checked, err := a.check(ctx, output.content)
 	checked.credit = min(checked.credit, r.credit)
-	return a.blameUncaught(checked), err
+	return a.explainUncaught(checked), err
 }
 
 func outOfTime(wall api.Duration) api.Result {
@@ -143,21 +144,21 @@ type ending struct {
 	deadlock string
 }
 
-// rule weighs what the interactor said against how the solution ended.
-func (e ending) rule(said ruling) ruling {
+// decide weighs what the interactor said against how the solution ended.
+func (e ending) decide(interactorDecision decision) decision {
 	solutionFailed := e.solution.Status != api.StatusOK && e.solution.Status != api.StatusCancelled
 	byItself := e.interactor.Status == api.StatusOK || e.interactor.Status == api.StatusRuntimeError
 	switch {
 	case e.solution.Status == api.StatusInternalError:
 		return failed(e.solution)
-	case e.interactor.Status == api.StatusInternalError, byItself && said.verdict != api.VerdictAccepted:
-		return said
+	case e.interactor.Status == api.StatusInternalError, byItself && interactorDecision.verdict != api.VerdictAccepted:
+		return interactorDecision
 	case e.deadlock != "":
-		return ruling{verdict: api.VerdictWallLimit, message: e.deadlock}
+		return decision{verdict: api.VerdictWallLimit, message: e.deadlock}
 	case solutionFailed && (byItself || interrupted(e.interactor) || e.solutionFirst):
 		return failed(e.solution)
 	}
-	return said
+	return interactorDecision
 }
 
 // links joins each side's standard output to the other's standard input.

@@ -33,18 +33,18 @@ type keptFile struct {
 	content *spool
 }
 
-// nextPass is what a referee leaves for the pass that it asks for.
+// nextPass is what a validator leaves for the pass that it asks for.
 type nextPass struct {
 	input    *spool
 	feedback []keptFile
 }
 
-// feedback is what a Kattis referee left in its directory.
+// feedback is what a Kattis validator left in its directory.
 type feedback struct {
 	// text has the start of each message and score file that exists.
 	text map[string]string
 	next *nextPass
-	// fault is the referee's doing, and completes "the checker ...".
+	// fault is the validator's mistake, worded to follow "the checker".
 	fault error
 }
 
@@ -112,15 +112,15 @@ func (f *feedback) read(box *boxes.Box, newSpool func() *spool) error {
 }
 
 func (f *feedback) message() string {
-	judge, team := tidy(f.text[judgeMessageFile]), tidy(f.text[teamMessageFile])
+	judge, team := cleanMessage(f.text[judgeMessageFile]), cleanMessage(f.text[teamMessageFile])
 	if judge == team {
 		return judge
 	}
 	return strings.TrimSpace(judge + "\n" + team)
 }
 
-// kattisRuling reads a Kattis validator's decision. An error is the validator's fault.
-func kattisRuling(code int, f *feedback, full float64) (ruling, error) {
+// kattisDecision reads a Kattis validator's decision. An error is the validator's fault.
+func kattisDecision(code int, f *feedback, full float64) (decision, error) {
 	score, hasScore := f.text[scoreFile]
 	multiplier, hasMultiplier := f.text[multiplierFile]
 	r := accepted(1, f.message())

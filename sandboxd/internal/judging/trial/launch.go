@@ -17,7 +17,7 @@ type data struct {
 	source api.Source
 }
 
-// launch gathers what one box is given. The first error waits for prepare.
+// launch gathers what one box is given. The first error is kept, and prepare returns it.
 type launch struct {
 	runs     *runner.Runner
 	run      api.Run

@@ -7,7 +7,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 )
 
-func mostAttempts(rerun *api.Rerun) int {
+func maxAttempts(rerun *api.Rerun) int {
 	if rerun == nil {
 		return 1
 	}
@@ -23,9 +23,9 @@ func extend(limits api.Limits, rerun *api.Rerun, most api.Limits) api.Limits {
 	return limits
 }
 
-// holdTo gives a run under extended limits the status that limits call for, so that
+// applyLimits gives a run under extended limits the status that limits call for, so that
 // the margin never makes a limit looser. Statuses that outrank time stand.
-func holdTo(limits api.Limits, run api.Result, wall bool) (_ api.Result, nearMiss bool) {
+func applyLimits(limits api.Limits, run api.Result, wall bool) (_ api.Result, nearMiss bool) {
 	ended := endedByItself(run)
 	switch {
 	case !ended && run.Status != api.StatusTimeLimit && run.Status != api.StatusWallLimit:
@@ -44,7 +44,8 @@ func endedByItself(run api.Result) bool {
 
 func overTime(limit api.Duration) string { return fmt.Sprintf("used more than %v of CPU time", limit) }
 
-// bestOf calls try until it is no near miss, and at most that often. The first
+// bestOf calls try again after each near miss, up to most times in all.
+// The first
 // verdict other than time_limit stands; if there is none, the fastest attempt does.
 func bestOf(most int, try func() (result api.TestResult, nearMiss bool)) api.TestResult {
 	var best api.TestResult
@@ -64,7 +65,8 @@ func bestOf(most int, try func() (result api.TestResult, nearMiss bool)) api.Tes
 	return best
 }
 
-// statusOf tells no more than the verdict does, which a hidden test shows too.
+// statusOf derives an attempt's status from its verdict, so that it reveals nothing more of a
+// hidden test.
 func statusOf(verdict api.Verdict) api.Status {
 	switch verdict {
 	case api.VerdictAccepted, api.VerdictWrongAnswer, api.VerdictJudgeError:

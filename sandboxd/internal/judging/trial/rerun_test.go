@@ -68,7 +68,7 @@ func TestTheMarginLoosensNoLimit(t *testing.T) {
 		{api.StatusMemoryLimit, 105, 105, api.StatusMemoryLimit, false},
 		{api.StatusCancelled, 105, 105, api.StatusCancelled, false},
 	} {
-		got, nearMiss := holdTo(api.Limits{CPU: 100, Wall: 300}, api.Result{Status: c.status, Usage: api.Usage{CPU: c.cpu, Wall: c.wall}}, true)
+		got, nearMiss := applyLimits(api.Limits{CPU: 100, Wall: 300}, api.Result{Status: c.status, Usage: api.Usage{CPU: c.cpu, Wall: c.wall}}, true)
 		if got.Status != c.want || nearMiss != c.nearMiss {
 			t.Errorf("%+v: got %s, near miss %v", c, got.Status, nearMiss)
 		}

@@ -47,25 +47,25 @@ func (a *attempt) record(result api.Result) {
 	a.cfg.Solution.Explain(&result)
 	if a.cfg.Problem.Rerun != nil {
 		// In an interaction, real time is not all the solution's own.
-		result, a.nearMiss = holdTo(a.limits, result, a.interactor == nil)
+		result, a.nearMiss = applyLimits(a.limits, result, a.interactor == nil)
 	}
-	a.last, a.usage = result, mostOf(a.usage, result.Usage)
+	a.last, a.usage = result, maxUsage(a.usage, result.Usage)
 }
 
-// blameUncaught explains a rejected output by an error that the runtime reported
+// explainUncaught explains a rejected output by an error that the runtime reported
 // before it exited with 0, as the JVM and Python do when a thread dies.
-func (a *attempt) blameUncaught(r ruling) ruling {
+func (a *attempt) explainUncaught(r decision) decision {
 	if r.verdict != api.VerdictWrongAnswer {
 		return r
 	}
 	if status, message := a.cfg.Solution.Uncaught(a.last); status != "" {
-		return ruling{verdict: api.Verdict(status), message: message}
+		return decision{verdict: api.Verdict(status), message: message}
 	}
 	return r
 }
 
-// mostOf takes the larger of each figure, since limits apply to each pass.
-func mostOf(a, b api.Usage) api.Usage {
+// maxUsage takes the larger of each figure, since limits apply to each pass.
+func maxUsage(a, b api.Usage) api.Usage {
 	return api.Usage{
 		CPU:                 max(a.CPU, b.CPU),
 		Wall:                max(a.Wall, b.Wall),

@@ -48,7 +48,7 @@ func (s *spool) writeToFile(p []byte) (err error) {
 		if s.file, err = os.CreateTemp(s.dir, "output-"); err != nil {
 			return err
 		}
-		// A referee's UID must be able to read it. The directory keeps others out.
+		// A validator's UID must be able to read it. The directory keeps others out.
 		if err := s.file.Chmod(0o444); err != nil {
 			return err
 		}

@@ -21,9 +21,9 @@ const (
 	testlibPartialBase = 50
 )
 
-// testlibRuling reads a testlib program's decision. An error is the program's fault.
-func testlibRuling(code int, stderr string, fullScore float64) (ruling, error) {
-	message := tidy(stderr)
+// testlibDecision reads a testlib program's decision. An error is the program's fault.
+func testlibDecision(code int, stderr string, fullScore float64) (decision, error) {
+	message := cleanMessage(stderr)
 	if n, ok := partialScore(code, stderr); ok {
 		return scored(strconv.Itoa(n), cmp.Or(fullScore, 100), message)
 	}
@@ -32,24 +32,24 @@ func testlibRuling(code int, stderr string, fullScore float64) (ruling, error) {
 		return accepted(1, message), nil
 	case testlibWrongAnswer, testlibPresentation, testlibDirt, testlibUnexpectedEOF:
 		if uncaughtException(stderr) {
-			return ruling{}, errors.New("crashed")
+			return decision{}, errors.New("crashed")
 		}
 		return rejected(message), nil
 	case testlibFail:
-		return ruling{}, errors.New("reported a failure")
+		return decision{}, errors.New("reported a failure")
 	case testlibPoints:
 		for line := range strings.Lines(stderr) {
 			if words := strings.Fields(line); len(words) > 1 && words[0] == "points" {
 				return scored(words[1], cmp.Or(fullScore, 1), message)
 			}
 		}
-		return ruling{}, fmt.Errorf(`exited with code %d but printed no "points N"`, code)
+		return decision{}, fmt.Errorf(`exited with code %d but printed no "points N"`, code)
 	}
-	return ruling{}, fmt.Errorf("exited with code %d, which testlib does not use", code)
+	return decision{}, fmt.Errorf("exited with code %d, which testlib does not use", code)
 }
 
 // isRejection reports whether testlib begins a rejection with line. What follows
-// may quote the contestant, and so must not be taken for the referee's own words.
+// may quote the contestant, and so must not be taken for the validator's own words.
 func isRejection(line string) bool {
 	return strings.HasPrefix(line, "wrong answer") || strings.HasPrefix(line, "wrong output format") ||
 		strings.HasPrefix(line, "unexpected eof")

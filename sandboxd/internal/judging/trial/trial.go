@@ -6,7 +6,7 @@
 //
 // A test is one or more passes. In each, the solution either runs to its end and
 // is then checked, or talks with an interactor. Checkers and interactors that are
-// programs are called referees here.
+// programs are both called validators, as in the Kattis problem format.
 package trial
 
 import (
@@ -41,7 +41,7 @@ type Trial struct {
 	// limits decide the verdict. The solution is stopped at extended, which adds the rerun margin.
 	limits, extended api.Limits
 	// Each is nil unless the problem has such a program.
-	checker, interactor *referee
+	checker, interactor *validator
 }
 
 // New resolves the limits of every program, and refuses those that the daemon cannot give.
@@ -54,13 +54,13 @@ func New(cfg Config) (*Trial, *api.Error) {
 	t.limits, t.extended = run.Limits, extend(run.Limits, problem.Rerun, cfg.Runner.Limits.Max)
 	checker, interactor := Programs(problem)
 	if checker != nil {
-		t.checker = &referee{role: "checker", kind: problem.Checker.Kind, source: checker, program: cfg.Checker, user: cfg.CheckerUser}
+		t.checker = &validator{role: "checker", kind: problem.Checker.Kind, source: checker, program: cfg.Checker, user: cfg.CheckerUser}
 		if refusal := t.checker.resolve(t.limits, cfg.Runner); refusal != nil {
 			return nil, refusal
 		}
 	}
 	if interactor != nil {
-		t.interactor = &referee{role: "interactor", kind: problem.Interactor.Kind, source: interactor, program: cfg.Interactor, user: cfg.InteractorUser}
+		t.interactor = &validator{role: "interactor", kind: problem.Interactor.Kind, source: interactor, program: cfg.Interactor, user: cfg.InteractorUser}
 		if refusal := t.interactor.resolve(t.limits, cfg.Runner); refusal != nil {
 			return nil, refusal
 		}
@@ -103,7 +103,7 @@ func (t *Trial) Demand() queue.Demand {
 // Judge runs and decides a test on cores that the caller has leased. worth is the
 // most points that the test can earn. The result is in full even if the test is hidden.
 func (t *Trial) Judge(ctx context.Context, test *api.Test, worth float64, cpus []int) api.TestResult {
-	return bestOf(mostAttempts(t.cfg.Problem.Rerun), func() (api.TestResult, bool) {
+	return bestOf(maxAttempts(t.cfg.Problem.Rerun), func() (api.TestResult, bool) {
 		a := &attempt{Trial: t, test: test, worth: worth, cpus: cpus, input: data{source: test.Input}}
 		defer a.close()
 		return a.result(a.passes(ctx)), a.nearMiss

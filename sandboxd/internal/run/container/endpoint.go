@@ -14,45 +14,45 @@ import (
 
 // endpoint reads or writes the daemon's end of a pipe or terminal. Go's poller would wake
 // the daemon for each write of a command, whether or not anyone waits, and so defeat the
-// pace. It therefore sees only bell, an epoll instance that holds the file during a wait.
-type endpoint struct{ file, bell *os.File }
+// pace. So the poller is given only an epoll instance, which holds the file only during a wait.
+type endpoint struct{ file, epoll *os.File }
 
 // newEndpoint takes over a file that is in blocking mode, which has kept it from Go's poller.
 // The result must be closed even after an error.
 func newEndpoint(file *os.File) (*endpoint, error) {
 	e := &endpoint{file: file}
-	bell, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
 	if err != nil {
 		return e, os.NewSyscallError("epoll_create1", err)
 	}
-	err = errors.Join(unix.SetNonblock(bell, true), withDescriptor(file, func(fd int) error { return unix.SetNonblock(fd, true) }))
-	e.bell = os.NewFile(uintptr(bell), "bell")
+	err = errors.Join(unix.SetNonblock(epoll, true), withDescriptor(file, func(fd int) error { return unix.SetNonblock(fd, true) }))
+	e.epoll = os.NewFile(uintptr(epoll), "epoll")
 	return e, err
 }
 
 // retry calls try until that no longer fails with EAGAIN, and waits for events in between.
 func (e *endpoint) retry(events uint32, try func() error) error {
-	raw, err := e.bell.SyscallConn()
+	raw, err := e.epoll.SyscallConn()
 	if err != nil {
 		return err
 	}
 	watched := false
-	watch := func(bell uintptr, operation int) error {
+	watch := func(epoll uintptr, operation int) error {
 		return withDescriptor(e.file, func(fd int) error {
-			return unix.EpollCtl(int(bell), operation, fd, &unix.EpollEvent{Events: events})
+			return unix.EpollCtl(int(epoll), operation, fd, &unix.EpollEvent{Events: events})
 		})
 	}
-	interrupted := raw.Read(func(bell uintptr) (done bool) {
+	interrupted := raw.Read(func(epoll uintptr) (done bool) {
 		if err = try(); err != unix.EAGAIN {
 			return true
 		}
 		if err = nil; !watched {
-			err, watched = watch(bell, unix.EPOLL_CTL_ADD), true
+			err, watched = watch(epoll, unix.EPOLL_CTL_ADD), true
 		}
 		return err != nil
 	})
 	if watched {
-		_ = raw.Control(func(bell uintptr) { _ = watch(bell, unix.EPOLL_CTL_DEL) }) // or it has been closed
+		_ = raw.Control(func(epoll uintptr) { _ = watch(epoll, unix.EPOLL_CTL_DEL) }) // or it has been closed
 	}
 	return cmp.Or(interrupted, err)
 }
@@ -97,12 +97,12 @@ func (e *endpoint) transfer(call func(int, []byte) (int, error), buf []byte) (n 
 }
 
 // interrupt makes Read fail from now on, but not readNow, until resume.
-func (e *endpoint) interrupt() { _ = e.bell.SetReadDeadline(time.Now()) } // fails once it is closed
+func (e *endpoint) interrupt() { _ = e.epoll.SetReadDeadline(time.Now()) } // fails once it is closed
 
-func (e *endpoint) resume() { _ = e.bell.SetReadDeadline(time.Time{}) }
+func (e *endpoint) resume() { _ = e.epoll.SetReadDeadline(time.Time{}) }
 
 // Close interrupts a Read or Write, and may be called again.
 func (e *endpoint) Close() error {
-	helper.CloseAll(e.bell, e.file)
+	helper.CloseAll(e.epoll, e.file)
 	return nil
 }

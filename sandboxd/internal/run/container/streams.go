@@ -110,7 +110,7 @@ func (s *streams) deliver(output *endpoint, to io.Writer) {
 		}
 	}
 	for {
-		takeTurn(s.pace.deliveries)
+		throttle(s.pace.deliveries)
 		n, err := output.Read(buf)
 		write(n)
 		if s.terminal && errors.Is(err, unix.EIO) {
@@ -134,7 +134,7 @@ func (s *streams) deliver(output *endpoint, to io.Writer) {
 	}
 }
 
-// linger drops what background processes write, which closing the pipe would kill.
+// linger discards what background processes write. Closing the pipe would kill them with SIGPIPE.
 func (s *streams) linger(output *endpoint, ended bool) {
 	if ended {
 		_ = output.Close()
@@ -148,7 +148,7 @@ func (s *streams) linger(output *endpoint, ended bool) {
 	}
 	go func() {
 		for buf := make([]byte, dropBytes); ; time.Sleep(lingerPause) {
-			takeTurn(s.pace.drops)
+			throttle(s.pace.drops)
 			if _, err := output.Read(buf); err != nil {
 				break
 			}
@@ -193,5 +193,6 @@ func newPace() *pace {
 	}
 }
 
-// takeTurn needs no way to be interrupted, since the readers that can be ahead are few.
-func takeTurn(reads *rate.Limiter) { time.Sleep(reads.Reserve().Delay()) }
+// throttle waits until the limiter allows a read. Few readers share it, so the wait is short
+// and needs no way to be cancelled.
+func throttle(reads *rate.Limiter) { time.Sleep(reads.Reserve().Delay()) }

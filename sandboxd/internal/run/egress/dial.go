@@ -27,27 +27,27 @@ type failure struct {
 // connect opens a tunnel to a destination that is on the list, and records the attempt.
 func (p *Proxy) connect(to config.Destination) (*tunnel, *failure) {
 	attempt := api.NetworkAttempt{Host: to.Host, Port: int(to.Port)}
-	if attempt.Reason = p.ledger.admit(); attempt.Reason != "" {
-		p.ledger.record(attempt)
+	if attempt.Reason = p.meter.admit(); attempt.Reason != "" {
+		p.meter.record(attempt)
 		return nil, &failure{http.StatusTooManyRequests, attempt.Reason}
 	}
-	check := &gate{list: p.list}
+	check := &addressCheck{list: p.list}
 	dialer := net.Dialer{Timeout: dialTimeout, Control: check.control}
 	conn, err := dialer.DialContext(p.life, "tcp", to.String())
 	if err == nil {
 		remote := conn.(*net.TCPConn)
 		attempt.Allowed, attempt.Address = true, remote.RemoteAddr().(*net.TCPAddr).IP.String()
-		p.ledger.record(attempt)
+		p.meter.record(attempt)
 		return &tunnel{proxy: p, remote: remote, attempt: attempt}, nil
 	}
-	p.ledger.release()
+	p.meter.release()
 	status := http.StatusBadGateway
 	if dialled, refusal := check.outcome(); dialled == "" && refusal != "" {
 		status, attempt.Reason = http.StatusForbidden, "resolves to "+refusal
 	} else {
 		attempt.Allowed, attempt.Address, attempt.Reason = true, dialled, dialReason(err)
 	}
-	p.ledger.record(attempt)
+	p.meter.record(attempt)
 	return nil, &failure{status, attempt.Reason}
 }
 
@@ -67,16 +67,16 @@ func dialReason(err error) string {
 	return "connection failed"
 }
 
-// gate checks each address of one dial just before the kernel is asked to connect
+// addressCheck checks each address of one dial just before the kernel is asked to connect
 // to it, so a name cannot change its meaning between the check and the use.
-type gate struct {
+type addressCheck struct {
 	list *config.Network
 
 	mu               sync.Mutex // Both families may be tried at once.
 	dialled, refusal string
 }
 
-func (g *gate) control(_, address string, _ syscall.RawConn) error {
+func (g *addressCheck) control(_, address string, _ syscall.RawConn) error {
 	target, err := netip.ParseAddrPort(address)
 	own, unknown := hostAddresses()
 	refusal := "an address that could not be checked"
@@ -94,7 +94,7 @@ func (g *gate) control(_, address string, _ syscall.RawConn) error {
 }
 
 // outcome returns the last address that was let through, and the last refusal.
-func (g *gate) outcome() (dialled, refusal string) {
+func (g *addressCheck) outcome() (dialled, refusal string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.dialled, g.refusal

@@ -42,7 +42,7 @@ func (p *Proxy) serveHTTP(box *net.TCPConn) {
 		return // Close cut the head short.
 	}
 	if err != nil || request.Method != http.MethodConnect && (request.URL.Scheme != "http" || request.URL.Host == "") {
-		p.ledger.record(api.NetworkAttempt{Reason: reasonMalformed})
+		p.meter.record(api.NetworkAttempt{Reason: reasonMalformed})
 		p.refuse(box, failure{http.StatusBadRequest, fmt.Sprintf(
 			"%s: want CONNECT or an http:// URL, in a head of at most %d bytes", reasonMalformed, maxHeadBytes)})
 		return
@@ -54,10 +54,10 @@ func (p *Proxy) serveHTTP(box *net.TCPConn) {
 	if request.Method != http.MethodConnect {
 		port = cmp.Or(port, "80")
 	}
-	// The list is asked before the resolver, which would carry a name off the host.
+	// Check the allowlist before resolving, since a DNS query could itself carry data off the host.
 	to, err := config.ParseDestination(net.JoinHostPort(host, port))
 	if err != nil || !slices.Contains(p.list.Allow, to) {
-		p.ledger.record(unlisted(host, port))
+		p.meter.record(unlisted(host, port))
 		p.refuse(box, failure{http.StatusForbidden, reasonNotListed})
 		return
 	}
@@ -78,7 +78,7 @@ func unlisted(host, port string) api.NetworkAttempt {
 	if err != nil {
 		number = 0
 	}
-	// The copy lets go of the rest of the request line.
+	// Clone it, so that the report does not keep the whole request line in memory.
 	host = strings.Clone(strings.ToValidUTF8(host[:min(len(host), maxHostBytes)], "?"))
 	return api.NetworkAttempt{Host: host, Port: int(number), Reason: reasonNotListed}
 }

@@ -29,7 +29,7 @@ const (
 // Proxy serves one box. Its methods are safe for concurrent use, and on a nil Proxy.
 type Proxy struct {
 	list      *config.Network
-	ledger    ledger
+	meter     meter
 	listeners []*net.TCPListener
 
 	accepts, reads *rate.Limiter
@@ -55,7 +55,7 @@ func (n *Network) Serve(bind Binder) (*Proxy, error) {
 
 func serve(list *config.Network, listen func(port uint16) (*net.TCPListener, error)) (*Proxy, error) {
 	p := &Proxy{
-		list: list, ledger: ledger{caps: list},
+		list: list, meter: meter{caps: list},
 		accepts:  rate.NewLimiter(acceptsPerSecond, acceptsPerSecond),
 		reads:    rate.NewLimiter(readsPerSecond, readsPerSecond/10),
 		handlers: make(chan struct{}, list.MaxOpen+spareHandlers),
@@ -148,5 +148,5 @@ func (p *Proxy) Report() *api.NetworkReport {
 	if p == nil {
 		return nil
 	}
-	return p.ledger.report()
+	return p.meter.report()
 }

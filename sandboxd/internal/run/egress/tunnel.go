@@ -29,7 +29,7 @@ type tunnel struct {
 // relay passes bytes both ways until both have ended. fromBox reads the box's side.
 func (t *tunnel) relay(box *net.TCPConn, fromBox io.Reader) {
 	p := t.proxy
-	defer p.ledger.release()
+	defer p.meter.release()
 	defer func() { _ = t.remote.Close() }()
 	t.box = box
 	t.idle = time.AfterFunc(p.list.IdleTimeout, func() { t.cut(reasonIdle) })
@@ -50,7 +50,7 @@ func (t *tunnel) pass(to *net.TCPConn, from io.Reader, way direction) {
 		n, err := from.Read(chunk)
 		if n > 0 {
 			t.idle.Reset(t.proxy.list.IdleTimeout)
-			granted := t.proxy.ledger.spend(way, n)
+			granted := t.proxy.meter.spend(way, n)
 			_, failed := to.Write(chunk[:granted])
 			if granted < n {
 				t.cut(reasonBytes)
@@ -76,7 +76,7 @@ func (t *tunnel) pass(to *net.TCPConn, from io.Reader, way direction) {
 func (t *tunnel) cut(reason string) {
 	t.once.Do(func() {
 		if reason != "" {
-			t.proxy.ledger.amend(t.attempt, reason)
+			t.proxy.meter.amend(t.attempt, reason)
 		}
 		abort(t.box)
 		abort(t.remote)

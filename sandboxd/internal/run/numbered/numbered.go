@@ -19,9 +19,9 @@ import (
 )
 
 const (
-	// memoryPatience is short, because the memory may be held by a run that waits for this one.
-	memoryPatience = 10 * time.Second
-	memoryPoll     = 10 * time.Millisecond
+	// memoryTimeout is short, because the memory may be held by a run that waits for this one.
+	memoryTimeout = 10 * time.Second
+	memoryPoll    = 10 * time.Millisecond
 )
 
 // Set is safe for concurrent use. Every field is required.
@@ -73,15 +73,16 @@ func (s *Set) Run(ctx context.Context, uid uint32, box protocol.NumberedBox, run
 	}, nil
 }
 
-// lease stays out of the queue's line, whose head may wait for a core that a peer of this run holds.
+// lease polls instead of queueing. The head of the queue may be waiting for a core that
+// is held by a run which itself waits for this one.
 func (s *Set) lease(ctx context.Context, uid uint32, memory api.Size) (*queue.Lease, error) {
-	deadline := time.Now().Add(memoryPatience)
+	deadline := time.Now().Add(memoryTimeout)
 	for {
-		if lease := s.Queue.Seize(fmt.Sprintf("isolate:%d", uid), memory); lease != nil {
+		if lease := s.Queue.AcquireNow(fmt.Sprintf("isolate:%d", uid), memory); lease != nil {
 			return lease, nil
 		}
 		if time.Now().After(deadline) {
-			return nil, refuse.Request(api.CodeQueueFull, "other runs and workspaces left less than %v of the memory budget (queue.memory) for %v", memory, memoryPatience)
+			return nil, refuse.Request(api.CodeQueueFull, "other runs and workspaces left less than %v of the memory budget (queue.memory) for %v", memory, memoryTimeout)
 		}
 		select {
 		case <-ctx.Done():

@@ -65,8 +65,8 @@ func (s *Set) Check(run *api.BoxRun) (files int, err error) {
 	return files + len(run.Descriptors), nil
 }
 
-// within returns asked, or most if that asks for no limit or for more.
-func within[T ~int | ~int64](asked, most T) T { return min(cmp.Or(asked, most), most) }
+// capped returns asked, or most if that asks for no limit or for more.
+func capped[T ~int | ~int64](asked, most T) T { return min(cmp.Or(asked, most), most) }
 
 // request is the run but for its box and cores. files are the mounts' sources, then the descriptors.
 func (s *Set) request(run *api.BoxRun, files []*os.File) protocol.RunNumbered {
@@ -81,14 +81,14 @@ func (s *Set) request(run *api.BoxRun, files []*os.File) protocol.RunNumbered {
 	memory = max(min(memory, most.Memory), api.MiB)
 	q := protocol.RunNumbered{
 		Program: protocol.Program{Argv: run.Argv, Env: run.Env, Limits: boxes.Limits(api.Limits{
-			CPU: within(asked.CPU, most.CPU), Wall: within(asked.Wall, most.Wall), Memory: memory,
-			Processes: within(asked.Processes, most.Processes), Output: most.Output, Disk: most.Disk, Stack: within(asked.Stack, most.Stack),
+			CPU: capped(asked.CPU, most.CPU), Wall: capped(asked.Wall, most.Wall), Memory: memory,
+			Processes: capped(asked.Processes, most.Processes), Output: most.Output, Disk: most.Disk, Stack: capped(asked.Stack, most.Stack),
 		})},
 		Dir: cmp.Or(run.Dir, "/box"), Stdin: run.Stdin, Stdout: run.Stdout, Stderr: run.Stderr,
 		StderrToStdout: run.StderrToStdout, ShareNet: run.ShareNet, KeepSpecialFiles: run.KeepSpecialFiles,
 		AddressSpace: int64(asked.AddressSpace),
-		FileSize:     int64(within(asked.FileSize, most.Disk)),
-		OpenFiles:    int64(within(asked.OpenFiles, maxOpenFiles)),
+		FileSize:     int64(capped(asked.FileSize, most.Disk)),
+		OpenFiles:    int64(capped(asked.OpenFiles, maxOpenFiles)),
 		KillAfterCPU: min(asked.KillAfterCPU, most.CPU).Std(),
 	}
 	if asked.Stack == 0 && memory <= most.Stack {

@@ -26,7 +26,7 @@ type member struct {
 	// unread counts what it wrote to readers that were gone.
 	unread atomic.Int64
 	ended  bool
-	// asleep is its threads at the last look, if all were.
+	// asleep has its threads at the last poll, or nil if one was awake.
 	asleep []protocol.Sleeper
 }
 
@@ -44,7 +44,7 @@ type execution struct {
 	// stopping says that every member has been told to end. From then on no EOF
 	// is passed on, so that none ends in another way because of it.
 	stopping bool
-	// fault is a failure of the pipes, which is charged to the next member to end.
+	// fault is a failure of the pipes, which is reported in the outcome of the next member to end.
 	fault error
 }
 
@@ -104,7 +104,7 @@ func (e *execution) connect() error {
 // long on a busy host, and that must not come off another's wall time.
 func (e *execution) start(ctx context.Context) <-chan ending {
 	endings := make(chan ending, len(e.members))
-	allBoxed := make(chan struct{})
+	allReady := make(chan struct{})
 	var boxed atomic.Int64
 	for i, m := range e.members {
 		own, cancel := context.WithCancelCause(ctx)
@@ -116,10 +116,10 @@ func (e *execution) start(ctx context.Context) <-chan ending {
 				m.At.Watch(box)
 			}
 			if boxed.Add(1) == int64(len(e.members)) {
-				close(allBoxed)
+				close(allReady)
 			}
 			select {
-			case <-allBoxed:
+			case <-allReady:
 			case <-own.Done():
 			}
 		}
@@ -132,7 +132,7 @@ func (e *execution) start(ctx context.Context) <-chan ending {
 }
 
 func (e *execution) await(ctx context.Context, endings <-chan ending) {
-	timer := time.NewTimer(lookInterval)
+	timer := time.NewTimer(pollInterval)
 	defer timer.Stop()
 	for len(e.result.Order) < len(e.members) {
 		select {
@@ -140,7 +140,7 @@ func (e *execution) await(ctx context.Context, endings <-chan ending) {
 			e.record(ctx, next)
 		case <-timer.C:
 			if len(e.links) > 0 && !e.stopping && ctx.Err() == nil {
-				timer.Reset(e.look())
+				timer.Reset(e.poll())
 			}
 		}
 	}

@@ -18,7 +18,7 @@ import (
 // bufferBytes is what a pipe holds unless a program enlarges it.
 const bufferBytes = 64 << 10
 
-// pipe is the daemon's hold on both ends of one pipe.
+// pipe has the daemon's copies of both ends of one pipe.
 type pipe struct {
 	r, w *os.File
 	// name is what a descriptor of it links to in /proc.

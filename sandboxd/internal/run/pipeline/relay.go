@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// flushPatience bounds the wait for a relay's last bytes. It runs out only if a
+// flushTimeout bounds the wait for a relay's last bytes. It runs out only if a
 // fault of ours has left a writer alive.
-const flushPatience = 10 * time.Second
+const flushTimeout = 10 * time.Second
 
 // relay copies one pipe to another, past a tap.
 type relay struct {
@@ -37,7 +37,7 @@ func startRelay(source, sink *pipe, tap io.Writer) (*relay, error) {
 		_ = in.Close()
 		return nil, err
 	}
-	_ = sink.w.Close() // The relay's own end holds back the EOF.
+	_ = sink.w.Close() // The reader sees no EOF yet, since the relay has a write end of its own.
 	r := &relay{in: in, out: out, done: make(chan struct{})}
 	go r.copy(raw, tap)
 	return r, nil
@@ -77,7 +77,7 @@ func (r *relay) finished() bool {
 // finish gives the tap what the writer left behind.
 func (r *relay) finish() {
 	_ = r.out.Close()
-	_ = r.in.SetReadDeadline(time.Now().Add(flushPatience))
+	_ = r.in.SetReadDeadline(time.Now().Add(flushTimeout))
 	<-r.done
 	_ = r.in.Close()
 }

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// lookInterval is the time between looks at the members. It takes two to prove anything.
-	lookInterval = 20 * time.Millisecond
+	// pollInterval is the time between polls of the members. A deadlock or a closed pipe must show in two.
+	pollInterval = 20 * time.Millisecond
 	// busyInterval takes its place while some thread is awake.
 	busyInterval = 60 * time.Millisecond
 	// restFactor keeps a program with many threads and descriptors from holding
@@ -23,8 +23,8 @@ const (
 	deadlockMessage = "deadlock: every program was waiting to read from another; is a flush missing after a write?"
 )
 
-// look acts on closed pipes and on a deadlock, and says when to look again.
-func (e *execution) look() time.Duration {
+// poll acts on closed pipes and on a deadlock, and says when to poll again.
+func (e *execution) poll() time.Duration {
 	began := time.Now()
 	for i, l := range e.links {
 		if !l.eofPassed && !l.reader.ended && l.writeEnd.gone(l.writer) {
@@ -41,7 +41,7 @@ func (e *execution) look() time.Duration {
 	}
 	interval := busyInterval
 	if e.allLive(func(m *member) bool { return m.asleep != nil }) {
-		interval = lookInterval
+		interval = pollInterval
 	}
 	return max(interval, restFactor*time.Since(began))
 }
@@ -52,8 +52,8 @@ type watchedEnd struct {
 	seenReleased bool
 }
 
-// gone reports whether the member has closed the end and lives on. One look is
-// not enough: a program's sleeping children outlive it by a moment.
+// gone reports whether the member has closed the end and lives on. One poll is not enough: a
+// program's sleeping children outlive it by a moment.
 func (w *watchedEnd) gone(m *member) bool {
 	if m.holds(w.end) != protocol.Released {
 		return false
@@ -64,7 +64,7 @@ func (w *watchedEnd) gone(m *member) bool {
 }
 
 // deadlocked proves that no live member can ever go on. No thread has run since
-// the last look, each sleeps until another acts, and no bytes are on their way.
+// the last poll, each sleeps until another acts, and no bytes are on their way.
 func (e *execution) deadlocked() bool {
 	still := true
 	for _, m := range e.members {
@@ -77,7 +77,7 @@ func (e *execution) deadlocked() bool {
 		}
 		still = still && slices.Equal(before, m.asleep)
 	}
-	return still && e.allLive(e.starved) && e.allLive(func(m *member) bool { return m.unmoved(m.asleep) })
+	return still && e.allLive(e.starved) && e.allLive(func(m *member) bool { return m.stillAsleep(m.asleep) })
 }
 
 func (e *execution) allLive(holds func(*member) bool) bool {
@@ -96,11 +96,11 @@ func (e *execution) starved(m *member) bool {
 		for _, target := range w.Read {
 			name := target.Name
 			if i := slices.IndexFunc(e.links, func(l *link) bool { return l.sink.name == name || l.source.name == name }); i >= 0 {
-				if !e.links[i].dry() {
+				if !e.links[i].idle() {
 					return false
 				}
 				reading = true
-			} else if !m.fedByItself(name) {
+			} else if !m.isPrivate(name) {
 				return false
 			}
 		}
@@ -108,9 +108,9 @@ func (e *execution) starved(m *member) bool {
 	return reading
 }
 
-// fedByItself reports whether only the member can make a descriptor readable.
+// isPrivate reports whether only the member can make a descriptor readable.
 // Runtimes wake their own threads through such pipes and event descriptors.
-func (m *member) fedByItself(name string) bool {
+func (m *member) isPrivate(name string) bool {
 	if !strings.HasPrefix(name, "pipe:[") {
 		return name == "anon_inode:[eventfd]"
 	}
@@ -127,9 +127,9 @@ func (m *member) fedByItself(name string) bool {
 	})
 }
 
-// dry reports whether the reader will get neither bytes nor an EOF while the
-// members sleep. It looks in the direction of flow, so that nothing slips past.
-func (l *link) dry() bool {
+// idle reports whether the reader will get neither bytes nor an EOF while the
+// members sleep. It checks from the writer towards the reader, so that moving bytes are not missed.
+func (l *link) idle() bool {
 	if !l.eofPassed && l.writer.holds(l.writeEnd.end) != protocol.Held {
 		return false
 	}
@@ -147,8 +147,8 @@ func (m *member) sleepers() []protocol.Sleeper {
 	return nil
 }
 
-// unmoved reports whether the member has slept ever since sleepers returned these.
-func (m *member) unmoved(threads []protocol.Sleeper) bool {
+// stillAsleep reports whether the member has slept ever since sleepers returned these.
+func (m *member) stillAsleep(threads []protocol.Sleeper) bool {
 	return len(threads) > 0 && slices.Equal(threads, m.sleepers())
 }
 

@@ -15,7 +15,7 @@ const (
 	firstGuess = 0.25
 	// window is about how many observations an average remembers.
 	window = 16
-	// staleness is how many flows an etaIndex must have for each change that it may miss.
+	// An etaIndex is rebuilt once it has missed one change for every staleness flows.
 	staleness = 16
 )
 
@@ -45,21 +45,21 @@ func (c *stepCost) or(unknown float64) float64 {
 	return c.used.value / c.steps.value
 }
 
-// pace is what the queue has learnt from recent service.
-type pace struct {
+// history has the recent averages from which waiting times are estimated.
+type history struct {
 	lease average
 	// busy is the cores in use while work waits. Memory can keep it below all.
 	busy average
 	step stepCost
 }
 
-func (p *pace) leaseCost() float64 { return cmp.Or(p.lease.value, firstGuess) }
+func (p *history) leaseCost() float64 { return cmp.Or(p.lease.value, firstGuess) }
 
-func (q *Queue) stepCost(f *flow) float64 { return f.cost.or(q.pace.step.or(q.pace.leaseCost())) }
+func (q *Queue) stepCost(f *flow) float64 { return f.cost.or(q.history.step.or(q.history.leaseCost())) }
 
 // duration is how long the host takes over some core-seconds.
 func (q *Queue) duration(work float64) time.Duration {
-	seconds := work / cmp.Or(q.pace.busy.value, float64(max(len(q.cores), 1)))
+	seconds := work / cmp.Or(q.history.busy.value, float64(max(len(q.cores), 1)))
 	return time.Duration(min(seconds, 1e9) * float64(time.Second))
 }
 
@@ -78,7 +78,7 @@ func (l load) upTo(work float64) load {
 }
 
 func (q *Queue) load(f *flow) load {
-	return load{float64(f.steps)*q.stepCost(f) + float64(f.runs)*q.pace.leaseCost(), float64(f.unstarted)}
+	return load{float64(f.steps)*q.stepCost(f) + float64(f.runs)*q.history.leaseCost(), float64(f.unstarted)}
 }
 
 // etaIndex is a summary of a group, from which a place is found by binary search.
@@ -149,7 +149,7 @@ func (q *Queue) meanwhile(f *flow, work float64) load {
 	if f.class == &q.live {
 		return others.plus(q.etaIndex(&q.batch.group).total.upTo((work + others.work) * ratio))
 	}
-	return others.plus(q.etaIndex(&q.live.group).total.upTo((work + others.work + q.pace.leaseCost()) / ratio))
+	return others.plus(q.etaIndex(&q.live.group).total.upTo((work + others.work + q.history.leaseCost()) / ratio))
 }
 
 // Place estimates where the submission stands in the fair order, if nothing more arrives.
@@ -163,15 +163,15 @@ func (t *Ticket) Place() api.QueuePlace {
 	ahead, head := t.index(), f.line[0]
 	steps := float64(f.startedSteps)
 	if ahead > 0 {
-		// Those between that have left are taken to have been of average size.
+		// Tickets between the head and this one may have left. Assume that they were of average size.
 		steps += float64(t.stepsBefore-head.stepsBefore) * float64(ahead) / float64(t.number-head.number)
 	}
 	work := steps * q.stepCost(f)
 	others := q.meanwhile(f, work)
 	heads, _ := slices.BinarySearch(q.etaIndex(f.peers).heads, head.arrival)
-	work += others.work + float64(heads)*q.pace.leaseCost()
+	work += others.work + float64(heads)*q.history.leaseCost()
 	if steps == 0 && len(q.free) == 0 {
-		work += q.pace.leaseCost() / 2 // Some lease must end first.
+		work += q.history.leaseCost() / 2 // Some lease must end first.
 	}
 	return api.QueuePlace{
 		Position: min(1+ahead+heads+int(math.Round(others.count)), q.live.unstarted+q.batch.unstarted),

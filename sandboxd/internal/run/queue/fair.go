@@ -34,7 +34,7 @@ type class struct {
 	tally
 	group
 	priority api.Priority
-	// spare saves a run on an idle daemon an allocation.
+	// spare is a retired flow kept for reuse, so that a run on an idle daemon allocates none.
 	spare *flow
 }
 

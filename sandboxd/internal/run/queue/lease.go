@@ -252,9 +252,9 @@ func (l *Lease) Release() {
 		return
 	}
 	contended := q.live.backlogged() || q.batch.backlogged()
-	q.pace.lease.observe(l.cost())
+	q.history.lease.observe(l.cost())
 	if contended {
-		q.pace.busy.observe(float64(len(q.cores) - len(q.free) - len(q.reserved.borrowed)))
+		q.history.busy.observe(float64(len(q.cores) - len(q.free) - len(q.reserved.borrowed)))
 	}
 	l.flow.markServed()
 	q.giveBack(l)
@@ -264,10 +264,10 @@ func (l *Lease) Release() {
 	q.retire(l.flow)
 }
 
-// Seize leases memory at once, ahead of all who wait, or returns nil if the budget
+// AcquireNow leases memory at once, ahead of all who wait, or returns nil if the budget
 // has too little left. The lease has a core only if one is free and nobody waits.
 // It is for work that a holder of a lease may be waiting for.
-func (q *Queue) Seize(tenant string, memory api.Size) *Lease {
+func (q *Queue) AcquireNow(tenant string, memory api.Size) *Lease {
 	q.lock()
 	defer q.unlock()
 	n := need{memory: memory}

@@ -12,8 +12,8 @@ const reservedRetry = 30 * time.Second
 // promises counts accepted work by the fewest cores and least memory that it can run with.
 //
 // A workspace can last for hours, so work that waited for one to end would hold up
-// all behind it. Therefore whichever of the two comes second is refused, and every
-// promise can be kept with what workspaces leave.
+// all behind it. So if a workspace and some work do not both fit, whichever comes second
+// is refused, and accepted work can always run with what workspaces leave.
 type promises map[need]int
 
 func (p promises) add(n need, count int) {

@@ -43,19 +43,19 @@ func drawDemand(r *rapid.T, cores int) Demand {
 // job is a run, or a submission if it has steps.
 type job struct {
 	Demand
-	owner                        owner.ID
-	steps                        int
-	after, length, gap, patience time.Duration
+	owner                       owner.ID
+	steps                       int
+	after, length, gap, timeout time.Duration
 }
 
-// ledger checks leases apart from the queue's own books.
-type ledger struct {
+// leaseAudit checks leases apart from the queue's own books.
+type leaseAudit struct {
 	cores  [4]atomic.Bool
 	memory atomic.Int64
 	fault  atomic.Pointer[string]
 }
 
-func (l *ledger) use(ctx context.Context, q *Queue, j job) {
+func (l *leaseAudit) use(ctx context.Context, q *Queue, j job) {
 	lease, err := q.Acquire(ctx, j.Demand)
 	if err != nil {
 		return
@@ -74,9 +74,9 @@ func (l *ledger) use(ctx context.Context, q *Queue, j job) {
 	pause(ctx, j.length)
 }
 
-func (l *ledger) play(w *world, j job) {
+func (l *leaseAudit) play(w *world, j job) {
 	time.Sleep(j.after)
-	ctx, cancel := context.WithTimeout(owner.With(w.ctx, j.owner), j.patience)
+	ctx, cancel := context.WithTimeout(owner.With(w.ctx, j.owner), j.timeout)
 	defer cancel()
 	if j.steps == 0 {
 		l.use(ctx, w.Queue, j)
@@ -113,10 +113,10 @@ func TestNothingIsSharedOverdrawnOrLeaked(t *testing.T) {
 		jobs := rapid.SliceOfN(rapid.Custom(func(r *rapid.T) job {
 			return job{
 				drawDemand(r, cores), rapid.SampledFrom([]owner.ID{owner.Everyone, alice, bob}).Draw(r, "owner"), rapid.IntRange(0, 4).Draw(r, "steps"),
-				millis(r, 0, 300, "after"), millis(r, 0, 50, "length"), millis(r, 0, 40, "gap"), millis(r, 0, 3000, "patience"),
+				millis(r, 0, 300, "after"), millis(r, 0, 50, "length"), millis(r, 0, 40, "gap"), millis(r, 0, 3000, "timeout"),
 			}
 		}), 20, 60).Draw(r, "jobs")
-		var l ledger
+		var l leaseAudit
 		simulate(t, cores, cfg, func(w *world) {
 			var all sync.WaitGroup
 			for _, j := range jobs {

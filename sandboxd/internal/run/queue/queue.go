@@ -63,7 +63,7 @@ type Config struct {
 	BatchShare float64
 	// Workspaces is what Reserve may take. With the zero value it refuses.
 	Workspaces Share
-	// OnWait, if set, hears how long each lease was waited for. It must not block.
+	// OnWait, if set, is told how long each lease was waited for. It must not block.
 	OnWait func(api.Priority, time.Duration)
 }
 
@@ -94,7 +94,7 @@ type Queue struct {
 	live, batch class
 	// batchDeficit is the core-seconds by which batch is behind its share.
 	batchDeficit float64
-	pace         pace
+	history      history
 }
 
 // New returns a queue with every core free.
@@ -187,7 +187,7 @@ func (q *Queue) unlock() {
 	if q.live.active == 0 || q.batch.active == 0 && q.batchDeficit > 0 {
 		q.batchDeficit = 0
 	}
-	q.settle()
+	q.completeReservations()
 	for w := q.next(); w != nil && q.fits(q.trim(w.need)); w = q.next() {
 		q.grant(w)
 	}
@@ -199,7 +199,7 @@ func (q *Queue) unlock() {
 // a whole typical lease, or it would overtake live work the moment it arrives.
 func (q *Queue) next() *waiter {
 	c := &q.live
-	if !c.backlogged() || q.batch.backlogged() && q.batchDeficit >= q.pace.leaseCost()*(1-q.cfg.BatchShare) {
+	if !c.backlogged() || q.batch.backlogged() && q.batchDeficit >= q.history.leaseCost()*(1-q.cfg.BatchShare) {
 		c = &q.batch
 	}
 	if !c.backlogged() {

@@ -99,8 +99,8 @@ func (q *Queue) claim(r *Reservation) error {
 	return nil
 }
 
-// settle completes the pending reservations, once runs have freed their core and memory.
-func (q *Queue) settle() {
+// completeReservations completes the pending reservations, once runs have freed their core and memory.
+func (q *Queue) completeReservations() {
 	held := &q.reserved
 	if len(held.pending) == 0 {
 		return

@@ -138,8 +138,8 @@ func (l *tenancy) occupy(own, others *[4]atomic.Int64, cpus []int, memory api.Si
 	time.Sleep(length)
 }
 
-// patient fails if do waits longer than all the runs of a test take together.
-func (l *tenancy) patient(w *world, do func(context.Context) error) bool {
+// withDeadline fails if do waits longer than all the runs of a test take together.
+func (l *tenancy) withDeadline(w *world, do func(context.Context) error) bool {
 	ctx, cancel := context.WithTimeout(w.ctx, time.Minute)
 	defer cancel()
 	err := do(ctx)
@@ -160,7 +160,7 @@ func (l *tenancy) judge(w *world, j job) {
 		j.Admitted = true
 	}
 	for range max(j.steps, 1) {
-		served := l.patient(w, func(ctx context.Context) error {
+		served := l.withDeadline(w, func(ctx context.Context) error {
 			if ticket != nil {
 				ctx = ticket.Context(ctx)
 			}
@@ -202,7 +202,7 @@ func TestWorkspacesNeitherMeetNorHoldUpRuns(t *testing.T) {
 			for _, s := range spaces {
 				all.Go(func() {
 					time.Sleep(s.after)
-					l.patient(w, func(ctx context.Context) error {
+					l.withDeadline(w, func(ctx context.Context) error {
 						held, err := w.Reserve(ctx, s.Memory)
 						if err == nil {
 							defer held.Release()

@@ -218,7 +218,7 @@ func (t *Ticket) Leave() {
 		for f := range f.path {
 			f.cost.observe(t)
 		}
-		q.pace.step.observe(t)
+		q.history.step.observe(t)
 	}
 	f.count(tally{tickets: -1})
 	q.relist(f)

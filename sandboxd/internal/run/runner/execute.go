@@ -119,7 +119,7 @@ func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 	stdout, stderr := newCapture(j.runner.Store), newCapture(j.runner.Store)
 	defer stdout.discard()
 	defer stderr.discard()
-	reply, err := runUntilDecided(ctx, box, run, cmp.Or[io.Writer](at.Stdout, stdout), cmp.Or[io.Writer](at.Stderr, stderr))
+	reply, err := runWithRetries(ctx, box, run, cmp.Or[io.Writer](at.Stdout, stdout), cmp.Or[io.Writer](at.Stderr, stderr))
 	ended()
 	ran := reply.Result
 	if at.HeadOnly {
@@ -141,7 +141,7 @@ func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 			out.Status, out.Message = verdict.Status, verdict.Message
 		}
 	} else if ran.Status == boxapi.Cancelled {
-		// Nobody may be left to learn the ids, so nothing is stored.
+		// The client may be gone and would never learn the ids, so nothing is stored.
 		out.Message, out.Files = cancelMessage(ctx), j.uncollected()
 		return out
 	}
@@ -211,8 +211,8 @@ func (j *Job) uncollected() map[string]api.Collected {
 	return files
 }
 
-// collect stores the files that the request names. What is the program's doing
-// goes into that file's entry; an error is ours.
+// collect stores the files that the request names. A failure that the program caused goes
+// into that file's entry. A returned error is the daemon's fault.
 func (j *Job) collect(ctx context.Context, box *boxes.Box) (map[string]api.Collected, error) {
 	if len(j.request.Collect) == 0 {
 		return nil, nil

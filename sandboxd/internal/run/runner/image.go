@@ -45,7 +45,8 @@ func (j *Job) pinImage() (err error) {
 	return nil
 }
 
-// kind says what box the job needs, and has more of those built ahead. The host's plain ones always are.
+// kind says what box the job needs, and asks for more of that kind to be built ahead.
+// The monitor always keeps plain boxes on the host's root ready.
 func (j *Job) kind() protocol.Kind {
 	kind := protocol.Kind{Image: boxes.Tree(j.digest), Policy: j.policy, FixedAddresses: j.request.Deterministic, Loopback: j.network.Loopback()}
 	if kind != (protocol.Kind{Policy: j.policy}) && j.runner.Stocks != nil {

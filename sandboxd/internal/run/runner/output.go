@@ -77,9 +77,10 @@ func (c *capture) discard() {
 	}
 }
 
-// runUntilDecided runs the program again if its memory files changed how it went. There
+// runWithRetries runs the program again if writing its output to memory files changed the result.
+// There
 // are at most three tries: files, files as large as the limit, and pipes.
-func runUntilDecided(ctx context.Context, box *boxes.Box, run protocol.Run, stdout, stderr io.Writer) (protocol.Ran, error) {
+func runWithRetries(ctx context.Context, box *boxes.Box, run protocol.Run, stdout, stderr io.Writer) (protocol.Ran, error) {
 	for {
 		ran, err := box.Run(ctx, run, stdout, stderr)
 		switch limit := run.Program.Limits.OutputBytes; {
@@ -99,6 +100,7 @@ func runUntilDecided(ctx context.Context, box *boxes.Box, run protocol.Run, stdo
 	}
 }
 
-// expectedOutput guesses for a run that has no answer to go by: a caller who sends
+// expectedOutput guesses the size of the output of a run that has no answer file:
+// a caller who sends
 // much input and sets the output limit expects about as much back.
 func (j *Job) expectedOutput() api.Size { return min(j.stdinSize, j.request.Limits.Output) }

@@ -115,7 +115,7 @@ func (j *Job) Close() { j.pins.Release() }
 func environment(env map[string]string, deterministic bool, extra ...string) []string {
 	all := append(boxapi.DefaultEnv(), extra...)
 	if deterministic {
-		// The seeds are here because a plain run has no language to bring them.
+		// The hash seeds are set here because a plain run has no language definition to set them.
 		all = append(all, "TZ=UTC", "LC_ALL=C.UTF-8", "PYTHONHASHSEED=0", "PERL_HASH_SEED=0", "PERL_PERTURB_KEYS=0")
 	}
 	if len(env) == 0 {

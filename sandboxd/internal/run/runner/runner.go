@@ -42,7 +42,7 @@ type Runner struct {
 	Stocks *Stocks
 	// NoCounter is why the host cannot count instructions, or nil if it can.
 	NoCounter error
-	// OnRun, if set, hears of each run, and how much longer it took than its program.
+	// OnRun, if set, is told of each run, and how much longer it took than its program.
 	OnRun func(status api.Status, overhead time.Duration)
 }
 

@@ -16,7 +16,7 @@ const (
 	// stockIdle is how long a stock outlives its last use.
 	stockIdle = 5 * time.Minute
 	// stockYield is how long a stock must have been idle to make room for another,
-	// so that too many busy kinds do not keep turning each other out.
+	// so that too many busy kinds do not keep evicting each other.
 	stockYield = 10 * time.Second
 )
 
@@ -79,7 +79,7 @@ func (s *Stocks) makeRoom() {
 	}
 }
 
-// hold is the life of one stock.
+// hold keeps one kind of box in stock until it has been idle too long or ctx ends.
 func (s *Stocks) hold(ctx context.Context, kind protocol.Kind, k *kept) {
 	defer func() {
 		k.end()
@@ -119,11 +119,11 @@ func (s *Stocks) Close() error {
 	return nil
 }
 
-func (s *Stocks) drop(doomed func(*kept) bool) {
+func (s *Stocks) drop(matches func(*kept) bool) {
 	var ending []*kept
 	s.mu.Lock()
 	for _, k := range s.kept {
-		if doomed(k) {
+		if matches(k) {
 			k.end()
 			ending = append(ending, k)
 		}

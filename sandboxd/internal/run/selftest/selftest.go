@@ -25,8 +25,8 @@ import (
 const (
 	kib = 1 << 10
 	mib = 1 << 20
-	// patience is every time limit but the one under test.
-	patience = time.Minute
+	// generous is every time limit but the one under test.
+	generous = time.Minute
 )
 
 // A check shows one thing at work.
@@ -85,7 +85,7 @@ func (p *prober) expect(want boxapi.Status, adjust func(*spec), argv ...string) 
 		Argv: argv,
 		Env:  []string{"PATH=/usr/bin:/bin:/usr/sbin:/sbin", "LC_ALL=C"},
 		Limits: boxapi.Limits{
-			CPU: patience, Wall: patience, MemoryBytes: 128 * mib, Processes: 16,
+			CPU: generous, Wall: generous, MemoryBytes: 128 * mib, Processes: 16,
 			OutputBytes: mib, DiskBytes: mib, StackBytes: 8 * mib,
 		},
 	}}

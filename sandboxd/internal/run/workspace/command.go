@@ -40,7 +40,7 @@ func (s *Session) Start(command *api.Command, stdout, stderr io.Writer) (*Proces
 	}
 	program, err := s.w.sandbox.Start(launch)
 	if err != nil {
-		return nil, s.overtaken(err)
+		return nil, s.orEnded(err)
 	}
 	return &Process{Program: program, w: s.w, timeout: command.Timeout}, nil
 }

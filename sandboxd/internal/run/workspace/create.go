@@ -118,7 +118,7 @@ func (r *Registry) build(ctx context.Context, w *workspace, plan container.Spec,
 	plan.CPUs = w.reservation.CPUs()
 	var from Sandbox
 	if parent != nil {
-		// Not while waiting for memory, which deleting the parent may be what frees.
+		// Lock the parent only after the wait for memory, since deleting it may be what frees that memory.
 		if !parent.intact.TryRLock() {
 			return ended(context.Cause(parent.life))
 		}
@@ -146,7 +146,7 @@ func (r *Registry) reserve(ctx context.Context, memory api.Size, parent *workspa
 	return reservation, err
 }
 
-// publish puts w in the registry, unless nobody is left to learn its id.
+// publish puts w in the registry, unless the client has gone or the registry is closed.
 func (r *Registry) publish(ctx context.Context, w *workspace) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -143,7 +143,7 @@ func (r *Registry) find(caller uint32, id string) (*workspace, error) {
 	return w, nil
 }
 
-// withdraw needs mu. Whoever withdraws a workspace destroys it.
+// withdraw needs mu. It takes w out of the registry, and the caller must then destroy it.
 func (r *Registry) withdraw(w *workspace, why error) {
 	delete(r.byID, w.id)
 	w.reaper.Stop()
@@ -169,7 +169,7 @@ func (r *Registry) logger(w *workspace) *slog.Logger {
 
 func newID() string { return strings.ToLower(rand.Text()[:idLength]) }
 
-// ended refuses a request that was overtaken by the end of its workspace, or of its own context.
+// ended refuses a request whose workspace or context has ended.
 func ended(why error) error {
 	if why == errDeleted || why == errLifetime || why == errIdle {
 		return refuse.Request(api.CodeNotFound, "%v", why)

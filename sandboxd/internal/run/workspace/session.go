@@ -70,11 +70,11 @@ func (s *Session) copy(ctx context.Context, path string, do func(context.Context
 	if err != nil && ctx.Err() != nil {
 		err = ended(context.Cause(ctx))
 	}
-	return s.overtaken(err)
+	return s.orEnded(err)
 }
 
-// overtaken puts a failure down to the end of the workspace, if that has come.
-func (s *Session) overtaken(err error) error {
+// orEnded returns err or, if the workspace has ended, that as the error.
+func (s *Session) orEnded(err error) error {
 	if why := context.Cause(s.w.life); err != nil && why != nil {
 		return ended(why)
 	}

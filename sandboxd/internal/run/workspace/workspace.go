@@ -30,7 +30,7 @@ type workspace struct {
 	// life ends, with the reason as its cause, when the workspace is withdrawn.
 	life context.Context
 	end  context.CancelCauseFunc
-	// intact is read-locked by what must not meet a teardown, and locked for good by that.
+	// intact is read-locked while the sandbox is forked or measured. tearDown locks it for good.
 	intact sync.RWMutex
 
 	// Registry.mu guards the rest.
@@ -47,7 +47,8 @@ func (w *workspace) tearDown() (err error) {
 	if w.sandbox != nil {
 		err = w.sandbox.Destroy()
 	}
-	// Only now, so that no command fails for want of its network instead of being cancelled.
+	// The proxy closes after the sandbox, so that commands are cancelled and do not fail on the
+	// network first.
 	w.proxy.Close()
 	if w.reservation != nil {
 		w.reservation.Release()
@@ -71,7 +72,7 @@ func (r *Registry) describe(w *workspace) api.Workspace {
 	}
 	if w.intact.TryRLock() {
 		var err error
-		// One workspace's fault must not hide the ids that are needed to delete it.
+		// A failure is only logged, or one broken workspace could not be listed and so not be deleted.
 		if d.Usage, err = w.sandbox.Usage(); err != nil {
 			r.logger(w).Warn("cannot measure a workspace", "error", err)
 		}

@@ -10,8 +10,8 @@ const (
 	// restFactor keeps a measurement to a fiftieth of one core, however often it is asked for.
 	restFactor = 50
 	maxRest    = 5 * time.Minute
-	// patience is how long a caller waits before it takes the previous value.
-	patience = 500 * time.Millisecond
+	// maxWait is how long a caller waits before it takes the previous value.
+	maxWait = 500 * time.Millisecond
 )
 
 var errNotMeasured = errors.New("not measured yet")
@@ -45,7 +45,7 @@ func (c *cache[T]) get() (T, error) {
 		c.mu.Unlock()
 		select {
 		case <-done:
-		case <-time.After(patience):
+		case <-time.After(maxWait):
 		}
 		c.mu.Lock()
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 )
 
-// Sources are read at each scrape. One that fails leaves its metrics out, since a
-// zero would be a lie. Every field is required.
+// Sources are read at each scrape. One that fails leaves its metrics out, since a zero would
+// be wrong. Every field is required.
 type Sources struct {
 	Status func() api.HostStatus
 	// Stored sums the files in the store.

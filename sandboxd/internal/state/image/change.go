@@ -125,7 +125,7 @@ func (s *Store) commit(images []api.Image, digest api.ImageDigest, tags []string
 	if err := s.writeIndex(images); err != nil {
 		return api.Image{}, err
 	}
-	// Before anybody can acquire it: a record must not outlive its image in a power cut.
+	// Sync before anybody can acquire the image, or a power cut could keep a record and lose its image.
 	err := disk.Sync(s.dir)
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -65,7 +65,7 @@ func (s *stream) explain(err error) error {
 	return refuse.Request(api.CodeInvalidRequest, "the archive is damaged: %v", err)
 }
 
-// finish reads on from the end marker, so that a sender who fails late is heard, and
+// finish reads on from the end marker, so that a late failure of the sender is noticed, and
 // a second archive is not dropped in silence.
 func (s *stream) finish(buffer []byte) error {
 	for total := 0; ; {

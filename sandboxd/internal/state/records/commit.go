@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// shedEvery is how many transactions pass between two calls of madvise.
-const shedEvery = 16
+// dropPagesEvery is how many transactions pass between two calls of madvise.
+const dropPagesEvery = 16
 
 // write is a change that waits for a commit.
 type write struct {
@@ -59,7 +59,7 @@ func (db *DB) commit(group ...*write) error {
 	defer db.visible.Unlock()
 	return guard(func() error {
 		return db.bolt.Update(func(tx *bolt.Tx) error {
-			defer db.shed(tx)
+			defer db.dropPages(tx)
 			for _, w := range group {
 				if err := w.change(tables{tx}); err != nil {
 					return err
@@ -76,17 +76,17 @@ func (db *DB) view(op string, read func(tables) error) error {
 	defer db.visible.RUnlock()
 	return db.failure(op, guard(func() error {
 		return db.bolt.View(func(tx *bolt.Tx) error {
-			defer db.shed(tx)
+			defer db.dropPages(tx)
 			return read(tables{tx})
 		})
 	}))
 }
 
-// shed takes the file's pages out of the daemon's resident memory now and then,
+// dropPages takes the file's pages out of the daemon's resident memory now and then,
 // which would otherwise grow with the database. They stay in the page cache. The
 // mapping is read-only, and cannot move while tx is open.
-func (db *DB) shed(tx *bolt.Tx) {
-	if db.uses.Add(1)%shedEvery == 0 {
+func (db *DB) dropPages(tx *bolt.Tx) {
+	if db.uses.Add(1)%dropPagesEvery == 0 {
 		_, _, _ = unix.Syscall(unix.SYS_MADVISE, db.bolt.Info().Data, uintptr(tx.Size()), unix.MADV_DONTNEED)
 	}
 }

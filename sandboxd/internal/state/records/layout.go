@@ -95,8 +95,8 @@ type Limits struct {
 	Default api.Limits `json:"default"`
 	Max     api.Limits `json:"max"`
 	Compile api.Limits `json:"compile"`
-	// RefereeMemory is the default for checkers and interactors.
-	RefereeMemory api.Size `json:"referee_memory_bytes"`
+	// ValidatorMemory is the default for checkers and interactors.
+	ValidatorMemory api.Size `json:"referee_memory_bytes"`
 }
 
 // Outcome is what judging adds to a record.

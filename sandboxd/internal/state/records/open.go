@@ -50,7 +50,7 @@ type DB struct {
 	// visible keeps readers out during a commit. bbolt alone would show them a
 	// transaction before its last sync has returned.
 	visible sync.RWMutex
-	// uses counts transactions, for shed.
+	// uses counts transactions, for dropPages.
 	uses atomic.Uint64
 
 	mu         sync.Mutex
@@ -147,7 +147,7 @@ func checkFormat(tx *bolt.Tx) error {
 	return nil
 }
 
-// create publishes an empty database at one stroke, so that a crash cannot leave
+// create publishes an empty database atomically, so that a crash cannot leave
 // one that looks damaged.
 func create(path string) error {
 	draft := path + ".new"

@@ -104,7 +104,7 @@ func (db *DB) Expire(before time.Time, maxBytes api.Size) (int, error) {
 		if maxBytes > 0 {
 			excess = db.Size() - maxBytes
 		}
-		var doomed [][]byte
+		var toRemove [][]byte
 		err := db.view("expire records in", func(t tables) error {
 			cursor := t.in(timeBucket).Cursor()
 			key, _ := cursor.Seek(from)
@@ -115,14 +115,14 @@ func (db *DB) Expire(before time.Time, maxBytes api.Size) (int, error) {
 					return err
 				}
 				if excess <= 0 && !head.SubmittedAt.Before(before) {
-					if len(doomed) == 0 {
+					if len(toRemove) == 0 {
 						key = nil
 					}
 					break // Otherwise measure again, once those are gone.
 				}
 				if head.State == api.StateDone && (excess > 0 || head.FinishedAt.Before(before)) {
-					doomed = append(doomed, seq)
-					excess -= db.weigh(t, seq, &head)
+					toRemove = append(toRemove, seq)
+					excess -= db.estimateSize(t, seq, &head)
 				}
 				key, _ = cursor.Next()
 			}
@@ -132,7 +132,7 @@ func (db *DB) Expire(before time.Time, maxBytes api.Size) (int, error) {
 		if err != nil {
 			return total, err
 		}
-		gone, err := db.remove(doomed)
+		gone, err := db.remove(toRemove)
 		if total += gone.Submissions; err != nil {
 			return total, err
 		}
@@ -140,9 +140,9 @@ func (db *DB) Expire(before time.Time, maxBytes api.Size) (int, error) {
 	return total, nil
 }
 
-// weigh overestimates what removing a record frees, so that a batch never takes
+// estimateSize overestimates what removing a record frees, so that a batch never takes
 // more records than it must.
-func (db *DB) weigh(t tables, seq []byte, head *Head) api.Size {
+func (db *DB) estimateSize(t tables, seq []byte, head *Head) api.Size {
 	size := indexBytes
 	for _, blob := range [][]byte{t.blob(requestBucket, seq), t.blob(outcomeBucket, seq), t.blob(problemBucket, []byte(head.ProblemHash))} {
 		size += len(blob) + db.bolt.Info().PageSize
@@ -156,7 +156,7 @@ func (db *DB) Erase(viewer owner.ID, tenant string) (Erasure, error) {
 	var all Erasure
 	prefix := tenantKey(tenant)
 	for from := prefix; from != nil; {
-		var doomed [][]byte
+		var toRemove [][]byte
 		err := db.view("erase records in", func(t tables) error {
 			cursor := t.in(byTenantBucket).Cursor()
 			key, _ := cursor.Seek(from)
@@ -164,7 +164,7 @@ func (db *DB) Erase(viewer owner.ID, tenant string) (Erasure, error) {
 				if head, err := t.head(seqOf(key)); err != nil {
 					return err
 				} else if viewer.Sees(head.Owner()) {
-					doomed = append(doomed, seqOf(key))
+					toRemove = append(toRemove, seqOf(key))
 				}
 				key, _ = cursor.Next()
 			}
@@ -176,7 +176,7 @@ func (db *DB) Erase(viewer owner.ID, tenant string) (Erasure, error) {
 		if err != nil {
 			return all, err
 		}
-		gone, err := db.remove(doomed)
+		gone, err := db.remove(toRemove)
 		if err != nil {
 			return all, err
 		}

@@ -146,7 +146,7 @@ func namedImages(s *api.Submission) []api.ImageDigest {
 // Needing counts the records, finished or not, that need an image to be judged again.
 func (db *DB) Needing(image api.ImageDigest) (records int, err error) {
 	err = scan(db, headBucket, func(t tables, seq []byte) (bool, error) {
-		// Few heads are worth decoding.
+		// Most heads do not name the image, and a byte search is cheaper than decoding them.
 		if !bytes.Contains(t.in(headBucket).Get(seq), []byte(image)) {
 			return false, nil
 		}

@@ -32,7 +32,7 @@ func (db *DB) scrubFrom(file *os.File, first int) (more bool, err error) {
 	zeros, content := make([]byte, size), make([]byte, size)
 	err = guard(func() error {
 		return db.bolt.View(func(tx *bolt.Tx) error {
-			defer db.shed(tx)
+			defer db.dropPages(tx)
 			for id := first; id < first+scrubBatch; id++ {
 				page, err := tx.Page(id)
 				if page == nil || err != nil {

@@ -23,7 +23,8 @@ func (db *DB) Add(head Head, request *Request) (Head, error) {
 			return err
 		}
 		seq := binary.BigEndian.AppendUint64(nil, number)
-		// Timed within the transaction, it cannot land behind a reader's cursor.
+		// The time is taken inside the transaction, so that it is never earlier than a page that a
+		// client has already listed.
 		head.SubmittedAt = time.Now().UTC()
 		for _, e := range append(head.index(seq), entry{bucket: openBucket, key: seq}) {
 			if err := t.in(e.bucket).Put(e.key, e.value); err != nil {

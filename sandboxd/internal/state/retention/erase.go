@@ -86,24 +86,24 @@ func (k *Keeper) addPending(files []api.FileID) {
 // eraseBuilds forgets the builds that the tenant asked for first, or that keys names.
 func (k *Keeper) eraseBuilds(viewer owner.ID, tenant string, keys []string) (int, error) {
 	slices.Sort(keys)
-	var doomed []string
+	var toForget []string
 	err := k.cfg.Builds.Walk(func(b build.Cached) error {
 		if _, named := slices.BinarySearch(keys, b.Key); named || b.Tenant == tenant && viewer.Sees(b.Owner) {
-			doomed = append(doomed, b.Key)
+			toForget = append(toForget, b.Key)
 			k.addPending(b.Files)
 		}
 		return nil
 	})
-	if err != nil || len(doomed) == 0 {
+	if err != nil || len(toForget) == 0 {
 		return 0, err
 	}
 	k.writeJournal(nil)
-	for i, key := range doomed {
+	for i, key := range toForget {
 		if err := k.cfg.Builds.Forget(key); err != nil {
 			return i, err
 		}
 	}
-	return len(doomed), k.cfg.Builds.SyncForgotten()
+	return len(toForget), k.cfg.Builds.SyncForgotten()
 }
 
 // deletePending deletes the pending files that no record, build or claim needs, and counts them.
@@ -113,7 +113,7 @@ func (k *Keeper) deletePending(idleSince time.Time) (deleted int, err error) {
 	defer files.Close()
 	files.SpareClaimed = k.cfg.Separate
 	if len(k.pending) > 0 {
-		if err := k.spareNeeded(); err != nil {
+		if err := k.keepNeeded(); err != nil {
 			return 0, err
 		}
 	}
@@ -137,7 +137,7 @@ func (k *Keeper) deletePending(idleSince time.Time) (deleted int, err error) {
 	return deleted, failed
 }
 
-func (k *Keeper) spareNeeded() error {
+func (k *Keeper) keepNeeded() error {
 	err := k.cfg.Records.Files(func(id api.FileID) bool {
 		delete(k.pending, id)
 		return true

@@ -27,29 +27,29 @@ type record struct {
 	file   api.FileID
 }
 
-// ledger stands in for the records, oldest first, so that a test can act at an exact moment.
-type ledger struct {
+// fakeRecords stands in for the records, oldest first, so that a test can act at an exact moment.
+type fakeRecords struct {
 	Records               // Uses is called only where callers are kept apart.
 	mu                    sync.Mutex
 	all                   []record
 	afterList, afterErase func()
 }
 
-func (l *ledger) add(tenant string, file api.FileID) {
+func (l *fakeRecords) add(tenant string, file api.FileID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.all = append(l.all, record{tenant, file})
 }
 
-func (l *ledger) list() []record {
+func (l *fakeRecords) list() []record {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Clone(l.all)
 }
 
-func (l *ledger) Size() api.Size { return api.Size(len(l.list())) * api.KiB }
+func (l *fakeRecords) Size() api.Size { return api.Size(len(l.list())) * api.KiB }
 
-func (l *ledger) Expire(_ time.Time, maxBytes api.Size) (int, error) {
+func (l *fakeRecords) Expire(_ time.Time, maxBytes api.Size) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	n := max(len(l.all)-int(maxBytes/api.KiB), 0)
@@ -57,7 +57,7 @@ func (l *ledger) Expire(_ time.Time, maxBytes api.Size) (int, error) {
 	return n, nil
 }
 
-func (l *ledger) Files(yield func(api.FileID) bool) error {
+func (l *fakeRecords) Files(yield func(api.FileID) bool) error {
 	for _, r := range l.list() {
 		if !yield(r.file) {
 			break
@@ -67,7 +67,7 @@ func (l *ledger) Files(yield func(api.FileID) bool) error {
 	return nil
 }
 
-func (l *ledger) Erase(_ owner.ID, tenant string) (gone records.Erasure, _ error) {
+func (l *fakeRecords) Erase(_ owner.ID, tenant string) (gone records.Erasure, _ error) {
 	l.all = slices.DeleteFunc(l.all, func(r record) bool {
 		if r.tenant == tenant {
 			gone.Submissions, gone.Files = gone.Submissions+1, append(gone.Files, r.file)
@@ -96,12 +96,12 @@ type fixture struct {
 	*Keeper
 	dir     string
 	files   *store.Store
-	records *ledger
+	records *fakeRecords
 	builds  cache
 }
 
 func setUp(t testing.TB, adjust func(*config.Retention)) *fixture {
-	f := &fixture{TB: t, dir: t.TempDir(), records: &ledger{afterList: func() {}, afterErase: func() {}}, builds: cache{}}
+	f := &fixture{TB: t, dir: t.TempDir(), records: &fakeRecords{afterList: func() {}, afterErase: func() {}}, builds: cache{}}
 	var err error
 	f.files, err = store.Open(f.dir, store.Options{})
 	f.must(err)

@@ -16,7 +16,7 @@ const bandsPerDoubling = 64
 type oldest struct {
 	// bytes is by band. An age in milliseconds has fewer than 44 bits.
 	bytes [44 * bandsPerDoubling]api.Size
-	// Everything above the band edge goes, and quota bytes of that band.
+	// All in the bands older than edge is removed, and quota bytes of the band edge itself.
 	edge  int
 	quota api.Size
 }

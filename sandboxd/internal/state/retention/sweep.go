@@ -38,7 +38,7 @@ type sweep struct {
 	seed     maphash.Seed
 	recorded map[uint64]api.Size
 	built    map[uint64]bool
-	// released files lost a record or a build to this sweep, and need not wait out their age.
+	// released has the files whose record or build this sweep removed. They go at once, whatever their age.
 	released map[uint64]bool
 
 	// removed is counted for the log.

@@ -75,8 +75,8 @@ func (s *Store) Unclaim(who owner.ID, id api.FileID) error {
 		}
 		// A failure from here on only keeps the content until its usual age.
 		if loc, err := s.locate(id); err == nil && !s.Claimed(id) {
-			known, _ := s.findings.get(id)
-			if s.root.Chtimes(pathOf(loc.dir, id), time.Unix(0, 0), time.Time{}) == nil && known == (finding{loc.stamp, true}) {
+			known, _ := s.hashCache.get(id)
+			if s.root.Chtimes(pathOf(loc.dir, id), time.Unix(0, 0), time.Time{}) == nil && known == (hashResult{loc.stamp, true}) {
 				s.restamp(id, loc.dir, loc.stamp)
 			}
 		}

@@ -19,8 +19,8 @@ func (s *Store) Sync(ids ...api.FileID) error {
 			return err
 		}
 	}
-	// Even if this call moved nothing: the one that moved a file may not have got
-	// this far yet. The parent matters while the store is new.
+	// Sync the directory even if this call moved nothing, since another call may have moved
+	// one of the files and not synced yet. The parent is synced for a store that is new.
 	next := s.moves.Load() + 1
 	if s.flushed.Load() >= next {
 		return nil
@@ -49,7 +49,7 @@ func (s *Store) syncFile(id api.FileID, e *entry) error {
 		// The kernel reports a lost write once and then calls the pages clean, so
 		// a retry would succeed. Make the next use hash what the disk really has.
 		_ = unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED)
-		s.findings.put(id, finding{})
+		s.hashCache.put(id, hashResult{})
 		return errors.Join(err, s.root.Rename(name, pathOf(unverifiedDir, id)))
 	}
 	defer s.moves.Add(1)

@@ -57,17 +57,17 @@ const idPrefix = "sha256:"
 type Options struct {
 	// MaxFile bounds one file. Zero means no bound.
 	MaxFile api.Size
-	// Log hears of damaged files. Nil means slog.Default.
+	// Log is told of damaged files. Nil means slog.Default.
 	Log *slog.Logger
 }
 
 // Store is a directory of content-addressed files.
 type Store struct {
-	root     *os.Root
-	flock    *os.File
-	maxFile  api.Size
-	log      *slog.Logger
-	findings findings
+	root      *os.Root
+	flock     *os.File
+	maxFile   api.Size
+	log       *slog.Logger
+	hashCache hashCache
 	// reserve and writing are in bytes, useLag in nanoseconds.
 	reserve, writing, useLag atomic.Int64
 	// moves counts the renames into syncedDir, and flushed is moves+1 as of that directory's

@@ -24,23 +24,23 @@ func StampOf(info fs.FileInfo) Stamp {
 	return Stamp{Inode: stat.Ino, Size: stat.Size, Mtime: stat.Mtim.Nano(), Ctime: stat.Ctim.Nano()}
 }
 
-// finding is the result of hashing a file. It holds while the file keeps the stamp.
-type finding struct {
+// hashResult is the result of hashing a file. It holds while the file keeps the stamp.
+type hashResult struct {
 	stamp  Stamp
 	intact bool
 }
 
-// findingsPerGeneration bounds the cache at about 10 MiB.
-const findingsPerGeneration = 1 << 15
+// resultsPerGeneration bounds the cache at about 10 MiB.
+const resultsPerGeneration = 1 << 15
 
-// findings remembers the findings for recently used files. When the new generation
+// hashCache remembers the results for recently used files. When the new generation
 // is full the old one is dropped, so a file that is in use is never forgotten.
-type findings struct {
+type hashCache struct {
 	mu         sync.Mutex
-	young, old map[api.FileID]finding
+	young, old map[api.FileID]hashResult
 }
 
-func (c *findings) get(id api.FileID) (finding, bool) {
+func (c *hashCache) get(id api.FileID) (hashResult, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	found, ok := c.young[id]
@@ -52,15 +52,15 @@ func (c *findings) get(id api.FileID) (finding, bool) {
 	return found, ok
 }
 
-func (c *findings) put(id api.FileID, result finding) {
+func (c *hashCache) put(id api.FileID, result hashResult) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.add(id, result)
 }
 
-func (c *findings) add(id api.FileID, result finding) {
-	if c.young == nil || len(c.young) >= findingsPerGeneration {
-		c.young, c.old = map[api.FileID]finding{}, c.young
+func (c *hashCache) add(id api.FileID, result hashResult) {
+	if c.young == nil || len(c.young) >= resultsPerGeneration {
+		c.young, c.old = map[api.FileID]hashResult{}, c.young
 	}
 	c.young[id] = result
 }
@@ -69,14 +69,14 @@ func (c *findings) add(id api.FileID, result finding) {
 // It hashes only a file that is new to this process or has changed. The caller
 // holds the file's lock.
 func (s *Store) verify(id api.FileID, loc location) error {
-	result, known := s.findings.get(id)
+	result, known := s.hashCache.get(id)
 	if !known || result.stamp != loc.stamp {
 		intact, err := s.matches(id, loc)
 		if err != nil {
 			return err
 		}
-		result = finding{loc.stamp, intact}
-		s.findings.put(id, result)
+		result = hashResult{loc.stamp, intact}
+		s.hashCache.put(id, result)
 		if !intact {
 			s.log.Error("a stored file is damaged; upload it again", "id", id, "path", s.root.Name()+"/"+pathOf(loc.dir, id))
 		}
@@ -112,7 +112,7 @@ func (s *Store) restamp(id api.FileID, dir string, before Stamp) location {
 		return location{dir: dir, stamp: before} // The next use reports it.
 	}
 	if before.Ctime = loc.stamp.Ctime; before == loc.stamp {
-		s.findings.put(id, finding{loc.stamp, true})
+		s.hashCache.put(id, hashResult{loc.stamp, true})
 	}
 	loc.stamp = before
 	return loc

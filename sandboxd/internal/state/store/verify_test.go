@@ -130,15 +130,15 @@ func TestAChangedModeIsPutBack(t *testing.T) {
 }
 
 func TestFindingsAreBoundedAndKeepWhatIsInUse(t *testing.T) {
-	var c findings
-	c.put("hot", finding{intact: true})
-	for i := range 3 * findingsPerGeneration {
-		c.put(api.FileID(strconv.Itoa(i)), finding{})
+	var c hashCache
+	c.put("hot", hashResult{intact: true})
+	for i := range 3 * resultsPerGeneration {
+		c.put(api.FileID(strconv.Itoa(i)), hashResult{})
 		if _, known := c.get("hot"); !known {
 			t.Fatalf("forgotten after %d other files", i)
 		}
 	}
-	if n := len(c.young) + len(c.old); n > 2*findingsPerGeneration {
-		t.Errorf("%d findings are kept", n)
+	if n := len(c.young) + len(c.old); n > 2*resultsPerGeneration {
+		t.Errorf("%d hashCache are kept", n)
 	}
 }

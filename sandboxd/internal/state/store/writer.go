@@ -27,7 +27,7 @@ type Writer struct {
 	file  *os.File
 	name  string
 	sum   hash.Hash
-	// late says that sum has seen nothing yet.
+	// late says that the content is hashed in Commit, not as it is written.
 	late  bool
 	size  api.Size
 	tier  tier
@@ -175,7 +175,7 @@ func (w *Writer) publish(id api.FileID, e *entry) (repaired bool, err error) {
 		return false, err
 	}
 	loc := s.restamp(id, unsyncedDir, StampOf(written))
-	// A slow upload is new from its end, not from its start.
+	// Count the end of a slow upload as its last use, not the start.
 	loc.used = w.begun
 	s.touch(id, loc)
 	return repaired, nil

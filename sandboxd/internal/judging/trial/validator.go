@@ -19,7 +19,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
-// Where a referee finds the test, below /box.
+// Where a validator finds the test, below /box.
 const (
 	testDir     = "_test"
 	inputName   = testDir + "/input"
@@ -30,8 +30,8 @@ const (
 
 func inBox(name string) string { return rootfs.WorkDir + "/" + name }
 
-// referee is a checker or an interactor that is a program.
-type referee struct {
+// validator is a checker or an interactor that the problem brings as a program.
+type validator struct {
 	role    string
 	kind    api.CheckerKind
 	source  *api.Program
@@ -42,8 +42,8 @@ type referee struct {
 }
 
 // resolve fills in the limits. The defaults are generous, so that they only stop
-// a referee that has gone wrong.
-func (r *referee) resolve(solution api.Limits, runs *runner.Runner) *api.Error {
+// a validator that has gone wrong.
+func (r *validator) resolve(solution api.Limits, runs *runner.Runner) *api.Error {
 	most := runs.Limits.Max
 	r.asked = r.source.Limits
 	r.asked.CPU = cmp.Or(r.asked.CPU, min(max(api.Duration(10*time.Second), 2*solution.CPU), most.CPU))
@@ -57,18 +57,18 @@ func (r *referee) resolve(solution api.Limits, runs *runner.Runner) *api.Error {
 	return nil
 }
 
-// hearing is one run of a referee.
-type hearing struct {
-	*referee
+// validatorRun is one run of a validator.
+type validatorRun struct {
+	*validator
 	launch
 	worth          float64
 	stdout, stderr *clip.Buffer
-	// feedback is what a Kattis referee left.
+	// feedback is what a Kattis validator left.
 	feedback feedback
 }
 
-// hear describes a referee's box, but for the solution's output.
-func (a *attempt) hear(r *referee) *hearing {
+// newValidatorRun describes a validator's box, but for the solution's output.
+func (a *attempt) newValidatorRun(r *validator) *validatorRun {
 	var args []string
 	switch r.kind {
 	case api.CheckerKattis:
@@ -78,67 +78,67 @@ func (a *attempt) hear(r *referee) *hearing {
 	default:
 		args = []string{inBox(inputName), inBox(answerName), inBox(outputName)}
 	}
-	h := &hearing{referee: r, launch: launch{runs: a.cfg.Runner}, worth: a.worth, stdout: newExcerpt(), stderr: newExcerpt()}
+	v := &validatorRun{validator: r, launch: launch{runs: a.cfg.Runner}, worth: a.worth, stdout: newExcerpt(), stderr: newExcerpt()}
 	var refusal *api.Error
-	if h.run, refusal = r.program.Run(r.asked, false, slices.Concat(args, r.source.Args, a.test.CheckerArgs), []string{testDir}); refusal != nil {
-		h.err = refusal
+	if v.run, refusal = r.program.Run(r.asked, false, slices.Concat(args, r.source.Args, a.test.CheckerArgs), []string{testDir}); refusal != nil {
+		v.err = refusal
 	}
-	h.at = runner.Placement{CPUs: a.cpus, User: r.user, Stderr: h.stderr}
-	h.addFile(inputName, a.input)
-	h.addFile(answerName, data{source: a.test.Answer})
+	v.at = runner.Placement{CPUs: a.cpus, User: r.user, Stderr: v.stderr}
+	v.addFile(inputName, a.input)
+	v.addFile(answerName, data{source: a.test.Answer})
 	if r.kind == api.CheckerKattis {
-		h.at.Files = append(h.at.Files, feedbackFiles(a.feedback)...)
-		h.at.Harvest = func(box *boxes.Box) error { return h.feedback.harvest(box, a.newSpool) }
+		v.at.Files = append(v.at.Files, feedbackFiles(a.feedback)...)
+		v.at.Harvest = func(box *boxes.Box) error { return v.feedback.harvest(box, a.newSpool) }
 	}
-	return h
+	return v
 }
 
-func (a *attempt) runChecker(ctx context.Context, output *spool) (ruling, error) {
-	h := a.hear(a.checker)
-	defer h.close()
-	h.at.Stdout = h.stdout
-	if h.kind == api.CheckerKattis {
-		h.setStdin(data{spool: output})
+func (a *attempt) runChecker(ctx context.Context, output *spool) (decision, error) {
+	v := a.newValidatorRun(a.checker)
+	defer v.close()
+	v.at.Stdout = v.stdout
+	if v.kind == api.CheckerKattis {
+		v.setStdin(data{spool: output})
 	} else {
-		h.addFile(outputName, data{spool: output})
+		v.addFile(outputName, data{spool: output})
 	}
-	outcome, err := h.execute(ctx)
+	outcome, err := v.execute(ctx)
 	if err != nil {
-		return ruling{}, err
+		return decision{}, err
 	}
-	return h.rule(outcome.Result), nil
+	return v.decide(outcome.Result), nil
 }
 
-// rule reads the referee's decision from how its run ended.
-func (h *hearing) rule(result api.Result) ruling {
+// decide reads the validator's decision from how its run ended.
+func (v *validatorRun) decide(result api.Result) decision {
 	if interrupted(result) {
 		return failed(result)
 	}
 	exited := result.Status == api.StatusOK ||
 		result.Status == api.StatusRuntimeError && result.Signal == 0 && !result.ExecFailed
-	var r ruling
+	var r decision
 	var err error
-	switch stderr := h.stderr.String(); {
+	switch stderr := v.stderr.String(); {
 	case !exited:
 		err = fmt.Errorf("failed with %s (%s)", result.Status, result.Message)
-	case h.kind == api.CheckerKattis:
-		r, err = kattisRuling(result.ExitCode, &h.feedback, cmp.Or(h.source.FullScore, h.worth))
-	case h.kind == api.CheckerTestlib:
-		r, err = testlibRuling(result.ExitCode, stderr, h.source.FullScore)
+	case v.kind == api.CheckerKattis:
+		r, err = kattisDecision(result.ExitCode, &v.feedback, cmp.Or(v.source.FullScore, v.worth))
+	case v.kind == api.CheckerTestlib:
+		r, err = testlibDecision(result.ExitCode, stderr, v.source.FullScore)
 	default:
-		r, err = cmsRuling(result.ExitCode, h.stdout.String(), stderr, cmp.Or(h.source.FullScore, 1))
+		r, err = cmsDecision(result.ExitCode, v.stdout.String(), stderr, cmp.Or(v.source.FullScore, 1))
 	}
 	if err != nil {
-		said := tidy(h.feedback.message() + "\n" + h.stderr.String())
-		return judgeError("%s", join(fmt.Sprintf("the %s %v", h.role, err), said))
+		message := cleanMessage(v.feedback.message() + "\n" + v.stderr.String())
+		return judgeError("%s", join(fmt.Sprintf("the %s %v", v.role, err), message))
 	}
 	if r.verdict == api.VerdictWrongAnswer && r.message == "" {
-		r.message = "the " + h.role + " rejected the output"
+		r.message = "the " + v.role + " rejected the output"
 	}
 	return r
 }
 
-// scoreSlack forgives a full score that was rounded when it was printed.
+// scoreSlack allows for a full score that was rounded when it was printed.
 const scoreSlack = 1e-6
 
 // parseCredit turns a score into a share of full. Where there is nothing to earn,
@@ -159,8 +159,8 @@ func parseCredit(text string, full float64) (float64, error) {
 	return math.Abs(score / full), nil // Abs drops the sign of -0.
 }
 
-// scored rules by score alone, for the conventions in which zero means wrong.
-func scored(score string, full float64, message string) (ruling, error) {
+// scored decides by score alone, for the conventions in which zero means wrong.
+func scored(score string, full float64, message string) (decision, error) {
 	credit, err := parseCredit(score, full)
 	if credit == 0 {
 		return rejected(message), err

@@ -12,7 +12,7 @@ import (
 )
 
 func TestAFloodOfRefusalsHidesNoAllowedAttempt(t *testing.T) {
-	var l ledger
+	var l meter
 	for i := range 1000 {
 		l.record(unlisted(strings.Repeat("é", 1000), strconv.Itoa(i)))
 	}
@@ -27,7 +27,7 @@ func TestAFloodOfRefusalsHidesNoAllowedAttempt(t *testing.T) {
 }
 
 func TestAmendingMovesOneAttempt(t *testing.T) {
-	var l ledger
+	var l meter
 	a := api.NetworkAttempt{Host: "a", Allowed: true}
 	l.record(a)
 	l.record(a)

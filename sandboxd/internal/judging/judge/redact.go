@@ -2,17 +2,17 @@ package judge
 
 import "github.com/sandboxd/sandboxd/client/api"
 
-// discloser decides how much of each result a report shows. It is given the
+// redactor decides how much of each result a report shows. It is given the
 // results in order.
-type discloser struct{ shown api.Size }
+type redactor struct{ shown api.Size }
 
-func (d *discloser) disclose(test *api.Test, result api.TestResult) api.TestResult {
+func (d *redactor) redact(test *api.Test, result api.TestResult) api.TestResult {
 	result.Name, result.Group = test.Name, test.Group
 	if result.Verdict != api.VerdictAccepted {
 		result.Credit = 0
 	}
 	if test.Hidden {
-		// Fields are listed and not cleared, so that a new one stays hidden.
+		// Only the listed fields are copied, so that a field added later stays hidden.
 		bare := api.TestResult{
 			Name: result.Name, Group: result.Group,
 			Verdict: result.Verdict, Credit: result.Credit, Usage: withoutCounts(result.Usage),
@@ -30,8 +30,8 @@ func (d *discloser) disclose(test *api.Test, result api.TestResult) api.TestResu
 	return result
 }
 
-// withoutCounts drops the figures that a program can set exactly, and so could
-// spell its input in.
+// withoutCounts drops the figures that a program can set exactly, since it could
+// use them to leak a hidden test's input.
 func withoutCounts(u api.Usage) api.Usage {
 	return api.Usage{CPU: u.CPU, Wall: u.Wall, Memory: u.Memory, CPUWait: u.CPUWait, Throttled: u.Throttled}
 }

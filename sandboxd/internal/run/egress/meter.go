@@ -28,8 +28,8 @@ const (
 	inward
 )
 
-// ledger holds a box to its caps, and keeps its report.
-type ledger struct {
+// meter counts a box's connections and bytes, enforces its caps, and keeps its report.
+type meter struct {
 	caps *config.Network
 
 	mu               sync.Mutex
@@ -40,7 +40,7 @@ type ledger struct {
 }
 
 // admit counts a connection as open until release, or says why there can be none.
-func (l *ledger) admit() (refusal string) {
+func (l *meter) admit() (refusal string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {
@@ -56,16 +56,16 @@ func (l *ledger) admit() (refusal string) {
 	return ""
 }
 
-func (l *ledger) release() {
+func (l *meter) release() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.open--
 }
 
-func (l *ledger) bytesLeft() api.Size { return l.caps.MaxBytes - l.bytes[outward] - l.bytes[inward] }
+func (l *meter) bytesLeft() api.Size { return l.caps.MaxBytes - l.bytes[outward] - l.bytes[inward] }
 
 // spend returns how many of n bytes may pass.
-func (l *ledger) spend(way direction, n int) int {
+func (l *meter) spend(way direction, n int) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	granted := min(api.Size(n), l.bytesLeft())
@@ -73,7 +73,7 @@ func (l *ledger) spend(way direction, n int) int {
 	return int(granted)
 }
 
-func (l *ledger) record(a api.NetworkAttempt) {
+func (l *meter) record(a api.NetworkAttempt) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if a.Allowed {
@@ -85,7 +85,7 @@ func (l *ledger) record(a api.NetworkAttempt) {
 }
 
 // amend gives a reason to one attempt that was recorded without.
-func (l *ledger) amend(a api.NetworkAttempt, reason string) {
+func (l *meter) amend(a api.NetworkAttempt, reason string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	i := l.find(a)
@@ -103,7 +103,7 @@ func (l *ledger) amend(a api.NetworkAttempt, reason string) {
 	l.enter(a)
 }
 
-func (l *ledger) enter(a api.NetworkAttempt) {
+func (l *meter) enter(a api.NetworkAttempt) {
 	if i := l.find(a); i >= 0 {
 		l.entries[i].Count++
 		return
@@ -120,14 +120,14 @@ func (l *ledger) enter(a api.NetworkAttempt) {
 	}
 }
 
-func (l *ledger) find(a api.NetworkAttempt) int {
+func (l *meter) find(a api.NetworkAttempt) int {
 	return slices.IndexFunc(l.entries, func(e api.NetworkAttempt) bool {
 		e.Count = a.Count
 		return e == a
 	})
 }
 
-func (l *ledger) report() *api.NetworkReport {
+func (l *meter) report() *api.NetworkReport {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return &api.NetworkReport{

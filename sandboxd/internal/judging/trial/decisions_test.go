@@ -12,7 +12,7 @@ const (
 	fault = api.VerdictJudgeError
 )
 
-func wantRuling(t *testing.T, what string, r ruling, err error, verdict api.Verdict, credit float64) {
+func wantDecision(t *testing.T, what string, r decision, err error, verdict api.Verdict, credit float64) {
 	t.Helper()
 	if err != nil {
 		r = judgeError("%v", err)
@@ -51,25 +51,25 @@ func TestTestlibExitCodesAndMessages(t *testing.T) {
 		{1, "Traceback (most recent call last):\nValueError", 0, fault, 0},
 		{1, "wrong answer found\npanic: quoted", 0, no, 0},
 	} {
-		r, err := testlibRuling(c.code, c.stderr, c.full)
-		wantRuling(t, c.stderr, r, err, c.verdict, c.credit)
+		r, err := testlibDecision(c.code, c.stderr, c.full)
+		wantDecision(t, c.stderr, r, err, c.verdict, c.credit)
 	}
 }
 
 func TestCMSScoresLieBetweenZeroAndOne(t *testing.T) {
-	for stdout, want := range map[string]ruling{
+	for stdout, want := range map[string]decision{
 		"1\n": accepted(1, ""), " 0.25 \r\nmore": accepted(0.25, ""), "1.0000001": accepted(1, ""),
 		"0.0": rejected(""), "-0": rejected(""),
 		"1.01": {verdict: fault}, "-0.1": {verdict: fault}, "inf": {verdict: fault}, "1e999": {verdict: fault}, "": {verdict: fault},
 	} {
-		r, err := cmsRuling(0, stdout, "", 1)
-		wantRuling(t, stdout, r, err, want.verdict, want.credit)
+		r, err := cmsDecision(0, stdout, "", 1)
+		wantDecision(t, stdout, r, err, want.verdict, want.credit)
 	}
-	r, err := cmsRuling(1, "1", "", 1)
-	wantRuling(t, "exit 1", r, err, fault, 0)
+	r, err := cmsDecision(1, "1", "", 1)
+	wantDecision(t, "exit 1", r, err, fault, 0)
 }
 
 func TestKattisScoreOfATestWorthNothingIsFullCredit(t *testing.T) {
-	r, err := kattisRuling(kattisAccept, &feedback{text: map[string]string{scoreFile: "7\n"}}, 0)
-	wantRuling(t, "7 of 0", r, err, yes, 1)
+	r, err := kattisDecision(kattisAccept, &feedback{text: map[string]string{scoreFile: "7\n"}}, 0)
+	wantDecision(t, "7 of 0", r, err, yes, 1)
 }

@@ -10,12 +10,12 @@ import (
 )
 
 const (
-	// turnSample is how often the clock looks whose turn it is.
-	turnSample = 10 * time.Millisecond
+	// clockInterval is how often the clock looks whose turn it is.
+	clockInterval = 10 * time.Millisecond
 	// catchUpLimit bounds the wait for an interactor to read what a failed solution left.
 	catchUpLimit = 3 * time.Second
-	// quietPeriod is how long an interactor must go on waiting, where one look cannot
-	// tell that it will never have more to read.
+	// quietPeriod is how long an interactor must stay waiting before it counts as starved
+	// of input, in the cases where one sample cannot prove that.
 	quietPeriod = 50 * time.Millisecond
 )
 
@@ -67,7 +67,7 @@ func (s *side) activity() activity {
 func (s *side) catchUp(ctx context.Context, relayed bool) {
 	start := time.Now()
 	lastBusy := start
-	for pause := 100 * time.Microsecond; time.Since(start) < catchUpLimit; pause = min(2*pause, turnSample) {
+	for pause := 100 * time.Microsecond; time.Since(start) < catchUpLimit; pause = min(2*pause, clockInterval) {
 		switch now := s.activity(); {
 		case now == busy:
 			lastBusy = time.Now()
@@ -87,16 +87,16 @@ func (s *side) catchUp(ctx context.Context, relayed bool) {
 	}
 }
 
-// turns is a chess clock: each moment comes off one side's wall limit only.
-type turns struct{ solution, interactor *side }
+// chessClock charges each moment to the wall limit of one side only: the one that the other waits for.
+type chessClock struct{ solution, interactor *side }
 
-func newTurns(solutionWall, interactorWall time.Duration) turns {
-	return turns{newSide(solutionWall), newSide(interactorWall)}
+func newChessClock(solutionWall, interactorWall time.Duration) chessClock {
+	return chessClock{newSide(solutionWall), newSide(interactorWall)}
 }
 
 // keepTime returns the side that has run out of time, or nil when ctx ends.
-func (t turns) keepTime(ctx context.Context) *side {
-	ticker := time.NewTicker(turnSample)
+func (t chessClock) keepTime(ctx context.Context) *side {
+	ticker := time.NewTicker(clockInterval)
 	defer ticker.Stop()
 	for last := time.Now(); ; {
 		select {
@@ -105,9 +105,9 @@ func (t turns) keepTime(ctx context.Context) *side {
 		case <-ticker.C:
 		}
 		now := time.Now()
-		if s := t.whose(); s != nil {
-			// One look cannot speak for a long stall of the daemon.
-			if s.left -= min(now.Sub(last), 5*turnSample); s.left < 0 {
+		if s := t.onTheClock(); s != nil {
+			// If the daemon stalled, one sample does not show whose turn it was all that time.
+			if s.left -= min(now.Sub(last), 5*clockInterval); s.left < 0 {
 				return s
 			}
 		}
@@ -117,7 +117,7 @@ func (t turns) keepTime(ctx context.Context) *side {
 
 // deadlock describes how both sides seem to wait for each other, if they do. The
 // timers of a runtime such as the JVM keep the pipeline from proving that.
-func (t turns) deadlock() string {
+func (t chessClock) deadlock() string {
 	solution, solutionWrites := t.solution.observe()
 	interactor, interactorWrites := t.interactor.observe()
 	switch {
@@ -129,8 +129,8 @@ func (t turns) deadlock() string {
 	return readDeadlock
 }
 
-// whose returns the side that the other is waiting for, if the pair is running.
-func (t turns) whose() *side {
+// onTheClock returns the side that the other is waiting for, if the pair is running.
+func (t chessClock) onTheClock() *side {
 	solutionEnded, interactorEnded := closed(t.solution.ended), closed(t.interactor.ended)
 	switch {
 	case !closed(t.solution.boxed) || !closed(t.interactor.boxed) || solutionEnded && interactorEnded:
