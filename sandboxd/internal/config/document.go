@@ -19,21 +19,24 @@ const (
 )
 
 // text is a value as it was written, quoted or not, to be parsed once its key is known.
-type text struct{ value string }
+type text struct {
+	value string
+	set   bool
+}
 
 // UnmarshalText keeps the value.
 func (t *text) UnmarshalText(b []byte) error {
-	t.value = string(b)
+	*t = text{value: string(b), set: true}
 	return nil
 }
 
 // documentType returns the type that the file is decoded into, given that of Config. So
 // a new field of Config is a new key, with no second struct to keep in step. In the
-// result, an absent key is nil, and a quantity is text because it is written with a unit.
+// result, an absent key is zero, and a quantity is text because it is written with a unit.
 func documentType(t reflect.Type) reflect.Type {
 	switch reflect.Zero(t).Interface().(type) {
 	case api.Size, api.Duration, time.Duration, slog.Level:
-		return reflect.TypeFor[*text]()
+		return reflect.TypeFor[text]()
 	case map[string]Network:
 		return reflect.TypeFor[map[string]networkTable]()
 	}
@@ -106,11 +109,9 @@ func (r *Faults) config(document reflect.Value) Config {
 
 // set parses one key's value into its field, if the document has the key.
 func (r *Faults) set(key string, field, written reflect.Value) {
-	if written.IsNil() || written.Kind() != reflect.Pointer && written.Len() == 0 {
-		return
-	}
-	t, _ := written.Interface().(*text)
-	if t != nil && t.value == "auto" && mayBeAuto(key) {
+	t, _ := written.Interface().(text)
+	empty := (written.Kind() == reflect.Map || written.Kind() == reflect.Slice) && written.Len() == 0
+	if written.IsZero() || empty || t.value == "auto" && mayBeAuto(key) {
 		return
 	}
 	switch to := field.Addr().Interface().(type) {
@@ -149,8 +150,8 @@ func mayBeZero(key string) bool {
 }
 
 // duration also takes a whole number of days, as in "30d", for the keys of retention.
-func (t *text) duration(r *Faults, key string, unset time.Duration) time.Duration {
-	if t == nil {
+func (t text) duration(r *Faults, key string, unset time.Duration) time.Duration {
+	if !t.set {
 		return unset
 	}
 	if number, inDays := strings.CutSuffix(t.value, "d"); inDays && strings.HasPrefix(key, "retention.") {
@@ -165,8 +166,8 @@ func (t *text) duration(r *Faults, key string, unset time.Duration) time.Duratio
 	return d.Std()
 }
 
-func (t *text) size(r *Faults, key string, unset api.Size) api.Size {
-	if t == nil {
+func (t text) size(r *Faults, key string, unset api.Size) api.Size {
+	if !t.set {
 		return unset
 	}
 	size, err := api.ParseSize(t.value)

@@ -95,8 +95,8 @@ type networkTable struct {
 	Internal       []string          `toml:"internal"`
 	MaxOpen        *int              `toml:"max_open"`
 	MaxConnections *int              `toml:"max_connections"`
-	MaxBytes       *text             `toml:"max_bytes"`
-	IdleTimeout    *text             `toml:"idle_timeout"`
+	MaxBytes       text              `toml:"max_bytes"`
+	IdleTimeout    text              `toml:"idle_timeout"`
 	Users          []string          `toml:"users"`
 	Groups         []string          `toml:"groups"`
 }

@@ -56,11 +56,7 @@ func (j *Judge) accept(submission *api.Submission, limits records.Limits) (*Case
 	if refusal := c.validate(); refusal != nil {
 		return nil, refusal
 	}
-	if err := c.pinFiles(); err != nil {
-		c.Close()
-		return nil, err
-	}
-	if err := c.pinImages(); err != nil {
+	if err := cmp.Or(c.pinFiles(), c.pinImages()); err != nil {
 		c.Close()
 		return nil, err
 	}

@@ -113,8 +113,8 @@ func (l *Language) lookup(name string, v Values) (string, bool) {
 		}
 		return t.path, true
 	}
-	if size, ok := l.Run.size(name, v); ok {
-		return formatSize(size), true
+	if size, ok := formatSize(name, l.Run.sizes(v)); ok {
+		return size, true
 	}
 	return v.scalar(name)
 }
@@ -122,7 +122,6 @@ func (l *Language) lookup(name string, v Values) (string, bool) {
 func (v Values) path(name string) string { return "./" + path.Join(v.Dir, name) }
 
 func (v Values) scalar(name string) (string, bool) {
-	var size api.Size
 	switch name {
 	case "main":
 		return v.path(v.Main), true
@@ -134,25 +133,20 @@ func (v Values) scalar(name string) (string, bool) {
 		return stem(v.Main), true
 	case "class":
 		return v.Class, true
-	case "memory_bytes":
-		size = v.Memory
-	case "memory_kb":
-		size = v.Memory / api.KiB
-	case "memory_mb":
-		size = v.Memory / api.MiB
-	case "stack_bytes":
-		size = v.Stack
-	case "stack_kb":
-		size = v.Stack / api.KiB
-	case "stack_mb":
-		size = v.Stack / api.MiB
-	default:
-		return "", false
 	}
-	return formatSize(size), true
+	return formatSize(name, map[string]api.Size{"memory": v.Memory, "stack": v.Stack})
 }
 
-// formatSize never gives zero, which to most runtimes means no limit.
-func formatSize(size api.Size) string { return strconv.FormatInt(int64(max(size, 1)), 10) }
+// formatSize fills in a placeholder such as stack_kb, if it names one of sizes and a unit.
+// It never gives zero, which to most runtimes means no limit.
+func formatSize(name string, sizes map[string]api.Size) (string, bool) {
+	kind, suffix, _ := strings.Cut(name, "_")
+	size, known := sizes[kind]
+	unit := map[string]api.Size{"bytes": 1, "kb": api.KiB, "mb": api.MiB}[suffix]
+	if !known || unit == 0 {
+		return "", false
+	}
+	return strconv.FormatInt(int64(max(size/unit, 1)), 10), true
+}
 
 func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }

@@ -2,7 +2,6 @@ package language
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
 )
@@ -19,20 +18,13 @@ type Heap struct {
 	MaxGarbage   Size    `toml:"max_garbage"`
 }
 
-// size returns the value of a placeholder that depends on those keys.
-func (h Heap) size(name string, v Values) (api.Size, bool) {
+// sizes returns the amounts of memory that follow from those keys, by placeholder.
+func (h Heap) sizes(v Values) map[string]api.Size {
 	room := v.Total - h.HeapReserve.Value - api.Size(float64(v.Total)*h.HeapReserveShare)
 	// Under a very small limit, a runtime must still get a heap that it can start with.
 	heap := min(v.Memory, max(room, v.Total/4))
-	kind, suffix, _ := strings.Cut(name, "_")
-	unit, ok := map[string]api.Size{"bytes": 1, "kb": api.KiB, "mb": api.MiB}[suffix]
-	switch {
-	case ok && kind == "heap":
-		return heap / unit, true
-	case ok && kind == "garbage":
-		return min(api.Size(float64(heap)*h.GarbageShare), cmp.Or(h.MaxGarbage.Value, heap)) / unit, true
-	}
-	return 0, false
+	garbage := min(api.Size(float64(heap)*h.GarbageShare), cmp.Or(h.MaxGarbage.Value, heap))
+	return map[string]api.Size{"heap": heap, "garbage": garbage}
 }
 
 func (l *Language) checkHeap() {
