@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // Limits holds the operator's policy on the limits of a run.
@@ -81,7 +82,7 @@ func (l Limits) Resolve(asked api.Limits) (api.Limits, *api.Error) {
 			continue
 		}
 		if fault := d.fault(most[i].value); fault != "" {
-			return api.Limits{}, &api.Error{Code: api.CodeInvalidRequest, Field: d.field, Message: d.field + ": " + fault}
+			return api.Limits{}, refuse.Invalid(d.field, "%s", fault)
 		}
 	}
 	cpu := cmp.Or(asked.CPU, l.Default.CPU)
@@ -96,4 +97,14 @@ func (l Limits) Resolve(asked api.Limits) (api.Limits, *api.Error) {
 		Stack:     cmp.Or(asked.Stack, l.Default.Stack, min(memory, l.Max.Stack)),
 		CPUs:      cmp.Or(asked.CPUs, l.Default.CPUs),
 	}, nil
+}
+
+// Clamp lowers each of the limits l to that in most.
+func Clamp(l, most api.Limits) api.Limits {
+	return api.Limits{
+		CPU: min(l.CPU, most.CPU), Wall: min(l.Wall, most.Wall),
+		Memory: min(l.Memory, most.Memory), Processes: min(l.Processes, most.Processes),
+		Output: min(l.Output, most.Output), Disk: min(l.Disk, most.Disk),
+		Stack: min(l.Stack, most.Stack), CPUs: min(l.CPUs, most.CPUs),
+	}
 }

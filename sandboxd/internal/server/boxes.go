@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
 	"net/http"
 	"os"
@@ -13,25 +12,17 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
-
-func (s *Server) boxRoutes() {
-	s.route("/v1/boxes/{id}", methods{
-		http.MethodPut:    s.onBox(s.putBox),
-		http.MethodGet:    s.onBox(s.getBox),
-		http.MethodDelete: s.onBox(s.deleteBox),
-	})
-	s.route("/v1/boxes/{id}/runs", methods{http.MethodPost: s.onBox(s.postBoxRun)})
-}
 
 func (s *Server) onBox(handle func(http.ResponseWriter, *http.Request, protocol.NumberedBox) error) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		id, err := strconv.ParseUint(r.PathValue("id"), 10, 64)
 		if err != nil || id > api.MaxBoxID {
-			return refuse(api.CodeInvalidRequest, "the box id %.40q is not a number from 0 to %d", r.PathValue("id"), api.MaxBoxID)
+			return refuse.Request(api.CodeInvalidRequest, "the box id %.40q is not a number from 0 to %d", r.PathValue("id"), api.MaxBoxID)
 		}
 		if s.cfg.Boxes.MaxBoxes == 0 {
-			return refuse(api.CodeForbidden, "the operator has turned numbered boxes off: isolate.max_boxes is 0")
+			return refuse.Request(api.CodeForbidden, "the operator has turned numbered boxes off: isolate.max_boxes is 0")
 		}
 		caller, err := callerOf(r).conn.File()
 		if err != nil {
@@ -62,9 +53,7 @@ func (s *Server) deleteBox(w http.ResponseWriter, _ *http.Request, box protocol.
 	if err := s.cfg.Boxes.Cleanup(box); err != nil {
 		return err
 	}
-	s.extendWrite(w)
-	w.WriteHeader(http.StatusNoContent)
-	return nil
+	return s.replyEmpty(w)
 }
 
 func (s *Server) postBoxRun(w http.ResponseWriter, r *http.Request, box protocol.NumberedBox) error {
@@ -79,7 +68,7 @@ func (s *Server) postBoxRun(w http.ResponseWriter, r *http.Request, box protocol
 		return err
 	}
 	if r.Header.Get("Upgrade") != api.BoxProtocol {
-		return refuse(api.CodeInvalidRequest, "this route needs the header Upgrade: %s", api.BoxProtocol)
+		return refuse.Request(api.CodeInvalidRequest, "this route needs the header Upgrade: %s", api.BoxProtocol)
 	}
 	hijacked, _, err := http.NewResponseController(w).Hijack()
 	if err != nil {
@@ -96,7 +85,7 @@ func (s *Server) postBoxRun(w http.ResponseWriter, r *http.Request, box protocol
 	}
 	line, _ := encodeLine(reply) // Strings and numbers always encode.
 	_ = conn.SetWriteDeadline(time.Now().Add(s.stall))
-	_, _ = conn.Write(line) // It fails only when there is nobody left to tell.
+	_, _ = conn.Write(line) // It fails only if the client has gone.
 	return nil
 }
 
@@ -106,7 +95,7 @@ func (s *Server) runUpgraded(ctx context.Context, conn *net.UnixConn, count int,
 ) (*api.BoxResult, error) {
 	_ = conn.SetDeadline(time.Now().Add(s.stall))
 	keep := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })
-	_, _ = io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: "+api.BoxProtocol+"\r\n\r\n")
+	_ = switchProtocols(conn, api.BoxProtocol) // If it fails, so does the next read.
 	files, err := receiveFiles(conn, count)
 	defer func() {
 		for _, file := range files {
@@ -114,7 +103,7 @@ func (s *Server) runUpgraded(ctx context.Context, conn *net.UnixConn, count int,
 		}
 	}()
 	if !keep() {
-		return nil, refuse(api.CodeUnavailable, "%v", errShuttingDown)
+		return nil, refuse.Request(api.CodeUnavailable, "%v", errShuttingDown)
 	} else if err != nil {
 		return nil, err
 	}
@@ -137,10 +126,10 @@ func receiveFiles(conn *net.UnixConn, count int) (files []*os.File, err error) {
 	data := make([]byte, 1)
 	_, files, lost, err := wire.Receive(conn, data, count)
 	if err != nil {
-		return nil, refuse(api.CodeInvalidRequest, "receive the run's files: %v", err)
+		return nil, refuse.Request(api.CodeInvalidRequest, "receive the run's files: %v", err)
 	}
 	if data[0] != api.BoxStart || lost || len(files) != count {
-		return files, refuse(api.CodeInvalidRequest, "the run needs the byte %q with exactly %d files", api.BoxStart, count)
+		return files, refuse.Request(api.CodeInvalidRequest, "the run needs the byte %q with exactly %d files", api.BoxStart, count)
 	}
 	return files, nil
 }

@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/clip"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
 
-func (s *Server) postCommand(w http.ResponseWriter, r *http.Request, uid uint32) error {
+func (s *Server) postCommand(w http.ResponseWriter, r *http.Request) error {
 	held := claim{budget: &s.bodies}
 	defer held.release()
 	var command api.Command
@@ -22,7 +23,7 @@ func (s *Server) postCommand(w http.ResponseWriter, r *http.Request, uid uint32)
 		return err
 	}
 	var result *api.CommandResult
-	err := s.inWorkspace(r, uid, func(ctx context.Context, session *workspace.Session) (err error) {
+	err := s.inWorkspace(r, func(ctx context.Context, session *workspace.Session) (err error) {
 		if upgraded {
 			held.release() // A command can last for days, and what it keeps of the body is small.
 			return s.streamCommand(ctx, w, r, session, &command)
@@ -40,20 +41,20 @@ func (s *Server) postCommand(w http.ResponseWriter, r *http.Request, uid uint32)
 func checkTransport(command *api.Command, upgraded bool) error {
 	switch in := command.Stdin; {
 	case !upgraded && command.Terminal != nil:
-		return badParameter("terminal", "needs the header Upgrade: "+api.CommandProtocol)
+		return refuse.Invalid("terminal", "needs the header Upgrade: %s", api.CommandProtocol)
 	case in.IsZero():
 		return nil
 	case upgraded:
-		return badParameter("stdin", "must be sent as frames on an upgraded connection")
+		return refuse.Invalid("stdin", "must be sent as frames on an upgraded connection")
 	case in.ID != "" || in.Executable || in.Writable || (in.Text != nil) == (in.Base64 != nil):
-		return badParameter("stdin", "needs exactly one of text and base64, and nothing else")
+		return refuse.Invalid("stdin", "needs exactly one of text and base64, and nothing else")
 	}
 	return nil
 }
 
 // captureCommand runs a command to its end, and keeps the start of its output.
 func captureCommand(ctx context.Context, session *workspace.Session, command *api.Command) (*api.CommandResult, error) {
-	var stdout, stderr runner.Head
+	stdout, stderr := clip.Buffer{HeadBytes: api.InlineOutputBytes}, clip.Buffer{HeadBytes: api.InlineOutputBytes}
 	process, err := session.Start(command, &stdout, &stderr)
 	if err != nil {
 		return nil, err
@@ -66,6 +67,6 @@ func captureCommand(ctx context.Context, session *workspace.Session, command *ap
 		_ = process.Stdin().Close()
 	}()
 	result := process.Wait(ctx)
-	result.Stdout, result.Stderr = new(stdout.Output()), new(stderr.Output())
+	result.Stdout, result.Stderr = new(stdout.Output(api.InlineOutputBytes)), new(stderr.Output(api.InlineOutputBytes))
 	return &result, nil
 }

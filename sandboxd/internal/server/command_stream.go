@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
 	"net/http"
 	"slices"
@@ -39,8 +38,8 @@ func (s *Server) streamCommand(ctx context.Context, w http.ResponseWriter, r *ht
 	// The time-out of the request's body must not end a quiet command.
 	_ = conn.SetDeadline(time.Time{})
 	out.open(conn)
-	hurry := func() { _ = conn.SetWriteDeadline(time.Now().Add(lastFrameGrace)) }
-	defer context.AfterFunc(ctx, hurry)()
+	limitWrites := func() { _ = conn.SetWriteDeadline(time.Now().Add(lastFrameGrace)) }
+	defer context.AfterFunc(ctx, limitWrites)()
 
 	in := newCommandInput(process.Program, out, command.Terminal != nil)
 	var helpers sync.WaitGroup
@@ -49,16 +48,16 @@ func (s *Server) streamCommand(ctx context.Context, w http.ResponseWriter, r *ht
 	result := process.Wait(ctx)
 
 	last := api.Frame{Kind: api.FrameResult}
-	if breach, ok := errors.AsType[*api.Error](context.Cause(ctx)); ok {
+	if violation, ok := errors.AsType[*api.Error](context.Cause(ctx)); ok {
 		last.Kind = api.FrameError
-		last.Data, _ = encodeLine(s.refusalFor(r, breach)) // Strings and numbers always encode.
+		last.Data, _ = encodeLine(s.refusalFor(r, violation)) // Strings and numbers always encode.
 	} else {
 		last.Data, _ = encodeLine(&result)
 	}
 	if ctx.Err() != nil {
-		hurry() // Again, since it is not the client's fault if the command was slow to die.
+		limitWrites() // Again, since it is not the client's fault if the command was slow to die.
 	}
-	_ = out.send(last) // It fails only when there is nobody left to tell.
+	_ = out.send(last) // It fails only if the client has gone.
 	_ = conn.Close()
 	helpers.Wait()
 	return nil
@@ -74,17 +73,14 @@ type frameSender struct {
 	conn net.Conn
 }
 
-// open upgrades conn, and lets the frames go that have waited for that.
+// open upgrades conn, which may be nil, and releases the frames that have waited for that.
 func (f *frameSender) open(conn net.Conn) {
 	defer close(f.ready)
-	if conn != nil {
-		_, err := io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: "+api.CommandProtocol+"\r\n\r\n")
-		if err == nil {
-			f.conn = conn
-			return
-		}
+	if conn != nil && switchProtocols(conn, api.CommandProtocol) == nil {
+		f.conn = conn
+	} else {
+		f.hangUp(errHungUp)
 	}
-	f.hangUp(errHungUp)
 }
 
 func (f *frameSender) send(frame api.Frame) error {

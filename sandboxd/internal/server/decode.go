@@ -7,11 +7,13 @@ import (
 	"io"
 	"reflect"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 const (
@@ -24,7 +26,7 @@ const (
 // Every error is an *api.Error.
 func decode(data []byte, value any) error {
 	if len(bytes.TrimSpace(data)) == 0 {
-		return refuse(api.CodeInvalidRequest, "the request body is empty; it must be a JSON object")
+		return refuse.Request(api.CodeInvalidRequest, "the request body is empty; it must be a JSON object")
 	}
 	if err := checkShape(data); err != nil {
 		return err
@@ -36,9 +38,9 @@ func decode(data []byte, value any) error {
 	pointer, problem := explain(err)
 	field := fieldPath(reflect.TypeOf(value), pointer)
 	if field == "" {
-		return refuse(api.CodeInvalidRequest, "the request body %s", problem)
+		return refuse.Request(api.CodeInvalidRequest, "the request body %s", problem)
 	}
-	return &api.Error{Code: api.CodeInvalidRequest, Field: field, Message: field + ": " + problem}
+	return refuse.Invalid(field, "%s", problem)
 }
 
 // checkShape bounds nesting and the number of values before anything is
@@ -57,12 +59,12 @@ func checkShape(data []byte) error {
 			depth--
 		case c == '{' || c == '[':
 			if depth++; depth > maxDepth {
-				return refuse(api.CodeInvalidRequest, "the request body is nested more than %d levels deep", maxDepth)
+				return refuse.Request(api.CodeInvalidRequest, "the request body is nested more than %d levels deep", maxDepth)
 			}
 			fallthrough
 		case c == ',':
 			if values++; values > maxValues {
-				return refuse(api.CodeTooLarge, "the request body has more than %d JSON values", maxValues)
+				return refuse.Request(api.CodeTooLarge, "the request body has more than %d JSON values", maxValues)
 			}
 		}
 	}
@@ -120,4 +122,53 @@ func describe(t reflect.Type) string {
 	default:
 		return "a whole number"
 	}
+}
+
+// fieldPath spells a place in a document of type t as validation does:
+// limits.cpu_ms, argv[2], files["a.out"].id. What the client chose is quoted and cut.
+func fieldPath(t reflect.Type, pointer jsontext.Pointer) string {
+	var path strings.Builder
+	for token := range pointer.Tokens() {
+		for t != nil && t.Kind() == reflect.Pointer {
+			t = t.Elem()
+		}
+		if t == nil {
+			break
+		}
+		switch t.Kind() {
+		case reflect.Struct:
+			if path.Len() > 0 {
+				path.WriteByte('.')
+			}
+			path.WriteString(memberName(token))
+			t = memberType(t, token)
+		case reflect.Map:
+			path.WriteString(refuse.Key("", token))
+			t = t.Elem()
+		case reflect.Slice:
+			fmt.Fprintf(&path, "[%s]", memberName(token))
+			t = t.Elem()
+		default:
+			t = nil
+		}
+	}
+	return path.String()
+}
+
+func memberName(name string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	if name == "" || len(name) > 80 || strings.Trim(name, plain) != "" {
+		return fmt.Sprintf("%.80q", name)
+	}
+	return name
+}
+
+// memberType returns the type of the member of struct t with that JSON name, or nil.
+func memberType(t reflect.Type, name string) reflect.Type {
+	for _, field := range reflect.VisibleFields(t) {
+		if tag, _, _ := strings.Cut(field.Tag.Get("json"), ","); tag == name {
+			return field.Type
+		}
+	}
+	return nil
 }

@@ -8,17 +8,13 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/retention"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
 // downloadChunk is how much a client must take within each stall time-out.
 const downloadChunk = 1 << 20
-
-func (s *Server) fileRoutes() {
-	s.route("/v1/files", methods{http.MethodPost: s.postFile})
-	s.route("/v1/files/{id}", methods{http.MethodGet: s.getFile, http.MethodDelete: s.deleteFile})
-}
 
 func (s *Server) postFile(w http.ResponseWriter, r *http.Request) error {
 	if api.Size(r.ContentLength) > s.cfg.MaxFile {
@@ -86,8 +82,7 @@ func (s *Server) deleteFile(w http.ResponseWriter, r *http.Request) error {
 	if err := s.removeFile(callerOf(r), id); err != nil {
 		return s.storeRefusal(err, id)
 	}
-	w.WriteHeader(http.StatusNoContent)
-	return nil
+	return s.replyEmpty(w)
 }
 
 // removeFile deletes the caller's own copy. If an admin has none, or callers are not
@@ -106,44 +101,22 @@ func (s *Server) removeFile(who caller, id api.FileID) error {
 	}
 }
 
-// claimOutputs gives the caller the files that its runs have stored. A result may be nil.
-func (s *Server) claimOutputs(who caller, results ...*api.Result) error {
-	var ids []api.FileID
-	for _, result := range results {
-		if result != nil {
-			ids = append(ids, result.Stdout.ID, result.Stderr.ID)
-			for _, file := range result.Files {
-				ids = append(ids, file.ID)
-			}
-		}
-	}
-	for _, id := range ids {
-		if id == "" {
-			continue
-		}
-		if err := s.cfg.Store.Claim(who.owner, id); err != nil {
-			return s.storeRefusal(err, id)
-		}
-	}
-	return nil
-}
-
 // storeRefusal puts the store's errors in the API's terms, and leaves others alone.
 func (s *Server) storeRefusal(err error, id api.FileID) error {
 	switch {
 	case errors.Is(err, store.ErrInvalidID):
-		return &api.Error{Code: api.CodeInvalidRequest, Field: "id", Message: "id: " + store.ErrInvalidID.Error()}
+		return refuse.Invalid("id", "%v", store.ErrInvalidID)
 	case errors.Is(err, store.ErrNotFound):
-		return refuse(api.CodeNotFound, "%s is not in the store", id)
+		return refuse.Request(api.CodeNotFound, "%s is not in the store", id)
 	case errors.Is(err, store.ErrInUse):
-		return refuse(api.CodeInUse, "%s is in use by a run, a submission or a download", id)
+		return refuse.Request(api.CodeInUse, "%s is in use by a run, a submission or a download", id)
 	case errors.Is(err, retention.ErrOnRecord):
-		return refuse(api.CodeInUse, "%s belongs to a submission's record; it goes when the record expires or its tenant is erased", id)
+		return refuse.Request(api.CodeInUse, "%s belongs to a submission's record; it goes when the record expires or its tenant is erased", id)
 	case errors.Is(err, store.ErrTooLarge):
-		return refuse(api.CodeTooLarge, "the file is larger than %d bytes", s.cfg.MaxFile)
+		return refuse.Request(api.CodeTooLarge, "the file is larger than %d bytes", s.cfg.MaxFile)
 	case errors.Is(err, store.ErrDiskFull):
 		s.cfg.Log.Error("upload failed", "error", err)
-		return refuse(api.CodeDiskFull, "%v", store.ErrDiskFull)
+		return refuse.Request(api.CodeDiskFull, "%v", store.ErrDiskFull)
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/peer"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // Group is a group of the host.
@@ -48,13 +49,13 @@ type credentials struct {
 func (a Access) check(peer credentials) error {
 	switch {
 	case a.IsBox(peer.uid):
-		return refuse(api.CodeForbidden, "uid %d is reserved for programs in boxes", peer.uid)
+		return refuse.Request(api.CodeForbidden, "uid %d is reserved for programs in boxes", peer.uid)
 	case peer.uid == 0:
 		return nil
 	case a.Group == nil:
-		return refuse(api.CodeForbidden, "uid %d is not root, and the daemon has no group to admit others by", peer.uid)
+		return refuse.Request(api.CodeForbidden, "uid %d is not root, and the daemon has no group to admit others by", peer.uid)
 	case !slices.Contains(peer.groups, a.Group.ID):
-		return refuse(api.CodeForbidden, "uid %d is neither root nor in the group %s", peer.uid, a.Group.Name)
+		return refuse.Request(api.CodeForbidden, "uid %d is neither root nor in the group %s", peer.uid, a.Group.Name)
 	}
 	return nil
 }
@@ -81,13 +82,13 @@ type callerKey struct{}
 type caller struct {
 	credentials
 	refusal error
-	// An operator may change images. An admin reaches all that root does of other callers'.
+	// An operator may change images. An admin has root's access to other callers' work.
 	operator, admin bool
 	// What it makes belongs to owner, and it may know of what viewer sees.
 	owner, viewer owner.ID
 }
 
-// callerOf returns who sent a request that dispatch has admitted.
+// callerOf returns what identify found out about the connection that a request came on.
 func callerOf(r *http.Request) caller { return r.Context().Value(callerKey{}).(caller) }
 
 // actingUID is for the checks that admit only an object's owner and root.
@@ -110,14 +111,6 @@ func (s *Server) identify(ctx context.Context, conn net.Conn) context.Context {
 	}
 	who := s.cfg.Access.caller(peer)
 	return context.WithValue(owner.With(ctx, who.owner), callerKey{}, who)
-}
-
-func admitted(ctx context.Context) error {
-	who, ok := ctx.Value(callerKey{}).(caller)
-	if !ok {
-		return refuse(api.CodeForbidden, "the caller is unknown")
-	}
-	return who.refusal
 }
 
 func peerCredentials(conn net.Conn) (credentials, error) {

@@ -3,6 +3,8 @@ package server
 import (
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"strconv"
 	"time"
@@ -23,7 +25,7 @@ func (s *Server) reply(w http.ResponseWriter, status int, value any) error {
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	s.extendWrite(w)
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // It fails only when there is nobody left to tell.
+	_, _ = w.Write(body) // It fails only if the client has gone.
 	return nil
 }
 
@@ -55,10 +57,6 @@ func (s *Server) refusalFor(r *http.Request, err error) *api.Error {
 		s.cfg.OnRefusal(refusal.Code)
 	}
 	return refusal
-}
-
-func refuse(code api.ErrorCode, format string, args ...any) *api.Error {
-	return &api.Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
 func httpStatus(code api.ErrorCode) int {
@@ -96,4 +94,17 @@ func (s *Server) extendRead(w http.ResponseWriter) {
 
 func (s *Server) extendWrite(w http.ResponseWriter) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.stall))
+}
+
+// replyEmpty says that a request was carried out, and has no result.
+func (s *Server) replyEmpty(w http.ResponseWriter) error {
+	s.extendWrite(w)
+	w.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+// switchProtocols answers a request whose connection has been hijacked.
+func switchProtocols(conn net.Conn, protocol string) error {
+	_, err := io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: "+protocol+"\r\n\r\n")
+	return err
 }

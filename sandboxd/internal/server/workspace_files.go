@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
 
@@ -15,14 +16,14 @@ import (
 // can still be a refusal.
 const archiveBuffer = 64 << 10
 
-func (s *Server) getWorkspaceFiles(w http.ResponseWriter, r *http.Request, uid uint32) error {
+func (s *Server) getWorkspaceFiles(w http.ResponseWriter, r *http.Request) error {
 	if !r.ProtoAtLeast(1, 1) {
-		return refuse(api.CodeInvalidRequest, "this route needs HTTP/1.1, in which an archive that breaks off can be told from a whole one")
+		return refuse.Request(api.CodeInvalidRequest, "this route needs HTTP/1.1, in which an archive that breaks off can be told from a whole one")
 	}
-	return s.inWorkspace(r, uid, func(ctx context.Context, session *workspace.Session) error {
+	return s.inWorkspace(r, func(ctx context.Context, session *workspace.Session) error {
 		conn := newCancellable(ctx, w)
 		defer conn.detach()
-		reply := &archiveReply{patientWriter: patientWriter{s, conn}}
+		reply := &archiveReply{deadlineWriter: deadlineWriter{s, conn}}
 		buffer := bufio.NewWriterSize(reply, archiveBuffer)
 		err := session.Pack(ctx, r.URL.Query().Get("path"), buffer)
 		if err == nil {
@@ -30,7 +31,8 @@ func (s *Server) getWorkspaceFiles(w http.ResponseWriter, r *http.Request, uid u
 		}
 		if err != nil && reply.begun {
 			s.cfg.Log.Warn("copy broken off", "workspace", r.PathValue("id"), "error", err)
-			// The status has gone out. Without its last chunk the body cannot pass for whole.
+			// The status is already sent. Aborting leaves out the last chunk, so the client sees that the
+			// body is incomplete.
 			panic(http.ErrAbortHandler)
 		}
 		return err
@@ -39,7 +41,7 @@ func (s *Server) getWorkspaceFiles(w http.ResponseWriter, r *http.Request, uid u
 
 // archiveReply begins the reply with its first write.
 type archiveReply struct {
-	patientWriter
+	deadlineWriter
 	begun bool
 }
 
@@ -48,20 +50,18 @@ func (a *archiveReply) Write(data []byte) (int, error) {
 		a.begun = true
 		a.to.Header().Set("Content-Type", "application/x-tar")
 	}
-	return a.patientWriter.Write(data)
+	return a.deadlineWriter.Write(data)
 }
 
-func (s *Server) putWorkspaceFiles(w http.ResponseWriter, r *http.Request, uid uint32) error {
-	return s.inWorkspace(r, uid, func(ctx context.Context, session *workspace.Session) error {
+func (s *Server) putWorkspaceFiles(w http.ResponseWriter, r *http.Request) error {
+	return s.inWorkspace(r, func(ctx context.Context, session *workspace.Session) error {
 		conn := newCancellable(ctx, w)
 		defer conn.detach()
 		body := s.body(conn, r)
 		if err := session.Unpack(ctx, r.URL.Query().Get("path"), body); err != nil {
 			return err
 		}
-		s.extendWrite(w)
-		w.WriteHeader(http.StatusNoContent)
-		return nil
+		return s.replyEmpty(w)
 	})
 }
 

@@ -1,6 +1,6 @@
 // Package build turns sources into programs, in boxes, and remembers the results.
 //
-//	builder, err := build.New(build.Config{Catalog: catalog, Runner: runs, Dir: dir, Log: log})
+//	builder, err := build.New(build.Config{Catalog: catalog, Runner: runs, Dir: dir, Log: log, OnLookup: count})
 //	program, err := builder.Build(ctx, build.Request{Language: "cpp", Files: files})
 //	defer program.Close()
 //	run, refusal := program.Run(limits, false, nil, nil) // if program.OK
@@ -10,7 +10,7 @@
 //	builds/KEY     one build's result and its files' ids; modified when last used, to the hour
 //	tmp/           being written; emptied by New
 //
-// ToolchainDir holds what no submission has had a part in:
+// ToolchainDir holds what depends on no submission:
 //
 //	versions/TOOL  a toolchain's version
 //	warm/TOOL/     what a language's warm step made, and its checksum
@@ -28,7 +28,6 @@ import (
 	"sync"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/keylock"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
@@ -40,7 +39,7 @@ import (
 // every test a mount.
 const MaxFiles = 512
 
-// Config holds what a Builder works with. Builds get Runner.Limits.Compile.
+// Config holds what a Builder works with. Only ToolchainDir is optional. Builds get Runner.Limits.Compile.
 type Config struct {
 	Catalog *language.Catalog
 	Runner  *runner.Runner
@@ -49,7 +48,7 @@ type Config struct {
 	// ToolchainDir may be shared with other builders. Empty means Dir.
 	ToolchainDir string
 	Log          *slog.Logger
-	// OnLookup, if set, hears whether each build was found in the cache.
+	// OnLookup is told whether each build was found in the cache.
 	OnLookup func(hit bool)
 }
 
@@ -57,7 +56,8 @@ type Config struct {
 type Request struct {
 	// Language is an id or an alias.
 	Language string
-	Files    map[string]api.Source
+	// Files have passed runner.CheckFiles, and the caller keeps the stored ones pinned.
+	Files map[string]api.Source
 	// Main names the file to start from, where the language cannot tell.
 	Main string
 	// Flags take the place of {flags} in the compiler's command.
@@ -82,8 +82,7 @@ type Request struct {
 
 // Builder is safe for concurrent use.
 type Builder struct {
-	cfg    Config
-	limits api.Limits
+	cfg Config
 	*common
 }
 
@@ -106,22 +105,10 @@ type common struct {
 
 // New returns a builder. It runs no toolchain.
 func New(cfg Config) (*Builder, error) {
-	if cfg.Log == nil {
-		cfg.Log = slog.Default()
-	}
-	if cfg.OnLookup == nil {
-		cfg.OnLookup = func(bool) {}
-	}
 	cfg.ToolchainDir = cmp.Or(cfg.ToolchainDir, cfg.Dir)
-	b := &Builder{cfg: cfg, limits: cfg.Runner.Limits.Compile, common: &common{
+	b := &Builder{cfg: cfg, common: &common{
 		probes: map[string]probe{}, images: map[api.ImageDigest]*imageLanguages{}, warmStamps: map[string]string{},
 	}}
-	if b.limits == (api.Limits{}) {
-		b.limits = config.Default().Limits.Compile
-	}
-	if cores := cfg.Runner.Queue.Stats().Total; b.limits.CPUs > cores {
-		return nil, fmt.Errorf("limits.compile.cpus is %d, but the daemon has %d", b.limits.CPUs, cores)
-	}
 	if err := CheckPolicies(cfg.Catalog, cfg.Runner.Policies); err != nil {
 		return nil, err
 	}
@@ -152,7 +139,7 @@ func CheckPolicies(catalog *language.Catalog, policies runner.Policies) error {
 // and is closed with b.
 func (b *Builder) With(runs *runner.Runner) *Builder {
 	next := *b
-	next.cfg.Runner, next.limits = runs, runs.Limits.Compile
+	next.cfg.Runner = runs
 	return &next
 }
 
@@ -190,8 +177,8 @@ func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
 		return nil, err
 	}
 	p.described.Version = found.version
-	key := p.key(cmp.Or(r.Limits, b.limits), owner.From(ctx))
-	if program := b.recall(key, p); program != nil {
+	key := p.key(owner.From(ctx))
+	if program := b.lookUp(key, p); program != nil {
 		return program, nil
 	}
 	// Equal builds take turns. The first fills the cache for the others, and if it
@@ -201,7 +188,7 @@ func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
 		return nil, err
 	}
 	defer unlock()
-	if program := b.recall(key, p); program != nil {
+	if program := b.lookUp(key, p); program != nil {
 		return program, nil
 	}
 	b.cfg.OnLookup(false)
@@ -219,7 +206,7 @@ func (b *Builder) Build(ctx context.Context, r Request) (*Program, error) {
 	program, err := b.open(key, made, p)
 	if err == nil && repeatable {
 		made.Owner, made.Tenant = owner.From(ctx), r.Tenant
-		b.remember(key, made)
+		b.cacheBuild(key, made)
 	}
 	return program, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
@@ -36,15 +37,15 @@ func (b *Builder) language(field string, r Request) (*language.Language, *api.Er
 		if !known {
 			return nil, unknown(field, r.Language, "", b.cfg.Catalog)
 		} else if own.Image != "" {
-			return nil, refuse(api.CodeInvalidRequest, below(field, "image"), "is required for %s", own.ID)
+			return nil, refuse.Invalid(refuse.Join(field, "image"), "is required for %s", own.ID)
 		}
 		return own, nil
 	}
 	adoptable := known && own.Image != ""
 	if adoptable && !r.ProblemImage {
-		return b.adopt(r.Image, own), nil
+		return b.locateIn(r.Image, own), nil
 	}
-	imageField := below(field, "image")
+	imageField := refuse.Join(field, "image")
 	if r.ProblemImage {
 		imageField = "problem.image"
 	}
@@ -55,7 +56,7 @@ func (b *Builder) language(field string, r Request) (*language.Language, *api.Er
 	if l, ok := catalog.Find(r.Language); ok {
 		return l, nil
 	} else if adoptable {
-		return b.adopt(r.Image, own), nil
+		return b.locateIn(r.Image, own), nil
 	}
 	return nil, unknown(field, r.Language, " in the image", catalog)
 }
@@ -65,7 +66,7 @@ func unknown(field, name, where string, catalog *language.Catalog) *api.Error {
 	for _, l := range catalog.All() {
 		ids = append(ids, l.ID)
 	}
-	return refuse(api.CodeInvalidRequest, below(field, "language"),
+	return refuse.Invalid(refuse.Join(field, "language"),
 		"there is no language %.40q%s; choose from %s", name, where, strings.Join(ids, ", "))
 }
 
@@ -91,14 +92,14 @@ func (b *Builder) catalog(field string, image runner.Image) (*language.Catalog, 
 			err = CheckPolicies(catalog, b.cfg.Runner.Policies)
 		}
 		if err != nil {
-			return nil, refuse(api.CodeInvalidRequest, field, "the languages of image %s cannot be used: %.2000s", image.Digest(), err.Error())
+			return nil, refuse.Invalid(field, "the languages of image %s cannot be used: %.2000s", image.Digest(), err.Error())
 		}
 		read.catalog = catalog
 	}
 	return read.catalog, nil
 }
 
-func (b *Builder) adopt(image runner.Image, l *language.Language) *language.Language {
+func (b *Builder) locateIn(image runner.Image, l *language.Language) *language.Language {
 	read, files := b.lockImage(image)
 	defer read.mu.Unlock()
 	if read.adopted[l.ID] == nil {
@@ -122,7 +123,7 @@ func (b *Builder) ImageLanguages(ctx context.Context, ref string) ([]api.Languag
 	return b.list(ctx, catalog), nil
 }
 
-// ForgetImage drops what is in memory of a removed image. PruneToolchains sees to the disk.
+// ForgetImage drops what is in memory of a removed image. PruneToolchains removes what is on disk.
 func (b *Builder) ForgetImage(digest api.ImageDigest) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -130,7 +131,7 @@ func (b *Builder) ForgetImage(digest api.ImageDigest) {
 	maps.DeleteFunc(b.probes, func(_ string, p probe) bool { return language.ImageOf(p.identity) == digest })
 }
 
-// hasImage errs on the side of keeping an image's caches.
+// hasImage says yes when it cannot tell, so that an image's caches are not removed by mistake.
 func (b *Builder) hasImage(digest api.ImageDigest) bool {
 	image, err := b.cfg.Runner.Acquire("image", string(digest))
 	if err == nil {
@@ -138,4 +139,12 @@ func (b *Builder) hasImage(digest api.ImageDigest) bool {
 	}
 	_, refused := errors.AsType[*api.Error](err)
 	return !refused
+}
+
+// ExtraMemory is what a request's program gets above its memory limit.
+func (b *Builder) ExtraMemory(r Request) api.Size {
+	if l, refusal := b.language("", r); refusal == nil {
+		return l.Run.ExtraMemory.Value
+	}
+	return 0
 }

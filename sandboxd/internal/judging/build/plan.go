@@ -1,20 +1,21 @@
 package build
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/sourcetext"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
 
 // maxScanBytes is how much of a source is searched for its class or main function.
@@ -25,6 +26,7 @@ type plan struct {
 	request Request
 	lang    *language.Language
 	layout  language.Layout
+	limits  api.Limits
 	// files has the submitted files, under their names in the box.
 	files map[string]api.Source
 	// size is that of the files as they were sent.
@@ -38,7 +40,7 @@ type plan struct {
 func (b *Builder) Check(field string, r Request) (languageID string, _ *api.Error) {
 	p, refusal := b.arrange(field, r)
 	if refusal == nil && p.mayOutgrow() {
-		refusal = b.cleanText(below(field, "files"), p)
+		refusal = b.cleanText(refuse.Join(field, "files"), p)
 	}
 	if refusal != nil {
 		return "", refusal
@@ -54,7 +56,7 @@ func (b *Builder) plan(field string, r Request) (*plan, *api.Error) {
 	if refusal != nil {
 		return nil, refusal
 	}
-	return p, b.cleanText(below(field, "files"), p)
+	return p, b.cleanText(refuse.Join(field, "files"), p)
 }
 
 // arrange returns a plan whose files still have the bytes as sent.
@@ -67,13 +69,13 @@ func (b *Builder) arrange(field string, r Request) (*plan, *api.Error) {
 		return nil, unavailable(field, lang, lang.Missing)
 	}
 	if len(r.Flags) > 0 && !lang.Uses("flags") {
-		return nil, refuse(api.CodeInvalidRequest, below(field, "compile_args"), "%s takes no compiler arguments", lang.Name)
+		return nil, refuse.Invalid(refuse.Join(field, "compile_args"), "%s takes no compiler arguments", lang.Name)
 	}
-	if refusal := runner.CheckArgs(below(field, "compile_args"), r.Flags); refusal != nil {
+	if refusal := runner.CheckArgs(refuse.Join(field, "compile_args"), r.Flags); refusal != nil {
 		return nil, refusal
 	}
-	filesField := below(field, "files")
-	size, refusal := b.checkFiles(filesField, r.Files)
+	filesField := refuse.Join(field, "files")
+	size, refusal := b.measure(filesField, r.Files)
 	if refusal != nil {
 		return nil, refusal
 	}
@@ -81,51 +83,34 @@ func (b *Builder) arrange(field string, r Request) (*plan, *api.Error) {
 		return sourcetext.Clean(b.head(r.Files[name], maxScanBytes))
 	})
 	if errors.Is(err, language.ErrMain) {
-		return nil, refuse(api.CodeInvalidRequest, below(field, "main"), "%v", err)
+		return nil, refuse.Invalid(refuse.Join(field, "main"), "%v", err)
 	} else if err != nil {
-		return nil, refuse(api.CodeInvalidRequest, filesField, "%v", err)
+		return nil, refuse.Invalid(filesField, "%v", err)
 	}
 	p := &plan{request: r, lang: lang, layout: layout, size: size, files: make(map[string]api.Source, len(layout.Files))}
+	p.limits = cmp.Or(r.Limits, b.cfg.Runner.Limits.Compile)
 	var nameBytes api.Size
 	for placed, name := range layout.Files {
 		p.files[placed] = r.Files[name]
 		nameBytes += api.Size(len(placed))
 	}
 	if most := api.MaxArgBytes / 2; nameBytes > most {
-		return nil, refuse(api.CodeTooLarge, filesField, "the names have %d bytes together; the most is %d", nameBytes, most)
+		return nil, refuse.TooLarge(filesField, "the names have %d bytes together; the most is %d", nameBytes, most)
 	}
-	// A new name can be too long, or clash with a directory.
+	// A file's new name can be too long, and it or a grader's file can clash with a directory.
 	return p, runner.CheckFiles(filesField, p.files)
 }
 
-// checkFiles returns the size of the files together.
-func (b *Builder) checkFiles(field string, files map[string]api.Source) (api.Size, *api.Error) {
+// measure returns the size of the files together, and refuses too many or too large ones.
+func (b *Builder) measure(field string, files map[string]api.Source) (total api.Size, _ *api.Error) {
 	if len(files) == 0 || len(files) > MaxFiles {
-		return 0, refuse(api.CodeInvalidRequest, field, "has %d files; a program has 1 to %d", len(files), MaxFiles)
+		return 0, refuse.Invalid(field, "has %d files; a program has 1 to %d", len(files), MaxFiles)
 	}
-	if refusal := runner.CheckFiles(field, files); refusal != nil {
-		return 0, refusal
-	}
-	var total api.Size
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		source := files[name]
-		switch {
-		case source.Text != nil:
-			total += api.Size(len(*source.Text))
-		case source.ID == "":
-			total += api.Size(len(source.Base64))
-		default:
-			file, err := b.cfg.Runner.Store.Stat(source.ID)
-			if place := fmt.Sprintf("%s[%.80q].id", field, name); errors.Is(err, store.ErrNotFound) {
-				return 0, refuse(api.CodeNotFound, place, "%s is not in the store", source.ID)
-			} else if err != nil {
-				return 0, refuse(api.CodeInternal, place, "%v", err)
-			}
-			total += file.Size
-		}
+	for _, source := range files {
+		total += b.cfg.Runner.Store.SizeOf(source)
 	}
 	if total > api.MaxSourceBytes {
-		return 0, refuse(api.CodeTooLarge, field, "have %d bytes together; the most is %d", total, api.MaxSourceBytes)
+		return 0, refuse.TooLarge(field, "have %d bytes together; the most is %d", total, api.MaxSourceBytes)
 	}
 	return total, nil
 }
@@ -139,23 +124,19 @@ func (b *Builder) head(source api.Source, limit int) []byte {
 
 // read returns a file's first limit bytes.
 func (b *Builder) read(source api.Source, limit int) ([]byte, error) {
-	if source.ID == "" {
-		content := source.Inline()
-		return content[:min(len(content), limit)], nil
-	}
-	handle, err := b.cfg.Runner.Store.Get(source.ID)
+	content, release, err := b.cfg.Runner.Store.OpenSource(source)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = handle.Close() }()
-	return io.ReadAll(io.LimitReader(handle.File(), int64(limit)))
+	defer release()
+	return io.ReadAll(io.LimitReader(content, int64(limit)))
 }
 
 // key covers all that decides a build's result. Inline content counts as the id
 // that it would have in the store.
-func (p *plan) key(limits api.Limits, who owner.ID) string {
+func (p *plan) key(who owner.ID) string {
 	sum := sha256.New()
-	_, _ = fmt.Fprintf(sum, "1 %q %q %q %d\n", p.toolchain.identity, p.toolchain.version, p.layout.Main, limits)
+	_, _ = fmt.Fprintf(sum, "1 %q %q %q %d\n", p.toolchain.identity, p.toolchain.version, p.layout.Main, p.limits)
 	if who != owner.Everyone { // A hit would tell one caller what another has submitted.
 		_, _ = fmt.Fprintf(sum, "owner %s\n", who)
 	}
@@ -177,11 +158,40 @@ func unavailable(field string, l *language.Language, reason string) *api.Error {
 	if l.Install != "" && l.In == "" {
 		reason += "; to install it: " + l.Install
 	}
-	return refuse(api.CodeInvalidRequest, below(field, "language"), "%s is not available: %s", l.ID, reason)
+	return refuse.Invalid(refuse.Join(field, "language"), "%s is not available: %s", l.ID, reason)
 }
 
-func below(field, name string) string { return strings.TrimPrefix(field+"."+name, ".") }
+// cleanText normalises the encoding of the plan's sources and headers.
+// The request, and
+// so the record, keeps the bytes as sent. A stored file that needs no change stays
+// in the store.
+func (b *Builder) cleanText(field string, p *plan) *api.Error {
+	size := p.size
+	for _, name := range slices.Sorted(maps.Keys(p.files)) {
+		if _, isSource := slices.BinarySearch(p.layout.Sources, name); !isSource && !p.lang.IsHeader(name) {
+			continue
+		}
+		source := p.files[name]
+		sent, err := b.read(source, int(api.MaxSourceBytes))
+		if err != nil {
+			return refuse.Field(api.CodeInternal, field, "read %.80q: %v", p.layout.Files[name], err)
+		}
+		if text := sourcetext.Clean(sent); !bytes.Equal(text, sent) {
+			source.ID, source.Text, source.Base64 = "", nil, text
+			if len(text) == 0 {
+				source.Text, source.Base64 = new(""), nil
+			}
+			p.files[name] = source
+			size += api.Size(len(text) - len(sent))
+		}
+	}
+	if size > api.MaxSourceBytes {
+		return refuse.TooLarge(field, "have %d bytes together once decoded; the most is %d", size, api.MaxSourceBytes)
+	}
+	return nil
+}
 
-func refuse(code api.ErrorCode, field, format string, args ...any) *api.Error {
-	return &api.Error{Code: code, Field: field, Message: field + ": " + fmt.Sprintf(format, args...)}
+// mayOutgrow reports whether cleanText could take the files past their bound.
+func (p *plan) mayOutgrow() bool {
+	return api.Size(sourcetext.MaxSize(int64(p.size)))+api.Size(len(p.files)) > api.MaxSourceBytes
 }

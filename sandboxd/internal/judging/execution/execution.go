@@ -6,12 +6,11 @@ package execution
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
@@ -31,7 +30,7 @@ func (s Service) Execute(ctx context.Context, e *api.Execution) (api.ExecutionRe
 	if refusal := runner.CheckArgs("args", e.Args); refusal != nil {
 		return api.ExecutionResult{}, refusal
 	}
-	// A stand-in for the run finds its faults before a compiler is spent on it, and pins its files.
+	// Preparing a dummy run refuses a bad request before anything is compiled, and pins its files.
 	pinned, err := s.Runner.Prepare(&api.Run{
 		Argv: []string{"program"}, Stdin: e.Stdin, Files: e.Files, Limits: e.Limits, Tenant: e.Tenant, Priority: e.Priority,
 	})
@@ -44,10 +43,8 @@ func (s Service) Execute(ctx context.Context, e *api.Execution) (api.ExecutionRe
 		Language: e.Language, Files: e.Files, Main: e.Main, Flags: e.CompileArgs, Limits: compileLimits, Tenant: e.Tenant, Priority: e.Priority,
 	})
 	if err != nil {
-		if refusal, ok := errors.AsType[*api.Error](err); ok {
-			err = refusal
-		} else if ctx.Err() != nil {
-			err = &api.Error{Code: api.CodeUnavailable, Message: fmt.Sprintf("the build was cancelled: %v", context.Cause(ctx))}
+		if _, refused := errors.AsType[*api.Error](err); !refused && ctx.Err() != nil {
+			err = refuse.Request(api.CodeUnavailable, "the build was cancelled: %v", context.Cause(ctx))
 		}
 		return api.ExecutionResult{}, err
 	}
@@ -64,26 +61,22 @@ func (s Service) Execute(ctx context.Context, e *api.Execution) (api.ExecutionRe
 	if err != nil {
 		return api.ExecutionResult{}, err
 	}
-	said := result
+	explained := result
 	if e.MergeStderr {
-		said.Stderr = said.Stdout
+		explained.Stderr = explained.Stdout
 	}
 	// With merged streams, the runtime's report is in standard output.
-	program.Explain(&said)
-	result.Status, result.Message = said.Status, said.Message
-	uncaught, _ := program.Uncaught(said)
+	program.Explain(&explained)
+	result.Status, result.Message = explained.Status, explained.Message
+	uncaught, _ := program.Uncaught(explained)
 	return api.ExecutionResult{Compile: program.Compile, Run: &result, Uncaught: uncaught}, nil
 }
 
 // lower returns the operator's limits, with each that is asked to be lower in its place.
 func lower(most, asked api.Limits) (api.Limits, *api.Error) {
-	limits, refusal := config.Limits{Default: most, Max: most}.Resolve(api.Limits{
-		CPU: min(asked.CPU, most.CPU), Wall: min(asked.Wall, most.Wall), Memory: min(asked.Memory, most.Memory),
-		Processes: min(asked.Processes, most.Processes), Output: min(asked.Output, most.Output),
-		Disk: min(asked.Disk, most.Disk), Stack: min(asked.Stack, most.Stack), CPUs: min(asked.CPUs, most.CPUs),
-	})
-	if refusal != nil && strings.HasPrefix(refusal.Field, "limits.") {
-		refusal.Field, refusal.Message = "compile_"+refusal.Field, "compile_"+refusal.Message
+	limits, refusal := config.Limits{Default: most, Max: most}.Resolve(config.Clamp(asked, most))
+	if refusal != nil {
+		refusal = refuse.Move("compile_"+refusal.Field, refusal)
 	}
 	return limits, refusal
 }

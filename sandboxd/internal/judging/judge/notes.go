@@ -1,8 +1,6 @@
 package judge
 
 import (
-	"bytes"
-	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -28,7 +26,7 @@ func (c *Case) notes(report *api.Report) []api.Note {
 
 // complexity uses accepted tests only: the others may have stopped at any point.
 func (c *Case) complexity(report *api.Report) (_ *api.Note, err error) {
-	defer c.survive(&err)
+	defer c.recoverPanic(&err)
 	reference := c.submission.Problem.ReferenceComplexity
 	if reference == "" {
 		return nil, nil
@@ -50,7 +48,7 @@ func (c *Case) complexity(report *api.Report) (_ *api.Note, err error) {
 }
 
 func (c *Case) hardcoded(report *api.Report) (_ *api.Note, err error) {
-	defer c.survive(&err)
+	defer c.recoverPanic(&err)
 	problem := &c.submission.Problem
 	// An interactor's answer file is no expected output.
 	if problem.Interactor != nil ||
@@ -93,15 +91,10 @@ func (c *Case) ownSources() ([][]byte, error) {
 }
 
 func (c *Case) read(source api.Source, use func(io.Reader) error) error {
-	switch {
-	case source.Text != nil:
-		return use(strings.NewReader(*source.Text))
-	case source.ID == "":
-		return use(bytes.NewReader(source.Base64))
-	}
-	handle, err := c.judge.Runner.Store.Get(source.ID)
+	content, release, err := c.judge.Runner.Store.OpenSource(source)
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(handle.File()), handle.Close())
+	defer release()
+	return use(content)
 }

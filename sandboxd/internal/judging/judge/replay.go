@@ -2,13 +2,13 @@ package judge
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
-// repeated returns the judging whose limits and policy apply again, or nil.
-func (c *Case) repeated() *api.Original {
+// original returns the earlier judging whose limits and policy a replay must use, or nil.
+func (c *Case) original() *api.Original {
 	if o := c.submission.Original; o != nil && o.Kind != api.ReplayRejudge && o.Limits != (api.Limits{}) {
 		return o
 	}
@@ -17,7 +17,7 @@ func (c *Case) repeated() *api.Original {
 
 // checkRepeatable refuses a replay whose limits or policy the operator no longer allows.
 func (c *Case) checkRepeatable() *api.Error {
-	o, runs := c.repeated(), c.judge.Runner
+	o, runs := c.original(), c.judge.Runner
 	if o == nil {
 		return nil
 	}
@@ -26,20 +26,20 @@ func (c *Case) checkRepeatable() *api.Error {
 		_, err = runs.Limits.Resolve(o.Environment.BaseLimits)
 	}
 	if err != nil {
-		return invalid("original."+err.Field, "the limit that was applied can no longer be had%s", strings.TrimPrefix(err.Message, err.Field))
+		return refuse.Invalid("original."+err.Field, "the limit that was applied can no longer be had: %s", refuse.Reason(err))
 	}
 	if resolved != o.Limits {
-		return invalid("original.limits", "must give every limit or none")
+		return refuse.Invalid("original.limits", "must give every limit or none")
 	}
 	if runs.Policies.Check("", o.Environment.Seccomp) != nil {
-		return invalid("original.environment.seccomp", "the policy that was applied, %.80q, is gone", o.Environment.Seccomp)
+		return refuse.Invalid("original.environment.seccomp", "the policy that was applied, %.80q, is gone", o.Environment.Seccomp)
 	}
 	return nil
 }
 
-// terms returns the problem to judge by, and for a replay the solution's final limits.
-func (c *Case) terms() (*api.Problem, api.Limits) {
-	o := c.repeated()
+// effectiveProblem returns the problem to judge by, and for a replay the solution's final limits.
+func (c *Case) effectiveProblem() (*api.Problem, api.Limits) {
+	o := c.original()
 	if o == nil {
 		return &c.submission.Problem, api.Limits{}
 	}
@@ -49,9 +49,39 @@ func (c *Case) terms() (*api.Problem, api.Limits) {
 	return &problem, o.Limits
 }
 
-// noteTerms records what a later replay needs, once the policy is known.
-func (c *Case) noteTerms(problem *api.Problem) {
+// recordPolicy records what a later replay needs, once the policy is known.
+func (c *Case) recordPolicy(problem *api.Problem) {
 	runs := c.judge.Runner
 	c.provenance.BaseLimits, _ = runs.Limits.Resolve(problem.Limits) // Accept has checked them.
 	c.provenance.SeccompHash = runs.Policies[c.provenance.Seccomp]
+}
+
+// Provenance is what a case was judged with, beyond what its report says.
+type Provenance struct {
+	// Seccomp is the tests' policy. It is empty if they were not reached.
+	Seccomp    string
+	Toolchains []api.Toolchain
+	// Builds are the programs' keys in the build cache.
+	Builds []string
+	// SeccompHash and BaseLimits are as in api.Environment.
+	SeccompHash api.Digest
+	BaseLimits  api.Limits
+}
+
+// Provenance is complete once Run has returned.
+func (c *Case) Provenance() Provenance { return c.provenance }
+
+func (p *Provenance) addPrograms(built *programs) {
+	for role, name := range [roles]string{"solution", "checker", "interactor"} {
+		if program := built[role].program; program != nil {
+			p.Builds = append(p.Builds, program.Key)
+			toolchain := program.Toolchain
+			if program.Outdated() {
+				// The toolchain was upgraded meanwhile, and a test may have used either version.
+				toolchain = api.Toolchain{Language: toolchain.Language, Identity: "changed"}
+			}
+			toolchain.Role = name
+			p.Toolchains = append(p.Toolchains, toolchain)
+		}
+	}
 }

@@ -1,4 +1,4 @@
-// Package submissions sees each acknowledged submission through to a stored result.
+// Package submissions queues and judges each acknowledged submission, and stores its result.
 //
 //	set := submissions.New(submissions.Config{Accept: accept, Resume: resume, Records: db, Store: files, Queue: q, Log: log})
 //	defer set.Close()
@@ -14,7 +14,6 @@ package submissions
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 
@@ -22,6 +21,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/judge"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/keylock"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
@@ -32,7 +32,7 @@ const maxOutOfTurn = 4
 
 // The reasons why judging is stopped.
 var (
-	errWithdrawn    = errors.New("cancelled by the caller")
+	errCancelled    = errors.New("cancelled by the caller")
 	errShuttingDown = errors.New("the daemon is shutting down")
 )
 
@@ -61,7 +61,7 @@ type Config struct {
 	Separate bool
 	// Host is the part of each record's environment that never changes.
 	Host api.Environment
-	// OnDone hears of each result once it is on disk. It must not block.
+	// OnDone is called with each result once it is on disk. It must not block.
 	OnDone func(*api.Report)
 	Log    *slog.Logger
 }
@@ -130,8 +130,8 @@ func (set *Set) Find(id string) (*Submission, error) {
 		return nil, lookupFailure(id, err)
 	}
 	if report.State != api.StateDone {
-		// Only a commit that reported a failure, and yet reached the disk, leaves this.
-		return nil, &api.Error{Code: api.CodeUnavailable, Message: fmt.Sprintf("submission %s is judged after the daemon's next start", id)}
+		// This happens only if its commit reported a failure and yet reached the disk.
+		return nil, refuse.Request(api.CodeUnavailable, "submission %s is judged after the daemon's next start", id)
 	}
 	s := &Submission{set: set, id: id, report: report, done: make(chan struct{})}
 	close(s.done)
@@ -150,8 +150,8 @@ func (set *Set) unfinished(id string) *Submission {
 
 func lookupFailure(id string, err error) error {
 	if errors.Is(err, records.ErrNotFound) {
-		return &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf(
-			"there is no submission %.64q; its record may have expired or been erased", id)}
+		return refuse.Request(api.CodeNotFound,
+			"there is no submission %.64q; its record may have expired or been erased", id)
 	}
 	return err
 }
@@ -228,4 +228,10 @@ func (set *Set) Drain(ctx context.Context) {
 func (set *Set) Close() {
 	set.end(errShuttingDown)
 	set.Drain(context.Background())
+}
+
+// Request returns a submission as it is stored, hidden tests included.
+func (set *Set) Request(id string) (*api.Submission, error) {
+	request, _, err := set.cfg.Records.Request(id)
+	return request, lookupFailure(id, err)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
@@ -28,7 +29,7 @@ type Origin struct {
 // with an *api.Error. A repeat under the same key returns the first submission,
 // whatever would become of a new one.
 func (set *Set) Submit(request *api.Submission, from Origin) (*Submission, error) {
-	// Before Accept, which fills in defaults.
+	// Hash the request as it was sent, before Accept fills in defaults.
 	encoded, err := records.Encode(request)
 	if err != nil {
 		return nil, err
@@ -63,7 +64,7 @@ func (set *Set) Submit(request *api.Submission, from Origin) (*Submission, error
 	}}, encoded)
 	if errors.Is(err, records.ErrDiskFull) || errors.Is(err, store.ErrDiskFull) {
 		set.cfg.Log.Warn("submission refused", "error", err)
-		return nil, &api.Error{Code: api.CodeDiskFull, Message: "the daemon's disk is full, so the submission was not accepted"}
+		return nil, refuse.Request(api.CodeDiskFull, "the daemon's disk is full, so the submission was not accepted")
 	}
 	return s, err
 }
@@ -81,14 +82,13 @@ func (set *Set) repeated(tenant string, from Origin, request *records.Request) (
 	case err != nil:
 		return nil, err
 	case head.RequestHash != request.Hash:
-		return nil, &api.Error{Code: api.CodeKeyReused, Field: api.HeaderIdempotencyKey, Message: fmt.Sprintf(
-			"%s: %q was used for a different request, submission %s; repeat that request or choose a new key",
-			api.HeaderIdempotencyKey, from.Key, head.ID)}
+		return nil, refuse.Field(api.CodeKeyReused, api.HeaderIdempotencyKey,
+			"%q was used for a different request, submission %s; repeat that request or choose a new key", from.Key, head.ID)
 	}
 	return set.Find(head.ID)
 }
 
-// admit takes a place first, so that a refusal costs no sync.
+// admit takes a place in the queue before it writes to disk, so that a refusal costs no sync.
 func (set *Set) admit(head records.Head, request *records.Request) (*Submission, error) {
 	s, err := set.enter(&head, false)
 	if err != nil {
@@ -150,7 +150,7 @@ func (set *Set) enter(head *records.Head, recovered bool) (*Submission, error) {
 	set.mu.Unlock()
 	if draining {
 		ticket.Leave()
-		return nil, &api.Error{Code: api.CodeUnavailable, Message: errShuttingDown.Error()}
+		return nil, refuse.Request(api.CodeUnavailable, "%v", errShuttingDown)
 	}
 	return s, nil
 }
@@ -182,4 +182,12 @@ func (set *Set) Recover() error {
 		s.ticket.Ready(s.begin)
 	}
 	return nil
+}
+
+// replayOf is the id of the submission that request repeats, if any.
+func replayOf(request *api.Submission) string {
+	if request.Original == nil {
+		return ""
+	}
+	return request.Original.ID
 }

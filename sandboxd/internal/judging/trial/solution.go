@@ -30,7 +30,7 @@ func (t *Trial) solutionRun(test *api.Test) (api.Run, *api.Error) {
 func (a *attempt) launchSolution() *launch {
 	run, refusal := a.solutionRun(a.test)
 	run.Limits.CPU, run.Limits.Wall = a.extended.CPU, a.extended.Wall
-	a.last, a.stdout, a.stderr = api.Result{}, nil, &excerpt{}
+	a.last, a.stdout, a.stderr = api.Result{}, nil, newExcerpt()
 	l := &launch{runs: a.cfg.Runner, run: run, at: runner.Placement{CPUs: a.cpus, User: a.cfg.SolutionUser, Stderr: a.stderr}}
 	if refusal != nil {
 		l.err = refusal
@@ -43,29 +43,29 @@ func (a *attempt) launchSolution() *launch {
 
 // record notes how the solution's run went.
 func (a *attempt) record(result api.Result) {
-	result.Stderr = a.stderr.output()
+	result.Stderr = api.Output{Text: new(a.stderr.String()), Size: a.stderr.Size}
 	a.cfg.Solution.Explain(&result)
 	if a.cfg.Problem.Rerun != nil {
 		// In an interaction, real time is not all the solution's own.
-		result, a.nearMiss = holdTo(a.limits, result, a.interactor == nil)
+		result, a.nearMiss = applyLimits(a.limits, result, a.interactor == nil)
 	}
-	a.last, a.usage = result, mostOf(a.usage, result.Usage)
+	a.last, a.usage = result, maxUsage(a.usage, result.Usage)
 }
 
-// blameUncaught explains a rejected output by an error that the runtime reported
+// explainUncaught explains a rejected output by an error that the runtime reported
 // before it exited with 0, as the JVM and Python do when a thread dies.
-func (a *attempt) blameUncaught(r ruling) ruling {
+func (a *attempt) explainUncaught(r decision) decision {
 	if r.verdict != api.VerdictWrongAnswer {
 		return r
 	}
 	if status, message := a.cfg.Solution.Uncaught(a.last); status != "" {
-		return ruling{verdict: api.Verdict(status), message: message}
+		return decision{verdict: api.Verdict(status), message: message}
 	}
 	return r
 }
 
-// mostOf takes the larger of each figure, since limits apply to each pass.
-func mostOf(a, b api.Usage) api.Usage {
+// maxUsage takes the larger of each figure, since limits apply to each pass.
+func maxUsage(a, b api.Usage) api.Usage {
 	return api.Usage{
 		CPU:                 max(a.CPU, b.CPU),
 		Wall:                max(a.Wall, b.Wall),

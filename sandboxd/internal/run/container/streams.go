@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+	"golang.org/x/time/rate"
 
 	"github.com/sandboxd/sandboxd/client/api"
 )
@@ -109,7 +110,7 @@ func (s *streams) deliver(output *endpoint, to io.Writer) {
 		}
 	}
 	for {
-		takeTurn(s.pace.deliveries)
+		throttle(s.pace.deliveries)
 		n, err := output.Read(buf)
 		write(n)
 		if s.terminal && errors.Is(err, unix.EIO) {
@@ -133,7 +134,7 @@ func (s *streams) deliver(output *endpoint, to io.Writer) {
 	}
 }
 
-// linger drops what background processes write, which closing the pipe would kill.
+// linger discards what background processes write. Closing the pipe would kill them with SIGPIPE.
 func (s *streams) linger(output *endpoint, ended bool) {
 	if ended {
 		_ = output.Close()
@@ -147,7 +148,7 @@ func (s *streams) linger(output *endpoint, ended bool) {
 	}
 	go func() {
 		for buf := make([]byte, dropBytes); ; time.Sleep(lingerPause) {
-			takeTurn(s.pace.drops)
+			throttle(s.pace.drops)
 			if _, err := output.Read(buf); err != nil {
 				break
 			}
@@ -168,3 +169,30 @@ func withDescriptor(f *os.File, use func(fd int) error) error {
 	}
 	return err
 }
+
+// No limit of a container covers the daemon's work on its output, so the reads are paced.
+// A command that writes faster waits, and its small writes are read together.
+const (
+	deliveriesPerSecond = 2000
+	dropsPerSecond      = 500
+)
+
+// pace is shared by all the streams of a container.
+type pace struct {
+	// Background processes have a limiter of their own, so that they hold up no terminal.
+	deliveries, drops *rate.Limiter
+	// lingering has an entry for each pipe that is drained after its command has ended.
+	lingering chan struct{}
+}
+
+func newPace() *pace {
+	return &pace{
+		deliveries: rate.NewLimiter(deliveriesPerSecond, deliveriesPerSecond),
+		drops:      rate.NewLimiter(dropsPerSecond, dropsPerSecond),
+		lingering:  make(chan struct{}, maxLingering),
+	}
+}
+
+// throttle waits until the limiter allows a read. Few readers share it, so the wait is short
+// and needs no way to be cancelled.
+func throttle(reads *rate.Limiter) { time.Sleep(reads.Reserve().Delay()) }

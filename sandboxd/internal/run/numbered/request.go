@@ -6,12 +6,13 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate/boxapi"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
 const (
@@ -27,28 +28,26 @@ func (s *Set) Check(run *api.BoxRun) (files int, err error) {
 	l := run.Limits
 	switch {
 	case len(run.Argv) == 0 || run.Argv[0] == "":
-		return 0, invalid("argv", "must name a program")
+		return 0, refuse.Invalid("argv", "must name a program")
 	case run.ShareNet && !s.ShareNet:
-		return 0, refuse(api.CodeForbidden, "the host's network is not shared unless the operator sets isolate.share_net")
+		return 0, refuse.Request(api.CodeForbidden, "the host's network is not shared unless the operator sets isolate.share_net")
 	case run.StderrToStdout && run.Stderr != "":
-		return 0, invalid("stderr_to_stdout", "excludes stderr")
+		return 0, refuse.Invalid("stderr_to_stdout", "excludes stderr")
 	case len(run.Mounts) > api.MaxBoxMounts:
-		return 0, invalid("mounts", "there are %d, and the limit is %d", len(run.Mounts), api.MaxBoxMounts)
+		return 0, refuse.Invalid("mounts", "there are %d, and the limit is %d", len(run.Mounts), api.MaxBoxMounts)
 	case min(l.CPU, l.KillAfterCPU, l.Wall) < 0 || min(l.Memory, l.AddressSpace, l.Stack, l.FileSize) < 0 || min(l.Processes, l.OpenFiles) < 0:
-		return 0, invalid("limits", "must not be negative")
+		return 0, refuse.Invalid("limits", "must not be negative")
 	}
-	size := 0
-	for _, text := range slices.Concat(run.Argv, run.Env, []string{run.Dir, run.Stdin, run.Stdout, run.Stderr}) {
-		if size += len(text) + 1; size > maxTextBytes {
-			return 0, &api.Error{Code: api.CodeTooLarge, Field: "argv", Message: fmt.Sprintf("argv: with the environment and the paths it exceeds %d bytes", maxTextBytes)}
-		}
-		if strings.ContainsRune(text, 0) {
-			return 0, refuse(api.CodeInvalidRequest, "%.60q contains a NUL byte", text)
-		}
+	if runner.ArgBytes(slices.Concat(run.Argv, run.Env, []string{run.Dir, run.Stdin, run.Stdout, run.Stderr})...) > maxTextBytes {
+		return 0, refuse.TooLarge("argv", "with the environment and the paths it exceeds %d bytes", maxTextBytes)
+	}
+	if refusal := cmp.Or(runner.CheckStrings("argv", run.Argv), runner.CheckStrings("env", run.Env), runner.CheckString("dir", run.Dir),
+		runner.CheckString("stdin", run.Stdin), runner.CheckString("stdout", run.Stdout), runner.CheckString("stderr", run.Stderr)); refusal != nil {
+		return 0, refusal
 	}
 	for i, number := range run.Descriptors {
 		if number < 0 || number >= api.MaxBoxDescriptors || i > 0 && number <= run.Descriptors[i-1] {
-			return 0, invalid("descriptors", "must rise, from 0 to at most %d", api.MaxBoxDescriptors-1)
+			return 0, refuse.Invalid("descriptors", "must rise, from 0 to at most %d", api.MaxBoxDescriptors-1)
 		}
 	}
 	types := []api.MountType{api.MountBind, api.MountBox, api.MountTmp, api.MountProc, api.MountTmpfs, api.MountDev}
@@ -57,17 +56,17 @@ func (s *Set) Check(run *api.BoxRun) (files int, err error) {
 			files++
 		}
 		if !slices.Contains(types, m.Type) {
-			return 0, invalid(fmt.Sprintf("mounts[%d].type", i), "%.40q is not one of %v", m.Type, types)
+			return 0, refuse.Invalid(fmt.Sprintf("mounts[%d].type", i), "%.40q is not one of %v", m.Type, types)
 		}
 		if !path.IsAbs(m.Target) || path.Clean(m.Target) != m.Target {
-			return 0, invalid(fmt.Sprintf("mounts[%d].target", i), "%.200q is not a clean, absolute path", m.Target)
+			return 0, refuse.Invalid(fmt.Sprintf("mounts[%d].target", i), "%.200q is not a clean, absolute path", m.Target)
 		}
 	}
 	return files + len(run.Descriptors), nil
 }
 
-// within returns asked, or most if that asks for no limit or for more.
-func within[T ~int | ~int64](asked, most T) T { return min(cmp.Or(asked, most), most) }
+// capped returns asked, or most if that asks for no limit or for more.
+func capped[T ~int | ~int64](asked, most T) T { return min(cmp.Or(asked, most), most) }
 
 // request is the run but for its box and cores. files are the mounts' sources, then the descriptors.
 func (s *Set) request(run *api.BoxRun, files []*os.File) protocol.RunNumbered {
@@ -82,14 +81,14 @@ func (s *Set) request(run *api.BoxRun, files []*os.File) protocol.RunNumbered {
 	memory = max(min(memory, most.Memory), api.MiB)
 	q := protocol.RunNumbered{
 		Program: protocol.Program{Argv: run.Argv, Env: run.Env, Limits: boxes.Limits(api.Limits{
-			CPU: within(asked.CPU, most.CPU), Wall: within(asked.Wall, most.Wall), Memory: memory,
-			Processes: within(asked.Processes, most.Processes), Output: most.Output, Disk: most.Disk, Stack: within(asked.Stack, most.Stack),
+			CPU: capped(asked.CPU, most.CPU), Wall: capped(asked.Wall, most.Wall), Memory: memory,
+			Processes: capped(asked.Processes, most.Processes), Output: most.Output, Disk: most.Disk, Stack: capped(asked.Stack, most.Stack),
 		})},
 		Dir: cmp.Or(run.Dir, "/box"), Stdin: run.Stdin, Stdout: run.Stdout, Stderr: run.Stderr,
 		StderrToStdout: run.StderrToStdout, ShareNet: run.ShareNet, KeepSpecialFiles: run.KeepSpecialFiles,
 		AddressSpace: int64(asked.AddressSpace),
-		FileSize:     int64(within(asked.FileSize, most.Disk)),
-		OpenFiles:    int64(within(asked.OpenFiles, maxOpenFiles)),
+		FileSize:     int64(capped(asked.FileSize, most.Disk)),
+		OpenFiles:    int64(capped(asked.OpenFiles, maxOpenFiles)),
 		KillAfterCPU: min(asked.KillAfterCPU, most.CPU).Std(),
 	}
 	if asked.Stack == 0 && memory <= most.Stack {

@@ -252,9 +252,9 @@ func (l *Lease) Release() {
 		return
 	}
 	contended := q.live.backlogged() || q.batch.backlogged()
-	q.pace.lease.observe(l.cost())
+	q.history.lease.observe(l.cost())
 	if contended {
-		q.pace.busy.observe(float64(len(q.cores) - len(q.free) - len(q.reserved.borrowed)))
+		q.history.busy.observe(float64(len(q.cores) - len(q.free) - len(q.reserved.borrowed)))
 	}
 	l.flow.markServed()
 	q.giveBack(l)
@@ -262,4 +262,22 @@ func (l *Lease) Release() {
 		l.ticket.keepTurn(need{len(l.cpus), l.memory})
 	}
 	q.retire(l.flow)
+}
+
+// AcquireNow leases memory at once, ahead of all who wait, or returns nil if the budget
+// has too little left. The lease has a core only if one is free and nobody waits.
+// It is for work that a holder of a lease may be waiting for.
+func (q *Queue) AcquireNow(tenant string, memory api.Size) *Lease {
+	q.lock()
+	defer q.unlock()
+	n := need{memory: memory}
+	if !q.fits(n) {
+		return nil
+	}
+	f := q.flow(&q.live, flowKey{tenant: tenant})
+	if len(q.free) > 0 && !q.live.backlogged() && !q.batch.backlogged() {
+		n.cores, f.lag = 1, 0
+	}
+	q.catchUp(f)
+	return q.take(f, nil, n)
 }

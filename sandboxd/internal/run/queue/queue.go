@@ -35,9 +35,8 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 )
 
-// The refusals, which come without waiting.
+// The errors for a demand that can never be met. A full queue gives an *api.Error.
 var (
-	ErrFull     = errors.New("the queue is full")
 	ErrTooLarge = errors.New("more cores are asked for than the daemon has")
 	ErrMemory   = errors.New("more memory is asked for than the daemon's budget")
 )
@@ -64,7 +63,7 @@ type Config struct {
 	BatchShare float64
 	// Workspaces is what Reserve may take. With the zero value it refuses.
 	Workspaces Share
-	// OnWait, if set, hears how long each lease was waited for. It must not block.
+	// OnWait, if set, is told how long each lease was waited for. It must not block.
 	OnWait func(api.Priority, time.Duration)
 }
 
@@ -95,7 +94,7 @@ type Queue struct {
 	live, batch class
 	// batchDeficit is the core-seconds by which batch is behind its share.
 	batchDeficit float64
-	pace         pace
+	history      history
 }
 
 // New returns a queue with every core free.
@@ -188,7 +187,7 @@ func (q *Queue) unlock() {
 	if q.live.active == 0 || q.batch.active == 0 && q.batchDeficit > 0 {
 		q.batchDeficit = 0
 	}
-	q.settle()
+	q.completeReservations()
 	for w := q.next(); w != nil && q.fits(q.trim(w.need)); w = q.next() {
 		q.grant(w)
 	}
@@ -200,7 +199,7 @@ func (q *Queue) unlock() {
 // a whole typical lease, or it would overtake live work the moment it arrives.
 func (q *Queue) next() *waiter {
 	c := &q.live
-	if !c.backlogged() || q.batch.backlogged() && q.batchDeficit >= q.pace.leaseCost()*(1-q.cfg.BatchShare) {
+	if !c.backlogged() || q.batch.backlogged() && q.batchDeficit >= q.history.leaseCost()*(1-q.cfg.BatchShare) {
 		c = &q.batch
 	}
 	if !c.backlogged() {

@@ -49,6 +49,16 @@ type Placement struct {
 	Ended func()
 }
 
+// Verdict is a cause for cancelling the context of Execute, for a limit that
+// the caller enforces. The run then gets this status instead of cancelled, and
+// its output and files are kept as after any other limit.
+type Verdict struct {
+	Status  api.Status
+	Message string
+}
+
+func (v *Verdict) Error() string { return v.Message }
+
 // Outcome is a result, with what a judge needs to explain it.
 type Outcome struct {
 	api.Result
@@ -62,6 +72,18 @@ type Outcome struct {
 	EndedAt time.Duration
 }
 
+// Execute runs the job in a fresh box. It may be called many times, also
+// concurrently, until Close. A fault of ours is logged and has the status
+// internal_error.
+func (j *Job) Execute(ctx context.Context, at Placement) Outcome {
+	start := time.Now()
+	out := j.execute(ctx, at)
+	if j.runner.OnRun != nil {
+		j.runner.OnRun(out.Status, time.Since(start)-time.Duration(out.Usage.Wall))
+	}
+	return out
+}
+
 func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 	ended := func() {}
 	if at.Ended != nil {
@@ -73,17 +95,17 @@ func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 	defer open.close()
 	run, box, err := j.describe(at, &open)
 	if err != nil {
-		return j.unfinished(ctx, err)
+		return j.Unfinished(ctx, err)
 	}
 	defer box.Close()
 	if at.Watch != nil || j.network.Loopback() {
 		if err := box.Take(ctx); err != nil {
-			return j.unfinished(ctx, err)
+			return j.Unfinished(ctx, err)
 		}
 	}
 	proxy, err := j.network.Serve(box.Bind)
 	if err != nil {
-		return j.unfinished(ctx, fmt.Errorf("serve network %q: %w", j.request.Network, err))
+		return j.Unfinished(ctx, fmt.Errorf("serve network %q: %w", j.request.Network, err))
 	}
 	// However the run ends, what the program reached is reported.
 	defer func(ctx context.Context) {
@@ -94,20 +116,20 @@ func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 		at.Watch(box)
 	}
 
-	stdout, stderr := &capture{store: j.runner.Store}, &capture{store: j.runner.Store}
+	stdout, stderr := newCapture(j.runner.Store), newCapture(j.runner.Store)
 	defer stdout.discard()
 	defer stderr.discard()
-	reply, err := runUntilDecided(ctx, box, run, cmp.Or[io.Writer](at.Stdout, stdout), cmp.Or[io.Writer](at.Stderr, stderr))
+	reply, err := runWithRetries(ctx, box, run, cmp.Or[io.Writer](at.Stdout, stdout), cmp.Or[io.Writer](at.Stderr, stderr))
 	ended()
 	ran := reply.Result
 	if at.HeadOnly {
-		stdout.size, stderr.size = api.Size(reply.Stdout.Size), api.Size(reply.Stderr.Size)
+		stdout.Size, stderr.Size = api.Size(reply.Stdout.Size), api.Size(reply.Stderr.Size)
 	}
 	if err == nil {
 		err = open.verify()
 	}
 	if err != nil {
-		return j.unfinished(ctx, err)
+		return j.Unfinished(ctx, err)
 	}
 
 	out = outcome(ran)
@@ -119,22 +141,22 @@ func (j *Job) execute(ctx context.Context, at Placement) (out Outcome) {
 			out.Status, out.Message = verdict.Status, verdict.Message
 		}
 	} else if ran.Status == boxapi.Cancelled {
-		// Nobody may be left to learn the ids, so nothing is stored.
+		// The client may be gone and would never learn the ids, so nothing is stored.
 		out.Message, out.Files = cancelMessage(ctx), j.uncollected()
 		return out
 	}
 	if out.Stdout.ID, err = stdout.commit(); err != nil {
-		return j.unfinished(ctx, err)
+		return j.Unfinished(ctx, err)
 	}
 	if out.Stderr.ID, err = stderr.commit(); err != nil {
-		return j.unfinished(ctx, err)
+		return j.Unfinished(ctx, err)
 	}
 	if out.Files, err = j.collect(ctx, box); err != nil {
-		return j.unfinished(ctx, err)
+		return j.Unfinished(ctx, err)
 	}
 	if at.Harvest != nil {
 		if err := at.Harvest(box); err != nil {
-			return j.unfinished(ctx, err)
+			return j.Unfinished(ctx, err)
 		}
 	}
 	return out
@@ -157,8 +179,9 @@ func outcome(ran boxapi.Result) Outcome {
 	}
 }
 
-// unfinished is the outcome of a job that cause kept from having one of its own.
-func (j *Job) unfinished(ctx context.Context, cause error) Outcome {
+// Unfinished is the outcome of a job that cause kept from running to its end: cancelled
+// if cause is the end of ctx, and otherwise a logged internal_error.
+func (j *Job) Unfinished(ctx context.Context, cause error) Outcome {
 	empty := api.Output{Text: new("")}
 	result := api.Result{ExitCode: -1, Stdout: empty, Stderr: empty, Files: j.uncollected(), Image: j.digest}
 	if ctx.Err() != nil && (errors.Is(cause, ctx.Err()) || errors.Is(cause, context.Cause(ctx))) {
@@ -188,8 +211,8 @@ func (j *Job) uncollected() map[string]api.Collected {
 	return files
 }
 
-// collect stores the files that the request names. What is the program's doing
-// goes into that file's entry; an error is ours.
+// collect stores the files that the request names. A failure that the program caused goes
+// into that file's entry. A returned error is the daemon's fault.
 func (j *Job) collect(ctx context.Context, box *boxes.Box) (map[string]api.Collected, error) {
 	if len(j.request.Collect) == 0 {
 		return nil, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 )
 
@@ -21,11 +22,11 @@ type Image interface {
 // Acquire pins the image with this tag or digest. An *api.Error names field.
 func (r *Runner) Acquire(field, ref string) (Image, error) {
 	if r.Images == nil {
-		return nil, refusal(api.CodeNotFound, field, "there is no image %.80q", ref)
+		return nil, refuse.Field(api.CodeNotFound, field, "there is no image %.80q", ref)
 	}
 	image, err := r.Images(ref)
 	if refused, ok := errors.AsType[*api.Error](err); ok {
-		return nil, refusal(refused.Code, field, "%s", refused.Message)
+		return nil, refuse.Move(field, refused)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", field, err)
 	}
@@ -44,7 +45,8 @@ func (j *Job) pinImage() (err error) {
 	return nil
 }
 
-// kind says what box the job needs, and has more of those built ahead. The host's plain ones always are.
+// kind says what box the job needs, and asks for more of that kind to be built ahead.
+// The monitor always keeps plain boxes on the host's root ready.
 func (j *Job) kind() protocol.Kind {
 	kind := protocol.Kind{Image: boxes.Tree(j.digest), Policy: j.policy, FixedAddresses: j.request.Deterministic, Loopback: j.network.Loopback()}
 	if kind != (protocol.Kind{Policy: j.policy}) && j.runner.Stocks != nil {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
@@ -41,7 +42,7 @@ type Runner struct {
 	Stocks *Stocks
 	// NoCounter is why the host cannot count instructions, or nil if it can.
 	NoCounter error
-	// OnRun, if set, hears of each run, and how much longer it took than its program.
+	// OnRun, if set, is told of each run, and how much longer it took than its program.
 	OnRun func(status api.Status, overhead time.Duration)
 }
 
@@ -64,14 +65,12 @@ func (r *Runner) RunAt(ctx context.Context, request *api.Run, at Placement) (api
 	lease, err := r.Queue.Acquire(ctx, demand)
 	switch {
 	case err == nil:
-	case errors.Is(err, queue.ErrFull):
-		return api.Result{}, queue.Refusal(err)
 	case errors.Is(err, queue.ErrTooLarge):
-		return api.Result{}, invalid("limits.cpus", "%v", err)
+		return api.Result{}, refuse.Invalid("limits.cpus", "%v", err)
 	case errors.Is(err, queue.ErrMemory):
-		return api.Result{}, invalid("limits.memory_bytes", "with the copies of inline and writable files, %v", err)
+		return api.Result{}, refuse.Invalid("limits.memory_bytes", "with the copies of inline and writable files, %v", err)
 	case ctx.Err() != nil:
-		return job.unfinished(ctx, err).Result, nil
+		return job.Unfinished(ctx, err).Result, nil
 	default:
 		return api.Result{}, fmt.Errorf("lease cores: %w", err)
 	}

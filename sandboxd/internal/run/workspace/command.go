@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/container"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
@@ -39,7 +40,7 @@ func (s *Session) Start(command *api.Command, stdout, stderr io.Writer) (*Proces
 	}
 	program, err := s.w.sandbox.Start(launch)
 	if err != nil {
-		return nil, s.overtaken(err)
+		return nil, s.orEnded(err)
 	}
 	return &Process{Program: program, w: s.w, timeout: command.Timeout}, nil
 }
@@ -60,7 +61,7 @@ func (w *workspace) environment(own map[string]string) map[string]string {
 // checkCommand takes all the variables, since they count together.
 func checkCommand(command *api.Command, env map[string]string) *api.Error {
 	if command.Timeout < 0 {
-		return invalid("timeout_ms", "must not be negative")
+		return refuse.Invalid("timeout_ms", "must not be negative")
 	}
 	if len(command.Argv) == 0 && command.Terminal != nil {
 		return cmp.Or(runner.CheckEnv(env, 0), checkPath("dir", command.Dir))

@@ -8,6 +8,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/container"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
@@ -90,7 +91,7 @@ func (r *Registry) plan(w *workspace, settings config.Workspaces, parent *worksp
 		return plan, refusal
 	}
 	if spec.Root && !settings.AllowRoot {
-		return plan, &api.Error{Code: api.CodeForbidden, Field: "root", Message: "root: the operator has turned off workspaces.allow_root"}
+		return plan, refuse.Field(api.CodeForbidden, "root", "the operator has turned off workspaces.allow_root")
 	}
 	spec.Network = cmp.Or(spec.Network, api.NetworkLoopback)
 	if w.network, err = r.cfg.Networks(spec.Network); err != nil {
@@ -117,7 +118,7 @@ func (r *Registry) build(ctx context.Context, w *workspace, plan container.Spec,
 	plan.CPUs = w.reservation.CPUs()
 	var from Sandbox
 	if parent != nil {
-		// Not while waiting for memory, which deleting the parent may be what frees.
+		// Lock the parent only after the wait for memory, since deleting it may be what frees that memory.
 		if !parent.intact.TryRLock() {
 			return ended(context.Cause(parent.life))
 		}
@@ -145,7 +146,7 @@ func (r *Registry) reserve(ctx context.Context, memory api.Size, parent *workspa
 	return reservation, err
 }
 
-// publish puts w in the registry, unless nobody is left to learn its id.
+// publish puts w in the registry, unless the client has gone or the registry is closed.
 func (r *Registry) publish(ctx context.Context, w *workspace) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

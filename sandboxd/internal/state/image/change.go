@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/disk"
 )
 
 // Import unpacks an uncompressed tar archive and points the tags at it. An image
@@ -22,7 +24,7 @@ func (s *Store) Import(ctx context.Context, archive io.Reader, tags ...string) (
 	}
 	img, err := s.importTree(ctx, archive, tags)
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		err = refuse(api.CodeDiskFull, "the disk that holds the images has no room for this one")
+		err = refuse.Request(api.CodeDiskFull, "the disk that holds the images has no room for this one")
 	}
 	return img, err
 }
@@ -71,7 +73,7 @@ func (s *Store) publish(dir string, img api.Image, tags []string) (published api
 	if err := s.sync(img); err != nil {
 		return published, err
 	}
-	if err := syncPath(s.treesDir()); err != nil {
+	if err := disk.Sync(s.treesDir()); err != nil {
 		return published, err
 	}
 	img.ImportedAt = time.Now().UTC().Truncate(time.Millisecond)
@@ -95,7 +97,7 @@ func (s *Store) Tag(ref, tag string) (api.Image, error) {
 func checkTags(tags ...string) error {
 	for _, tag := range tags {
 		if err := api.CheckImageTag(tag); err != nil {
-			return &api.Error{Code: api.CodeInvalidRequest, Field: "tag", Message: "tag: " + err.Error()}
+			return refuse.Invalid("tag", "%v", err)
 		}
 	}
 	return checkTagCount(tags)
@@ -103,7 +105,7 @@ func checkTags(tags ...string) error {
 
 func checkTagCount(tags []string) error {
 	if len(tags) > api.MaxImageTags {
-		return refuse(api.CodeTooLarge, "an image can have at most %d tags", api.MaxImageTags)
+		return refuse.Request(api.CodeTooLarge, "an image can have at most %d tags", api.MaxImageTags)
 	}
 	return nil
 }
@@ -123,8 +125,8 @@ func (s *Store) commit(images []api.Image, digest api.ImageDigest, tags []string
 	if err := s.writeIndex(images); err != nil {
 		return api.Image{}, err
 	}
-	// Before anybody can acquire it: a record must not outlive its image in a power cut.
-	err := syncPath(s.dir)
+	// Sync before anybody can acquire the image, or a power cut could keep a record and lose its image.
+	err := disk.Sync(s.dir)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.images = images
@@ -147,7 +149,7 @@ func (s *Store) Remove(ref string, force bool) error {
 		s.opts.OnRemove(img.Digest)
 	}
 	// The tree stays whole for as long as a power cut could bring the old index back.
-	if err := syncPath(s.dir); err != nil {
+	if err := disk.Sync(s.dir); err != nil {
 		return err
 	}
 	return s.trees.Remove(digits(img.Digest))
@@ -155,7 +157,7 @@ func (s *Store) Remove(ref string, force bool) error {
 
 // unlist takes an image out of the index, if it may go. It needs changing.
 func (s *Store) unlist(digest api.ImageDigest, force bool) error {
-	busy := refuse(api.CodeInUse, "the image %s is in use by running or queued work, or by an export; try again when that has ended", digest)
+	busy := refuse.Request(api.CodeInUse, "the image %s is in use by running or queued work, or by an export; try again when that has ended", digest)
 	s.mu.Lock()
 	u := s.useOf(digest)
 	held, taken := u.held, u.taken
@@ -169,7 +171,7 @@ func (s *Store) unlist(digest api.ImageDigest, force bool) error {
 			return fmt.Errorf("count the records that need %s: %w", digest, err)
 		}
 		if records > 0 {
-			return refuse(api.CodeInUse,
+			return refuse.Request(api.CodeInUse,
 				"the image %s is needed to replay retained records (%d); force its removal to give that up", digest, records)
 		}
 	}

@@ -23,6 +23,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/disk"
 )
 
 // FileName is the database's name in the state directory.
@@ -48,7 +50,7 @@ type DB struct {
 	// visible keeps readers out during a commit. bbolt alone would show them a
 	// transaction before its last sync has returned.
 	visible sync.RWMutex
-	// uses counts transactions, for shed.
+	// uses counts transactions, for dropPages.
 	uses atomic.Uint64
 
 	mu         sync.Mutex
@@ -145,7 +147,7 @@ func checkFormat(tx *bolt.Tx) error {
 	return nil
 }
 
-// create publishes an empty database at one stroke, so that a crash cannot leave
+// create publishes an empty database atomically, so that a crash cannot leave
 // one that looks damaged.
 func create(path string) error {
 	draft := path + ".new"
@@ -172,13 +174,5 @@ func create(path string) error {
 	}
 	// The state directory may be as new as the file.
 	dir := filepath.Dir(path)
-	return errors.Join(syncDir(dir), syncDir(filepath.Dir(dir)))
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return errors.Join(disk.Sync(dir), disk.Sync(filepath.Dir(dir)))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/state/disk"
 )
 
 // claimsDir has a directory for each owner, with an empty file for each of its claims.
@@ -74,8 +75,8 @@ func (s *Store) Unclaim(who owner.ID, id api.FileID) error {
 		}
 		// A failure from here on only keeps the content until its usual age.
 		if loc, err := s.locate(id); err == nil && !s.Claimed(id) {
-			known, _ := s.findings.get(id)
-			if s.root.Chtimes(pathOf(loc.dir, id), time.Unix(0, 0), time.Time{}) == nil && known == (finding{loc.stamp, true}) {
+			known, _ := s.hashCache.get(id)
+			if s.root.Chtimes(pathOf(loc.dir, id), time.Unix(0, 0), time.Time{}) == nil && known == (hashResult{loc.stamp, true}) {
 				s.restamp(id, loc.dir, loc.stamp)
 			}
 		}
@@ -107,7 +108,7 @@ func (s *Store) dropClaims(id api.FileID) error {
 }
 
 func (s *Store) eachClaimDir(fn func(dir string) error) error {
-	err := s.each(claimsDir, func(name string) error { return fn(claimDir(owner.ID(name))) })
+	err := disk.EachName(s.root.Open, claimsDir, func(name string) error { return fn(claimDir(owner.ID(name))) })
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // The first claim makes it.
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
 // Pins keeps all that one piece of work needs from being deleted, at the cost of
@@ -73,14 +74,11 @@ func (s *Store) isPinned(e *entry) bool {
 	return e.pins > 0
 }
 
-// FieldError words err for the request field that names id. A missing file or a
-// malformed id becomes an *api.Error.
+// FieldError words err for the request field that names id. A missing file
+// becomes an *api.Error.
 func FieldError(field string, id api.FileID, err error) error {
-	switch {
-	case errors.Is(err, ErrInvalidID):
-		return &api.Error{Code: api.CodeInvalidRequest, Field: field, Message: fmt.Sprintf("%s: %v", field, ErrInvalidID)}
-	case errors.Is(err, ErrNotFound):
-		return &api.Error{Code: api.CodeNotFound, Field: field + ".id", Message: fmt.Sprintf("%s.id: %s is not in the store", field, id)}
+	if errors.Is(err, ErrNotFound) {
+		return refuse.Field(api.CodeNotFound, field+".id", "%s is not in the store", id)
 	}
 	return fmt.Errorf("%s: %w", field, err)
 }
