@@ -168,6 +168,6 @@ func FuzzServerEndsOnAnyBytes(f *testing.F) {
 		if _, err := io.Copy(io.Discard, socket); err != nil && !errors.Is(err, unix.ECONNRESET) {
 			t.Error(err)
 		}
-		<-served
+		t.Log("the server ended with", <-served)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -72,7 +73,7 @@ func (j *Job) describe(at Placement, open *inputs) (run protocol.Run, _ *boxes.B
 			return run, nil, fmt.Errorf("open the content of %q: %w", name, err)
 		}
 	}
-	box, err := j.runner.Monitor.NewBox(j.kind(), at.User, append(files, at.Files...))
+	box, err := j.runner.Monitor.NewBox(j.kind(), at.User, slices.Concat(files, at.Files))
 	return run, box, err
 }
 

@@ -15,9 +15,9 @@ import (
 // an error. The command's belong to its user, so that it can open them again as /dev/stdout.
 func (c *Container) openStreams(terminal *protocol.TerminalSize) (ours []*os.File, theirs [3]*os.File, err error) {
 	if terminal != nil {
-		ours = make([]*os.File, 1)
-		ours[0], theirs[0], err = openTerminal(c.handles.Terminals, *terminal)
-		theirs[1], theirs[2] = theirs[0], theirs[0]
+		var master, peer *os.File
+		master, peer, err = openTerminal(c.handles.Terminals, *terminal)
+		ours, theirs = []*os.File{master}, [3]*os.File{peer, peer, peer}
 	}
 	for i := 0; terminal == nil && i < len(theirs); i++ {
 		var fds [2]int
