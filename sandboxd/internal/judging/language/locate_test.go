@@ -23,7 +23,7 @@ func fakeHost(t *testing.T, files ...string) host {
 }
 
 func (h host) located(candidates ...string) *Language {
-	l := &Language{Definition: Definition{Tools: map[string][]string{"x": candidates}}}
+	l := &Language{Definition: Definition{Tools: map[string][]string{"x": candidates}}, openTool: os.Open}
 	h.locate(l)
 	return l
 }
