@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -88,6 +89,11 @@ func limitThread(cpus *unix.CPUSet, keep []uintptr) error {
 		if err := unix.SchedSetaffinity(0, cpus); err != nil {
 			return os.NewSyscallError("sched_setaffinity", err)
 		}
+	}
+	// Go's runtime polls every 20 microseconds while it has work, and each wake-up takes the
+	// CPU from a box. The children time nothing finely, so the kernel may merge their timers.
+	if err := unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(time.Millisecond), 0, 0, 0); err != nil {
+		return os.NewSyscallError("prctl", err)
 	}
 	for capability := uintptr(0); ; capability++ {
 		if slices.Contains(keep, capability) {

@@ -28,8 +28,9 @@ import (
 	"github.com/sandboxd/sandboxd/seccomp/filter"
 )
 
-// maxTimings bounds what is kept for a server that does not ask.
-const maxTimings = 4096
+// Timings travel with a run's reply once there are batchTimings. maxTimings bounds
+// what is kept for a server that does not ask.
+const batchTimings, maxTimings = 256, 4096
 
 // Monitor holds what boxes are made of. The exported fields are for the optional parts.
 type Monitor struct {
@@ -135,16 +136,18 @@ func (m *Monitor) observe(phase isolate.Phase, took time.Duration) {
 	}
 }
 
-func (m *Monitor) takeTimings() (timings []protocol.Timing) {
+func (m *Monitor) takeTimings(atLeast int) (timings []protocol.Timing) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	timings, m.timings = m.timings, nil
+	if len(m.timings) >= atLeast {
+		timings, m.timings = m.timings, nil
+	}
 	return timings
 }
 
 func (m *Monitor) count(_ context.Context, q protocol.Count) (counts protocol.Counts, err error) {
 	boxes := m.Pool.Stats()
-	counts = protocol.Counts{Ready: boxes.Ready, Active: boxes.Active, LeasedUIDs: m.UIDs.Leased(), Timings: m.takeTimings()}
+	counts = protocol.Counts{Ready: boxes.Ready, Active: boxes.Active, LeasedUIDs: m.UIDs.Leased(), Timings: m.takeTimings(0)}
 	if q.Dying {
 		counts.DyingCgroups, err = m.Cgroups.Dying()
 	}

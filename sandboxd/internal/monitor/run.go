@@ -51,7 +51,7 @@ func (m *Monitor) run(ctx context.Context, q protocol.Run) (ran protocol.Ran, er
 		helper.CloseAll(ran.Stdout.File, ran.Stderr.File)
 		return protocol.Ran{}, err
 	}
-	ran.Timings = m.takeTimings()
+	ran.Timings = m.takeTimings(batchTimings)
 	return ran, nil
 }
 

@@ -72,10 +72,12 @@ func Serve(socket Socket, table ...Handler) error {
 		s.handlers[h.Name] = h
 	}
 	var answering sync.WaitGroup
+	idle := make(chan func())
 	life, end := context.WithCancel(context.Background())
 	defer func() {
 		_ = socket.Close()
 		end()
+		close(idle)
 		answering.Wait()
 	}()
 	for {
@@ -95,7 +97,7 @@ func Serve(socket Socket, table ...Handler) error {
 			var ctx context.Context
 			ctx, s.pending[m.id] = context.WithCancel(life)
 			request := m
-			answering.Go(func() { s.answer(ctx, name, request) })
+			dispatch(&answering, idle, func() { s.answer(ctx, name, request) })
 			m.files = nil
 		case busy:
 			cancel()
@@ -104,6 +106,19 @@ func Serve(socket Socket, table ...Handler) error {
 		if helper.CloseAll(m.files...); err != nil {
 			return err
 		}
+	}
+}
+
+// dispatch prefers an idle goroutine to a new one, whose stack would have to grow again.
+func dispatch(workers *sync.WaitGroup, idle chan func(), work func()) {
+	select {
+	case idle <- work:
+	default:
+		workers.Go(func() {
+			for open := true; open; work, open = <-idle {
+				work()
+			}
+		})
 	}
 }
 

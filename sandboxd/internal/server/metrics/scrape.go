@@ -29,11 +29,12 @@ type Stored struct {
 
 // Handler serves the counters and the sources, from a registry of its own.
 func (m *Metrics) Handler(sources Sources) http.Handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(m.counters...)
-	registry.MustRegister(gauges(sources), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{Namespace: "sandboxd"}))
+	// The gauges go first, because asking the monitor for them also brings its latest timings.
+	first, second := prometheus.NewRegistry(), prometheus.NewRegistry()
+	second.MustRegister(m.counters...)
+	first.MustRegister(gauges(sources), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{Namespace: "sandboxd"}))
 	// A compressor would cost a megabyte to save a few kilobytes on a local socket.
-	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError, DisableCompression: true})
+	return promhttp.HandlerFor(prometheus.Gatherers{first, second}, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError, DisableCompression: true})
 }
 
 // gauges reads each source once per scrape, so that its numbers agree with each other.

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
 )
@@ -22,7 +23,7 @@ func (s *Store) SetUseLag(lag time.Duration) { s.useLag.Store(int64(lag)) }
 type location struct {
 	dir   string
 	size  api.Size
-	mode  fs.FileMode
+	mode  uint32
 	stamp Stamp
 	// used is kept as the access time, because build tools in a box act on the
 	// modification time.
@@ -42,12 +43,13 @@ func (s *Store) locate(id api.FileID) (location, error) {
 }
 
 func (s *Store) statIn(dir string, id api.FileID) (location, error) {
-	info, err := s.root.Lstat(pathOf(dir, id))
-	if err != nil {
-		return location{}, err
+	// Every run comes here several times, and s.root would open and close dir each time.
+	var stat unix.Stat_t
+	if err := unix.Fstatat(int(s.flock.Fd()), pathOf(dir, id), &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		return location{}, &fs.PathError{Op: "stat", Path: pathOf(dir, id), Err: err}
 	}
-	atime := info.Sys().(*syscall.Stat_t).Atim
-	return location{dir: dir, size: api.Size(info.Size()), mode: info.Mode(), stamp: StampOf(info), used: time.Unix(atime.Unix())}, nil
+	stamp := Stamp{Inode: stat.Ino, Size: stat.Size, Mtime: stat.Mtim.Nano(), Ctime: stat.Ctim.Nano()}
+	return location{dir: dir, size: api.Size(stat.Size), mode: stat.Mode, stamp: stamp, used: time.Unix(stat.Atim.Unix())}, nil
 }
 
 // use finds an intact copy of id, and records the use. The caller holds e's lock.
@@ -74,7 +76,7 @@ func (s *Store) findIntact(id api.FileID) (location, error) {
 	} else if err != nil {
 		return loc, err
 	}
-	if loc.mode != publishedMode {
+	if loc.mode != unix.S_IFREG|publishedMode {
 		// With another mode, a box could write to the file or fail to execute it.
 		if err := s.root.Chmod(pathOf(loc.dir, id), publishedMode); err != nil {
 			return loc, err

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/sandboxd/sandboxd/client/api"
 )
 
@@ -88,7 +90,7 @@ func (s *Store) verify(id api.FileID, loc location) error {
 }
 
 func (s *Store) matches(id api.FileID, loc location) (bool, error) {
-	if !loc.mode.IsRegular() {
+	if loc.mode&unix.S_IFMT != unix.S_IFREG {
 		return false, nil
 	}
 	f, err := s.root.Open(pathOf(loc.dir, id))
