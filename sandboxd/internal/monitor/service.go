@@ -144,7 +144,10 @@ func (s *service) supervise(listener net.Listener) error {
 			return probe(ctx, s.monitor.Plan().Socket)
 		})
 	})
-	served := s.monitor.Serve(server.socket)
+	// This goroutine is locked to its thread, so each request would cost it two thread switches.
+	serving := make(chan error)
+	go func() { serving <- s.monitor.Serve(server.socket) }()
+	served := <-serving
 	_ = listener.Close()
 	// A server closes its socket only by exiting, and its exit status is settled by then.
 	_ = server.Process.Kill()
