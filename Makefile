@@ -11,7 +11,7 @@ NATS_SERVER := $(CURDIR)/.cache/tools/nats-server
 
 # Go is parallel already, and the timed tests want the machine to themselves.
 .NOTPARALLEL:
-.PHONY: build demo bench lint test test-host test-guest test-fleet test-install test-languages soak clean help toolchain nats-server
+.PHONY: build demo bench lint test test-host test-guest test-crashes test-fleet test-install test-languages soak clean help toolchain nats-server
 
 build: toolchain ## build bin/sandboxd and bin/sandboxctl
 	CGO_ENABLED=1 $(GO_BUILD) -o bin/sandboxd ./sandboxd
@@ -39,6 +39,9 @@ test-host: build ## run the tests on this host (PKGS=./isolate TESTFLAGS='-run X
 
 test-guest: build ## run the kernel-facing tests in a cgroup v2 guest (PKGS, TESTFLAGS)
 	.ci/test-guest $(PKGS)
+
+test-crashes: build ## run the tests that kill and restart the daemon in the guest, where they are slow (TESTFLAGS)
+	.ci/test-guest ./sandboxd/e2e/durability ./sandboxd/e2e/soak ./sandboxd/e2e/privilege
 
 test-fleet: build nats-server ## test workers and clients with real NATS servers, through crashes (PKGS, TESTFLAGS)
 	SANDBOXD_TEST_NATS='$(NATS_SERVER)' GOFLAGS='$(GOFLAGS) -tags=fleet' .ci/test-host $(or $(PKGS),./client/fleet/... ./client/internal/fleet/worker)
