@@ -69,17 +69,21 @@ func (m machine) install(t *testing.T) {
 		"/usr/share/doc/sandboxd/copyright", "/usr/share/doc/sandboxd/docs/how-to/install.md")
 }
 
+const problem = "/tmp/sum"
+
+func judgeCommand() []string {
+	return []string{"sandboxctl", "--json", "judge", problem, problem + "/main.c"}
+}
+
 func (m machine) access(t *testing.T) {
 	run(t, "systemd-sysusers", "--inline", "u member -", "u outsider -", "m member sandboxd")
-	const problem = "/tmp/sum"
 	harness.Must(t, os.Mkdir(problem, 0o755))
 	for name, text := range map[string]string{"1.in": "2 3\n", "1.ans": "5\n", "main.c": solution} {
 		harness.Must(t, os.WriteFile(filepath.Join(problem, name), []byte(text), 0o644))
 	}
-	judge := []string{"sandboxctl", "--json", "judge", problem, problem + "/main.c"}
-	wantText(t, run(t, as("member", judge...)...), `"verdict": "accepted"`)
+	wantText(t, run(t, as("member", judgeCommand()...)...), `"verdict": "accepted"`)
 
-	out, err := try(as("outsider", judge...)...)
+	out, err := try(as("outsider", judgeCommand()...)...)
 	if err == nil {
 		t.Error("a user outside the group was served")
 	}
@@ -144,7 +148,7 @@ func (m machine) reload(t *testing.T) {
 	}
 	// The daemon itself says so, and not only the check that systemd runs.
 	harness.Eventually(t, func() error {
-		if log := run(t, "journalctl", "--all", "--output=export", "_PID="+pid); !strings.Contains(log, "config.toml:3") {
+		if log, _ := try("journalctl", "--all", "--output=export", "--unit=sandboxd.service", "--grep=reload failed"); !strings.Contains(log, "config.toml:3") {
 			return fmt.Errorf("the journal does not name the bad line:\n%s", log)
 		}
 		return nil
@@ -154,6 +158,9 @@ func (m machine) reload(t *testing.T) {
 		t.Errorf("the daemon was process %s and is now %s", pid, now)
 	}
 	harness.Must(t, os.WriteFile(configPath, []byte(edited), 0o644))
+	// The server can still store files and builds.
+	harness.Must(t, os.WriteFile(problem+"/main.c", []byte(solution+"// changed\n"), 0o644))
+	wantText(t, run(t, judgeCommand()...), `"verdict": "accepted"`)
 }
 
 func (m machine) remove(t *testing.T) {

@@ -51,7 +51,7 @@ func TestABadFileFailsSystemctlReloadAndIsExplained(t *testing.T) {
 	harness.Must(t, err)
 	socket := filepath.Join(m.dir, "api.sock")
 	// The copy shares no name or path with an installed daemon.
-	text := regexp.MustCompile(`(?m)^(Requires|After|StateDirectory)=.*$`).ReplaceAllString(string(shipped), "")
+	text := regexp.MustCompile(`(?m)^(Requires|After)=.*$`).ReplaceAllString(string(shipped), "")
 	text = strings.ReplaceAll(text, "/usr/sbin/sandboxd",
 		fmt.Sprintf("%s --config %s --socket %s --state-dir %s/state", binary(t), m.config, socket, m.dir))
 	unit := filepath.Base(m.dir) + ".service"

@@ -90,6 +90,9 @@ func (s *service) run(parts Parts) error {
 		return err
 	}
 	defer helper.CloseAll(state)
+	if os.Getenv("STATE_DIRECTORY") == plan.StateDir {
+		s.manager.Log.Warn("remove StateDirectory= from the unit: systemctl reload would give the state directory to root and lock the server out")
+	}
 
 	if s.monitor, err = Open(context.Background(), plan, statedir.Trees{State: state, User: protocol.ServerID}, parts, s.manager.Log); err != nil {
 		return err
