@@ -134,7 +134,11 @@ func (b *Box) chooseNamespaces() (lent, error) {
 	if !b.kind.HostNetwork {
 		return b.pool.idle.borrow(), nil
 	}
-	fd, err := unix.Open("/proc/self/ns/net", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	path := "/proc/self/ns/net"
+	if b.kind.Network != nil {
+		path = fmt.Sprint("/proc/self/fd/", b.kind.Network.Fd())
+	}
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return lent{-1, -1}, fmt.Errorf("open the host's network namespace: %w", err)
 	}

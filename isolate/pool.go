@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -45,6 +46,8 @@ type Kind struct {
 	// HostNetwork puts the box in the caller's network namespace. To use it, a
 	// program needs a Filter that allows sockets; see seccomp.Networked.
 	HostNetwork bool
+	// Network, with HostNetwork, is a network namespace to use in place of the caller's.
+	Network *os.File
 	// Loopback gives the box a new network namespace with lo up, which no other box
 	// ever has. It excludes HostNetwork. See seccomp.Filter.WithLoopback.
 	Loopback bool

@@ -12,15 +12,20 @@ import (
 // Assemble builds a read-only root with exactly these mounts, for one run: its
 // boxes add only proc, and share each tmpfs. No path of the caller's is resolved
 // on the host, so the mounts may come from an unprivileged user.
-func Assemble(mounts []Mount) (*Root, error) {
-	root, err := assembleMounts(mounts)
+func Assemble(mounts []Mount) (*Root, error) { return AssembleFrom(nil, mounts) }
+
+// AssembleFrom is Assemble for sources that were all opened in another mount namespace,
+// such as /proc/PID/ns/mnt. They bring that namespace's mounts and restrictions along.
+// Nil stands for this process's own.
+func AssembleFrom(namespace *os.File, mounts []Mount) (*Root, error) {
+	root, err := assembleMounts(namespace, mounts)
 	if err != nil {
 		return nil, fmt.Errorf("assemble a root: %w", err)
 	}
 	return root, nil
 }
 
-func assembleMounts(mounts []Mount) (*Root, error) {
+func assembleMounts(namespace *os.File, mounts []Mount) (*Root, error) {
 	mounts, err := sortMounts(mounts)
 	if err != nil {
 		return nil, err
@@ -28,12 +33,10 @@ func assembleMounts(mounts []Mount) (*Root, error) {
 	a := assembly{own: map[uint64]bool{}}
 	defer a.close()
 	var root Root
-	// The kernel clones only mounts of the current namespace, so this comes first.
 	for _, m := range mounts {
 		p := part{Mount: m, fd: -1}
 		switch m.Type {
 		case "":
-			p.fd, err = m.cloneSource()
 		case TypeProc:
 			root.steps = append(root.steps, procStep(m.Target))
 		default:
@@ -43,6 +46,9 @@ func assembleMounts(mounts []Mount) (*Root, error) {
 			return nil, fmt.Errorf("mount %q: %w", m.Target, err)
 		}
 		a.parts = append(a.parts, p)
+	}
+	if onDisposableThread(func() { err = a.cloneSources(namespace) }); err != nil {
+		return nil, err
 	}
 	onDisposableThread(func() {
 		root.namespace, err = assemble(stage, root.makeNull, a.attachAll, a.sealDev)
@@ -84,6 +90,32 @@ func (a *assembly) close() {
 			_ = unix.Close(p.fd)
 		}
 	}
+}
+
+// cloneSources moves the calling thread to the sources' namespace, because the kernel
+// clones only mounts of the current one. Its owner may be hostile, so no path is opened there.
+func (a *assembly) cloneSources(namespace *os.File) error {
+	self, err := os.Open("/proc/thread-self")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = self.Close() }()
+	if err := unix.Unshare(unix.CLONE_FS); err != nil {
+		return os.NewSyscallError("unshare", err)
+	}
+	if namespace != nil {
+		if err := unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNS); err != nil {
+			return fmt.Errorf("enter the sources' mount namespace: %w", err)
+		}
+	}
+	for i := range a.parts {
+		if p := &a.parts[i]; p.Source != nil {
+			if p.fd, err = p.cloneSource(self); err != nil {
+				return fmt.Errorf("mount %q: %w", p.Target, err)
+			}
+		}
+	}
+	return nil
 }
 
 func (a *assembly) attachAll() error {

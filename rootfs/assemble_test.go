@@ -52,30 +52,73 @@ func TestAssembledMountsHaveTheirFlagsAndNest(t *testing.T) {
 	}
 }
 
-func TestASourceKeepsTheRestrictionsOfItsMount(t *testing.T) {
-	dir := hostDir(t, "file")
-	source := openPath(t, dir)
+// elsewhere opens dir in a new mount namespace, after change has had its way there.
+func elsewhere(t *testing.T, dir string, change func() error) (namespace, source *os.File) {
+	t.Helper()
+	var err error
 	onDisposableThread(func() {
-		err := errors.Join(unix.Unshare(unix.CLONE_NEWNS|unix.CLONE_FS), makePrivate())
-		if err == nil {
-			err = unix.Mount("test", dir, "tmpfs", unix.MS_RDONLY|unix.MS_NOEXEC, "size=4k")
-		}
-		if err != nil {
-			t.Error(err)
+		if err = unix.Unshare(unix.CLONE_NEWNS | unix.CLONE_FS); err != nil {
 			return
 		}
-		if _, err := (Mount{Source: source, Recursive: true}).cloneSource(); err == nil || !strings.Contains(err.Error(), "another mount namespace") {
-			t.Errorf("a source of another namespace: %v", err)
+		if err = makePrivate(); err != nil {
+			return
 		}
-		restricted, _ := os.Open(dir) // a failure shows below
-		defer func() { _ = restricted.Close() }()
-		mount, err := Mount{Source: restricted, Writable: true, Recursive: true}.cloneSource()
+		if namespace, err = os.Open("/proc/thread-self/ns/mnt"); err != nil {
+			return
+		}
+		if err = change(); err == nil {
+			source, err = os.Open(dir)
+		}
+	})
+	t.Cleanup(func() { _, _ = namespace.Close(), source.Close() })
+	if err != nil {
+		t.Fatal(err)
+	}
+	return namespace, source
+}
+
+func TestASourceKeepsTheRestrictionsOfItsMount(t *testing.T) {
+	dir := hostDir(t, "file")
+	namespace, source := elsewhere(t, dir, func() error {
+		return unix.Mount("test", dir, "tmpfs", unix.MS_RDONLY|unix.MS_NOEXEC, "size=4k")
+	})
+	mounts := []Mount{{Target: "/a", Source: source, Writable: true, Recursive: true}}
+	if _, err := Assemble(mounts); err == nil || !strings.Contains(err.Error(), "another mount namespace") {
+		t.Errorf("a source of another namespace: %v", err)
+	}
+	root, err := AssembleFrom(namespace, mounts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = root.Close() }()
+	enterRoot(t, root, func() {
 		var fs unix.Statfs_t
 		const want = unix.ST_RDONLY | unix.ST_NOEXEC
-		if err = errors.Join(err, unix.Fstatfs(mount, &fs), unix.Close(mount)); err != nil || fs.Flags&want != want {
+		if err := unix.Statfs("/a", &fs); err != nil || fs.Flags&want != want {
 			t.Errorf("the flags are %#x: %v", fs.Flags, err)
 		}
 	})
+}
+
+func TestASourceIsRefusedIfWhatAMountCoversWouldShow(t *testing.T) {
+	dir := hostDir(t, "sub/secret")
+	cover := func() error { return unix.Mount("test", dir+"/sub", "tmpfs", 0, "size=4k") }
+	for name, c := range map[string]struct {
+		then      func() error
+		recursive bool
+		want      string
+	}{
+		"a plain mount":     {func() error { return nil }, false, "bound recursively"},
+		"an unbindable one": {func() error { return unix.Mount("", dir+"/sub", "", unix.MS_UNBINDABLE, "") }, true, "unbindable"},
+		// Whoever enters the namespace now gets a root from which no path leads to the source.
+		"a covered root": {func() error { return unix.Mount("test", "/", "tmpfs", 0, "size=4k") }, false, "bound recursively"},
+	} {
+		namespace, source := elsewhere(t, dir, func() error { return errors.Join(cover(), c.then()) })
+		_, err := AssembleFrom(namespace, []Mount{{Target: "/a", Source: source, Recursive: c.recursive}})
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %q", name, err, c.want)
+		}
+	}
 }
 
 func TestBadMountsAreRefusedByCause(t *testing.T) {

@@ -2,36 +2,59 @@ package rootfs
 
 import (
 	"fmt"
+	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 )
 
-// checkNothingCovered refuses a source with a mount below it. Binding it without
-// that mount would show what the mount covers, which its opener cannot see.
-func checkNothingCovered(source *os.File) error {
-	fd := int(source.Fd())
+// checkNothingCovered refuses a directory if binding it would leave out a mount below it.
+// That would show what the mount covers, which the directory's opener cannot see.
+//
+// It changes the root of the calling thread, whose directory in /proc is self.
+func (m Mount) checkNothingCovered(self *os.File) error {
+	fd := int(m.Source.Fd())
 	var stat unix.Statx_t
 	if err := unix.Statx(fd, "", unix.AT_EMPTY_PATH, unix.STATX_MNT_ID, &stat); err != nil {
 		return os.NewSyscallError("statx", err)
 	}
-	dir, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd))
-	if err != nil {
-		return err
-	}
-	table, err := os.ReadFile("/proc/self/mountinfo")
+	table, err := mountsBelow(fd, self)
 	if err != nil {
 		return err
 	}
 	id := strconv.FormatUint(stat.Mnt_id, 10)
-	dir = strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`, `\`, `\134`).Replace(dir)
-	for line := range strings.Lines(string(table)) {
-		// The second field is the parent mount, and the fifth the mount point.
-		if f := strings.SplitN(line, " ", 6); len(f) == 6 && f[1] == id && within(f[4], dir) {
-			return fmt.Errorf("the source must be bound recursively, or what the mount at %q covers would show", f[4])
+	for line := range strings.Lines(table) {
+		// The fields are the mount, its parent, two others, the mount point, options and tags.
+		before, _, _ := strings.Cut(line, " - ")
+		switch f := strings.Split(before, " "); {
+		case len(f) < 6:
+		case slices.Contains(f[6:], "unbindable"):
+			return fmt.Errorf("the mount at %q in the source is unbindable", f[4])
+		case !m.Recursive && f[1] == id:
+			return fmt.Errorf("the source must be bound recursively, or what the mount at %q in it covers would show", f[4])
 		}
 	}
 	return nil
+}
+
+// mountsBelow returns the lines of mountinfo for a directory. The kernel lists only what
+// lies below the reader's root, which spares comparing paths that may not even lead there.
+func mountsBelow(dir int, self *os.File) (string, error) {
+	if err := unix.Fchdir(dir); err != nil {
+		return "", os.NewSyscallError("fchdir", err)
+	}
+	if err := unix.Chroot("."); err != nil {
+		return "", os.NewSyscallError("chroot", err)
+	}
+	fd, err := unix.Openat(int(self.Fd()), "mountinfo", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return "", pathError("open", self.Name()+"/mountinfo", err)
+	}
+	file := os.NewFile(uintptr(fd), "mountinfo")
+	defer func() { _ = file.Close() }()
+	table, err := io.ReadAll(file)
+	return string(table), err
 }

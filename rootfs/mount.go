@@ -39,13 +39,13 @@ type Mount struct {
 	// Target is a clean absolute path other than /. Below another Source it must
 	// exist already, with no symbolic link on the way.
 	Target string
-	// Source is an open directory or regular file of this process's mount
-	// namespace. The caller keeps ownership. It is always nosuid and nodev, and
-	// never more writable or executable than the mount that it lies on.
+	// Source is an open directory or regular file of this process's mount namespace,
+	// or of the one given to AssembleFrom. The caller keeps ownership. It is always
+	// nosuid and nodev, and never more writable or executable than its own mount.
 	Source *os.File
 	Type   string
 	// Writable and Recursive apply to a Source, NoExec to a tmpfs too. A source
-	// with mounts below it is refused unless Recursive is set.
+	// with mounts below it is refused unless Recursive is set and none is unbindable.
 	Writable, NoExec, Recursive bool
 	// SizeBytes caps a tmpfs. Zero means DefaultTmpfsBytes.
 	SizeBytes int64
@@ -104,7 +104,7 @@ func (m Mount) check(earlier []Mount) error {
 }
 
 // cloneSource returns a detached mount. It only ever adds restrictions.
-func (m Mount) cloneSource() (int, error) {
+func (m Mount) cloneSource(self *os.File) (int, error) {
 	var recursive uint
 	if m.Recursive {
 		recursive = unix.AT_RECURSIVE
@@ -113,14 +113,14 @@ func (m Mount) cloneSource() (int, error) {
 		return -1, err
 	} else if !info.IsDir() && !info.Mode().IsRegular() {
 		return -1, errors.New("the source is neither a directory nor a regular file")
-	} else if info.IsDir() && !m.Recursive {
-		if err := checkNothingCovered(m.Source); err != nil {
+	} else if info.IsDir() {
+		if err := m.checkNothingCovered(self); err != nil {
 			return -1, err
 		}
 	}
 	mount, err := unix.OpenTree(int(m.Source.Fd()), "", unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_EMPTY_PATH|recursive)
 	if err == unix.EINVAL {
-		return -1, errors.New("the source was opened in another mount namespace than the daemon's, or its mount cannot be bound")
+		return -1, errors.New("the source was opened in another mount namespace, or its mount cannot be bound")
 	} else if err != nil {
 		return -1, os.NewSyscallError("open_tree", err)
 	}

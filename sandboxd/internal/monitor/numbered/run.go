@@ -15,6 +15,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/rootfs"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/peer"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 )
 
@@ -39,8 +40,12 @@ func (s *Set) Run(ctx context.Context, q protocol.RunNumbered) (ran isolate.Resu
 		if kind.Filter, err = s.networked(); err != nil {
 			return ran, err
 		}
+		if kind.Network, err = networkOf(q.Box.Caller); err != nil {
+			return ran, err
+		}
+		defer func() { _ = kind.Network.Close() }()
 	}
-	if kind.Root, err = s.assemble(b, q.Mounts); err != nil {
+	if kind.Root, err = s.assemble(who, b, q.Mounts); err != nil {
 		return ran, err
 	}
 	defer func() { _ = kind.Root.Close() }()
@@ -67,7 +72,9 @@ func (s *Set) spec(q protocol.RunNumbered) (isolate.Spec, error) {
 	return spec, err
 }
 
-func (s *Set) assemble(b *box, asked []protocol.Mount) (*rootfs.Root, error) {
+func (s *Set) assemble(who peer.Peer, b *box, asked []protocol.Mount) (*rootfs.Root, error) {
+	v := viewOf(who)
+	defer v.close()
 	mounts := make([]rootfs.Mount, len(asked))
 	for i, m := range asked {
 		mounts[i] = rootfs.Mount{Target: m.Target, Writable: m.Writable, NoExec: m.NoExec}
@@ -75,7 +82,7 @@ func (s *Set) assemble(b *box, asked []protocol.Mount) (*rootfs.Root, error) {
 		case api.MountBind:
 			mounts[i].Source, mounts[i].Recursive = m.Source, m.Recursive
 		case api.MountBox, api.MountTmp:
-			tree, err := s.openTree(b, m)
+			tree, err := s.openTree(v, b, m)
 			if err != nil {
 				return nil, err
 			}
@@ -85,15 +92,17 @@ func (s *Set) assemble(b *box, asked []protocol.Mount) (*rootfs.Root, error) {
 			mounts[i].Type = m.Type
 		}
 	}
-	root, err := rootfs.Assemble(mounts)
-	if err != nil {
+	root, err := rootfs.AssembleFrom(v.namespace, mounts)
+	if err != nil && v.unknown != nil {
+		return nil, invalid("mounts", "%v (the caller's mount namespace is unknown: %v)", err, v.unknown)
+	} else if err != nil {
 		return nil, invalid("mounts", "%v", err)
 	}
 	return root, nil
 }
 
 // openTree opens the box's own directory for a mount, and makes it if it is new.
-func (s *Set) openTree(b *box, m protocol.Mount) (*os.File, error) {
+func (s *Set) openTree(v view, b *box, m protocol.Mount) (*os.File, error) {
 	tree := boxTree
 	if m.Type == string(api.MountTmp) {
 		if tree = tmpTree; m.Target != "/tmp" {
@@ -111,7 +120,12 @@ func (s *Set) openTree(b *box, m protocol.Mount) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.root.OpenFile(path.Join(b.name, tree), os.O_RDONLY|unix.O_DIRECTORY, 0)
+	own, err := s.root.OpenFile(path.Join(b.name, tree), os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil || v.namespace == nil {
+		return own, err
+	}
+	defer func() { _ = own.Close() }()
+	return v.reopen(own, path.Join(s.path(b), tree), m.Writable)
 }
 
 func (s *Set) execute(ctx context.Context, kind isolate.Kind, spec isolate.Spec) (isolate.Result, error) {
