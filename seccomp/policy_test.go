@@ -138,6 +138,20 @@ func TestDescribeNamesCallsAndForeignABIs(t *testing.T) {
 	}
 }
 
+func TestMeteredLacksOnlyFallocate(t *testing.T) {
+	for networked, socket := range map[bool]action{false: fail(unix.EAFNOSUPPORT), true: allow} {
+		f, err := Metered(networked)
+		if err != nil || f.UsesNetwork() != networked {
+			t.Fatalf("Metered(%v): %v, or it is wrong about its network", networked, err)
+		}
+		in := interpret(t, f)
+		in.expect(fail(unix.EOPNOTSUPP), unix.SYS_FALLOCATE)
+		in.expect(socket, unix.SYS_SOCKET, unix.AF_INET)
+		in.expect(allow, unix.SYS_FLOCK)
+		in.expect(forbid, unix.SYS_MOUNT)
+	}
+}
+
 func TestNetworkedOpensInternetSocketsAlone(t *testing.T) {
 	f, err := Networked()
 	if err != nil || !f.UsesNetwork() {

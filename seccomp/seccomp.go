@@ -18,6 +18,8 @@ import (
 	"regexp"
 	"slices"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/sandboxd/sandboxd/seccomp/filter"
 )
 
@@ -59,6 +61,18 @@ func Builtin(name string) (*Filter, error) {
 // network namespace. It has no name and is in no Set, so no run can ask for it.
 func Networked() (*Filter, error) {
 	return compileRules("networked", slices.Concat(baseline(), network(), runtimes(), locks(), common()))
+}
+
+// Metered compiles Compile, or Networked, for a box whose use of a shared disk is
+// measured while it runs. It lacks fallocate, which can fill a disk between two
+// measurements; callers take the error as a sign to write instead.
+func Metered(networked bool) (*Filter, error) {
+	extra := []rule{{calls: "fallocate", then: fail(unix.EOPNOTSUPP)}}
+	if networked {
+		extra = append(extra, network()...)
+	}
+	rules, _ := builtinRules(Compile, extra...)
+	return compileRules("metered", rules)
 }
 
 func compileRules(name string, rules []rule) (*Filter, error) {
