@@ -41,6 +41,22 @@ func (c *Client) InitBox(ctx context.Context, id int64) (path string, err error)
 	return box.Path, nil
 }
 
+// InitBoxWith is InitBox for a box with a quota of its own. The box says what it got.
+func (c *Client) InitBoxWith(ctx context.Context, id int64, spec api.BoxSpec) (*api.Box, error) {
+	var box api.Box
+	r, err := jsonRequest(boxRoute(id), spec)
+	if r.method = http.MethodPut; err == nil {
+		err = c.call(ctx, r, &box)
+	}
+	if err == nil && spec.Quota != (api.BoxQuota{}) && box.Quota == (api.BoxQuota{}) {
+		err = errors.New("the daemon is too old to set a quota")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("initialise box %d: %w", id, err)
+	}
+	return &box, nil
+}
+
 // BoxPath returns the path of a box, or ErrNotFound.
 func (c *Client) BoxPath(ctx context.Context, id int64) (string, error) {
 	var box api.Box

@@ -151,6 +151,7 @@ paths:
     put:
       operationId: initBox
       summary: Make a numbered box, or empty it
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/BoxSpec'}}}}
       responses:
         '200': {description: The box, content: {application/json: {schema: {$ref: '#/components/schemas/Box'}}}}
         default: {$ref: '#/components/responses/Refusal'}
@@ -420,6 +421,9 @@ components:
         run_files: {type: object, description: "Added for the run, and no part of the build", additionalProperties: {$ref: '#/components/schemas/Source'}},
         collect: {type: array, items: {type: string}}, peer: {$ref: '#/components/schemas/Execution'},
         merge_stderr: {type: boolean}, tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
+    BoxSpec: {type: object, additionalProperties: false, properties: {quota: {$ref: '#/components/schemas/BoxQuota'}}}
+    BoxQuota: {type: object, description: "Absent, 0 or too much gets the operator's maximum", additionalProperties: false,
+      properties: {disk_bytes: {type: integer, format: int64, minimum: 0}, inodes: {type: integer, format: int64, minimum: 0}}}
     BoxRun: {type: object, additionalProperties: false, required: [argv, mounts],
       properties: {argv: {type: array, items: {type: string}}, env: {type: array, items: {type: string}}, dir: {type: string},
         mounts: {type: array, maxItems: 128, items: {$ref: '#/components/schemas/BoxMount'}}, descriptors: {type: array, items: {type: integer, minimum: 0, maximum: 47}},
@@ -575,11 +579,11 @@ components:
         message: {type: string}, usage: {$ref: '#/components/schemas/Usage'}, stdout: {$ref: '#/components/schemas/Output'},
         stderr: {$ref: '#/components/schemas/Output'}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Collected'}},
         image: {$ref: '#/components/schemas/ImageDigest'}}}
-    Box: {type: object, required: [path], properties: {path: {type: string}}}
+    Box: {type: object, required: [path], properties: {path: {type: string}, quota: {$ref: '#/components/schemas/BoxQuota'}}}
     BoxReply: {type: object, properties: {result: {$ref: '#/components/schemas/BoxResult'}, error: {$ref: '#/components/schemas/Error'}}}
     BoxResult: {type: object, required: [status, exit_code, message, usage, max_rss_bytes],
       properties: {status: {$ref: '#/components/schemas/Status'}, exit_code: {type: integer}, signal: {type: integer}, exec_failed: {type: boolean},
-        message: {type: string}, setup_error: {type: string}, killed: {type: boolean}, oom_killed: {type: boolean},
+        message: {type: string}, setup_error: {type: string}, killed: {type: boolean}, oom_killed: {type: boolean}, over_quota: {type: boolean},
         usage: {$ref: '#/components/schemas/Usage'}, max_rss_bytes: {type: integer, format: int64, minimum: 0}}}
     PipelineResult: {type: object,
       description: "`order` lists the runs by index, from the first that ended. `deadlock` says that those left all waited to read from each other. A

@@ -22,7 +22,21 @@ const (
 // Box is a numbered box, whose files outlast its runs.
 type Box struct {
 	// Path is a directory on the host. Its subdirectory "box" is the caller's between runs.
-	Path string `json:"path"`
+	Path  string   `json:"path"`
+	Quota BoxQuota `json:"quota,omitzero"`
+}
+
+// BoxSpec asks for a numbered box.
+type BoxSpec struct {
+	// A field of Quota that is zero or above the operator's maximum gets that maximum.
+	Quota BoxQuota `json:"quota,omitzero"`
+}
+
+// BoxQuota bounds the files of a numbered box. A run that passes it is stopped, and
+// has StatusOutputLimit.
+type BoxQuota struct {
+	Disk   Size  `json:"disk_bytes,omitzero"`
+	Inodes int64 `json:"inodes,omitzero"`
 }
 
 // BoxRun asks for one program to be run in a numbered box.
@@ -44,7 +58,7 @@ type BoxRun struct {
 	Stderr         string    `json:"stderr,omitempty"`
 	StderrToStdout bool      `json:"stderr_to_stdout,omitzero"`
 	Limits         BoxLimits `json:"limits,omitzero"`
-	// ShareNet keeps the host's network, if the operator allows that.
+	// ShareNet keeps the caller's network, if the operator allows that.
 	ShareNet bool `json:"share_net,omitzero"`
 	// KeepSpecialFiles keeps what is neither a regular file nor a directory.
 	KeepSpecialFiles bool `json:"keep_special_files,omitzero"`
@@ -109,8 +123,10 @@ type BoxResult struct {
 	SetupError string `json:"setup_error,omitempty"`
 	// Killed says that the daemon ended the program, and OOMKilled that the kernel
 	// ended one of its processes for want of memory.
-	Killed    bool  `json:"killed,omitzero"`
-	OOMKilled bool  `json:"oom_killed,omitzero"`
+	Killed    bool `json:"killed,omitzero"`
+	OOMKilled bool `json:"oom_killed,omitzero"`
+	// OverQuota says that the run passed its box's quota, whatever the status.
+	OverQuota bool  `json:"over_quota,omitzero"`
 	Usage     Usage `json:"usage"`
 	// MaxRSS is the largest resident set of any one process.
 	MaxRSS Size `json:"max_rss_bytes"`

@@ -128,7 +128,7 @@ func Default() Config {
 		},
 		Files:     Files{MaxSize: 4 * api.GiB},
 		Images:    Images{MaxSize: 16 * api.GiB, MaxEntries: 1_000_000},
-		Isolate:   Isolate{MaxBoxes: 4096, Memory: api.GiB},
+		Isolate:   Isolate{MaxBoxes: 4096, Memory: api.GiB, Disk: api.GiB, Inodes: 1 << 16},
 		Queue:     defaultQueue(),
 		Retention: defaultRetention(),
 		Service:   Service{DrainTimeout: 30 * time.Second},
@@ -169,12 +169,15 @@ const defaultIsolateRoot = "/var/local/lib/isolate"
 type Isolate struct {
 	// Root holds the boxes. See Config.IsolateRoot.
 	Root string
-	// ShareNet lets a run ask for the host's network.
+	// ShareNet lets a run ask for its caller's network.
 	ShareNet bool
 	// MaxBoxes of zero turns numbered boxes off.
 	MaxBoxes int
 	// Memory is the limit of a run that sets none.
 	Memory api.Size
+	// Disk and Inodes are the quota of a box that asks for none, and the most that one gets.
+	Disk   api.Size
+	Inodes int
 }
 
 // IsolateRoot returns the directory of the numbered boxes. Only the host's main

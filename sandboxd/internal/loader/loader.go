@@ -151,7 +151,10 @@ func newPlan(s daemon.Settings) protocol.Plan {
 		Paths: cfg.Rootfs.Paths, Tools: language.ToolPaths(s.Languages),
 		FirstUID: uint32(cfg.Boxes.FirstUID), UIDCount: uint32(cfg.Boxes.UIDCount), Stock: cfg.Boxes.Ready,
 		DaemonCPUs: have.Daemon, RunCPUs: have.Runs, Ceiling: ceiling(cfg.Limits, have.Memory),
-		Numbered: protocol.NumberedPlan{Root: cfg.IsolateRoot(), MaxBoxes: cfg.Isolate.MaxBoxes, ShareNet: cfg.Isolate.ShareNet},
+		Numbered: protocol.NumberedPlan{
+			Root: cfg.IsolateRoot(), MaxBoxes: cfg.Isolate.MaxBoxes, ShareNet: cfg.Isolate.ShareNet,
+			Quota: protocol.Quota{Bytes: int64(cfg.Isolate.Disk), Inodes: int64(cfg.Isolate.Inodes)},
+		},
 		Workspaces: protocol.WorkspacePlan{
 			MaxCount: cfg.Workspaces.MaxCount, Max: container.Limits(cfg.Workspaces.Max), AllowRoot: cfg.Workspaces.AllowRoot,
 			CPUs: slices.Concat(have.Runs, have.Daemon, cfg.Workspaces.Cores),

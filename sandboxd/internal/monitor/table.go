@@ -62,8 +62,8 @@ func (m *Monitor) table() []wire.Handler {
 
 // Numbered is the optional part that keeps numbered boxes.
 type Numbered interface {
-	Init(context.Context, protocol.InitNumbered) (string, error)
-	Find(context.Context, protocol.FindNumbered) (string, error)
+	Init(context.Context, protocol.InitNumbered) (protocol.NumberedInfo, error)
+	Find(context.Context, protocol.FindNumbered) (protocol.NumberedInfo, error)
 	Cleanup(context.Context, protocol.CleanupNumbered) (wire.None, error)
 	Run(context.Context, protocol.RunNumbered) (isolate.Result, error)
 	Close() error

@@ -85,6 +85,16 @@ func (s *Server) readJSON(w http.ResponseWriter, r *http.Request, value any, hel
 	})
 }
 
+// readOptionalJSON leaves value as it is if the body is empty.
+func (s *Server) readOptionalJSON(w http.ResponseWriter, r *http.Request, value any, held *claim) error {
+	return s.withBody(w, r, held, func(data []byte) error {
+		if len(data) == 0 {
+			return nil
+		}
+		return decode(data, value)
+	})
+}
+
 // withBody calls use with all of a JSON body, which is valid only until it returns.
 func (s *Server) withBody(w http.ResponseWriter, r *http.Request, held *claim, use func([]byte) error) error {
 	buffer, body := bulk.NewBuffer(s.cfg.Store, int(r.ContentLength)), s.body(w, r)

@@ -33,20 +33,26 @@ func (s *Server) onBox(handle func(http.ResponseWriter, *http.Request, protocol.
 	}
 }
 
-func (s *Server) putBox(w http.ResponseWriter, _ *http.Request, box protocol.NumberedBox) error {
-	path, err := s.cfg.Boxes.Init(box)
+func (s *Server) putBox(w http.ResponseWriter, r *http.Request, box protocol.NumberedBox) error {
+	held := claim{budget: &s.bodies}
+	defer held.release()
+	var spec api.BoxSpec
+	if err := s.readOptionalJSON(w, r, &spec, &held); err != nil {
+		return err
+	}
+	made, err := s.cfg.Boxes.Init(box, spec)
 	if err != nil {
 		return err
 	}
-	return s.reply(w, http.StatusOK, api.Box{Path: path})
+	return s.reply(w, http.StatusOK, made)
 }
 
 func (s *Server) getBox(w http.ResponseWriter, _ *http.Request, box protocol.NumberedBox) error {
-	path, err := s.cfg.Boxes.Path(box)
+	found, err := s.cfg.Boxes.Find(box)
 	if err != nil {
 		return err
 	}
-	return s.reply(w, http.StatusOK, api.Box{Path: path})
+	return s.reply(w, http.StatusOK, found)
 }
 
 func (s *Server) deleteBox(w http.ResponseWriter, _ *http.Request, box protocol.NumberedBox) error {

@@ -38,13 +38,7 @@ func (s *Server) forkWorkspace(w http.ResponseWriter, r *http.Request) error {
 func (s *Server) makeWorkspace(w http.ResponseWriter, r *http.Request, request any, create func() (api.Workspace, error)) error {
 	held := claim{budget: &s.bodies}
 	defer held.release()
-	err := s.withBody(w, r, &held, func(data []byte) error {
-		if len(data) == 0 {
-			return nil
-		}
-		return decode(data, request)
-	})
-	if err != nil {
+	if err := s.readOptionalJSON(w, r, request, &held); err != nil {
 		return err
 	}
 	made, err := create()

@@ -4,7 +4,8 @@
 //
 // ROOT and ROOT/ID are root's. The trees in ROOT/ID (box, tmp and tmp-*) are the
 // owner's between runs and the box's UID's during them, so nothing in them is
-// trusted.
+// trusted. A run's mounts are copied from its caller's view, and a meter holds it to
+// the box's quota.
 package numbered
 
 import (
@@ -33,9 +34,10 @@ const hangUpGrace = 200 * time.Millisecond
 
 // Set is the boxes below one root. It is safe for concurrent use.
 type Set struct {
-	monitor   *monitor.Monitor
-	plan      protocol.NumberedPlan
-	networked func() (*seccomp.Filter, error)
+	monitor *monitor.Monitor
+	plan    protocol.NumberedPlan
+	// filters are by whether a run shares its caller's network.
+	filters map[bool]func() (*seccomp.Filter, error)
 
 	mu sync.Mutex
 	// root and lock are nil until the directory exists.
@@ -51,6 +53,8 @@ type box struct {
 	record
 	// user is nil unless the box is complete.
 	user *isolate.User
+	// overran says that a run has passed the quota since the last reset.
+	overran bool
 	// holder is nil while the box is idle. Set.mu guards it.
 	holder *holder
 }
@@ -63,7 +67,10 @@ type holder struct {
 
 // Open takes over the boxes that exist. It makes nothing before the first Init.
 func Open(m *monitor.Monitor) monitor.Numbered {
-	s := &Set{monitor: m, plan: m.Plan().Numbered, networked: sync.OnceValues(seccomp.Networked), boxes: map[int64]*box{}}
+	s := &Set{monitor: m, plan: m.Plan().Numbered, filters: map[bool]func() (*seccomp.Filter, error){}, boxes: map[int64]*box{}}
+	for _, networked := range []bool{false, true} {
+		s.filters[networked] = sync.OnceValues(func() (*seccomp.Filter, error) { return seccomp.Metered(networked) })
+	}
 	// A daemon that is not used for such boxes must start whatever the root is like.
 	if err := s.attach(false); err != nil {
 		m.Log.Warn("numbered boxes are unavailable", "error", err)
@@ -79,24 +86,25 @@ func (s *Set) Close() error {
 	return errors.Join(s.root.Close(), s.lock.Close())
 }
 
-// Init makes a box for its caller, or empties it, and returns its path.
-func (s *Set) Init(_ context.Context, q protocol.InitNumbered) (string, error) {
+// Init makes a box for its caller, or empties it.
+func (s *Set) Init(_ context.Context, q protocol.InitNumbered) (info protocol.NumberedInfo, err error) {
 	who, id, err := s.identify(q.Box)
 	if err != nil {
-		return "", err
+		return info, err
 	}
 	b, err := s.hold(context.Background(), who, id, true)
 	if err != nil {
-		return "", err
+		return info, err
 	}
 	defer s.release(id, b)
 	if err := s.erase(who, b); err != nil {
-		return "", err
+		return info, err
 	}
-	if err := s.create(who, b); err != nil {
-		return "", fmt.Errorf("make %s: %w", s.path(b), err)
+	b.overran = false
+	if err := s.create(who, b, q.Quota); err != nil {
+		return info, fmt.Errorf("make %s: %w", s.path(b), err)
 	}
-	return s.path(b), nil
+	return s.info(b), nil
 }
 
 // Cleanup removes a box, if it exists.
@@ -124,19 +132,23 @@ func (s *Set) cleanup(who peer.Peer, id int64) error {
 	return nil
 }
 
-// Find returns the directory of a box.
-func (s *Set) Find(_ context.Context, q protocol.FindNumbered) (string, error) {
+// Find describes a box.
+func (s *Set) Find(_ context.Context, q protocol.FindNumbered) (info protocol.NumberedInfo, err error) {
 	who, id, err := s.identify(q.Box)
 	if err != nil {
-		return "", err
+		return info, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	b, err := s.find(who, id, false)
 	if err != nil {
-		return "", err
+		return info, err
 	}
-	return s.path(b), nil
+	return s.info(b), nil
+}
+
+func (s *Set) info(b *box) protocol.NumberedInfo {
+	return protocol.NumberedInfo{Path: s.path(b), Quota: protocol.Quota(s.quota(b))}
 }
 
 func (s *Set) path(b *box) string { return filepath.Join(s.plan.Root, b.name) }

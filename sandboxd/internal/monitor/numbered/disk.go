@@ -14,6 +14,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/peer"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 )
 
 // The daemon's files in ROOT/ID.
@@ -28,6 +29,9 @@ type record struct {
 	Owner  uint32 `json:"owner"`
 	Group  uint32 `json:"group"`
 	BoxUID uint32 `json:"box_uid"`
+	// Zero stands for the operator's quota.
+	QuotaBytes  int64 `json:"quota_bytes,omitzero"`
+	QuotaInodes int64 `json:"quota_inodes,omitzero"`
 }
 
 // attach opens the root and adopts its boxes, once. It needs s.mu.
@@ -130,14 +134,14 @@ func (s *Set) save(b *box) error {
 }
 
 // create makes the directories of a box that has none.
-func (s *Set) create(who peer.Peer, b *box) (err error) {
+func (s *Set) create(who peer.Peer, b *box, quota protocol.Quota) (err error) {
 	if b.user == nil {
 		if b.user, err = s.monitor.UIDs.Lease(); err != nil {
 			return err
 		}
 	}
 	s.mu.Lock()
-	b.record = record{Owner: who.UID, Group: who.GID, BoxUID: b.user.UID()}
+	b.record = record{Owner: who.UID, Group: who.GID, BoxUID: b.user.UID(), QuotaBytes: max(quota.Bytes, 0), QuotaInodes: max(quota.Inodes, 0)}
 	s.mu.Unlock()
 	if err := s.root.Mkdir(b.name, 0o755); err != nil {
 		return err

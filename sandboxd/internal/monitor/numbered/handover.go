@@ -43,7 +43,7 @@ func (s *Set) walkTrees(b *box, v visitor) error {
 	defer func() { _ = dir.Close() }()
 	for _, tree := range trees {
 		if fault := walk(int(dir.Fd()), tree, v); fault != nil {
-			err = errors.Join(err, fmt.Errorf("hand over %s: %w", filepath.Join(s.path(b), tree), fault))
+			err = errors.Join(err, fmt.Errorf("walk %s: %w", filepath.Join(s.path(b), tree), fault))
 		}
 	}
 	return err

@@ -35,11 +35,10 @@ func (s *Set) Run(ctx context.Context, q protocol.RunNumbered) (ran isolate.Resu
 		return ran, err
 	}
 	kind := isolate.Kind{HostNetwork: q.ShareNet}
-	// These judges run their compilers in the same boxes.
-	if kind.Filter = s.monitor.Policies[protocol.CompilePolicy]; q.ShareNet {
-		if kind.Filter, err = s.networked(); err != nil {
-			return ran, err
-		}
+	if kind.Filter, err = s.filters[q.ShareNet](); err != nil {
+		return ran, err
+	}
+	if q.ShareNet {
 		if kind.Network, err = networkOf(q.Box.Caller); err != nil {
 			return ran, err
 		}
@@ -49,9 +48,13 @@ func (s *Set) Run(ctx context.Context, q protocol.RunNumbered) (ran isolate.Resu
 		return ran, err
 	}
 	defer func() { _ = kind.Root.Close() }()
+	meter, err := s.newMeter(b, q.Mounts)
+	if err != nil {
+		return ran, err
+	}
 	if err = s.lend(b); err == nil {
 		spec.User = b.user
-		ran, err = s.execute(ctx, kind, spec)
+		ran, err = s.execute(ctx, kind, spec, meter)
 	}
 	return ran, errors.Join(err, s.handBack(b, q.KeepSpecialFiles))
 }
@@ -128,11 +131,37 @@ func (s *Set) openTree(v view, b *box, m protocol.Mount) (*os.File, error) {
 	return v.reopen(own, path.Join(s.path(b), tree), m.Writable)
 }
 
-func (s *Set) execute(ctx context.Context, kind isolate.Kind, spec isolate.Spec) (isolate.Result, error) {
+func (s *Set) execute(ctx context.Context, kind isolate.Kind, spec isolate.Spec, m *meter) (isolate.Result, error) {
 	sandbox, err := s.monitor.Pool.Take(ctx, kind)
 	if err != nil {
 		return isolate.Result{}, err
 	}
 	defer sandbox.Close()
-	return sandbox.Run(ctx, spec)
+	running, stop := context.WithCancel(ctx)
+	watched := make(chan error)
+	go func() {
+		why := m.watch(running, sandbox.Threads)
+		stop()
+		watched <- why
+	}()
+	ran, err := sandbox.Run(running, spec)
+	stop()
+	why := <-watched
+	if err != nil || ran.Status == isolate.Cancelled && why == nil {
+		return ran, err
+	}
+	if !errors.Is(why, errOverQuota) {
+		why = cmp.Or(m.finish(), why)
+	}
+	if !errors.Is(why, errOverQuota) {
+		return ran, why
+	}
+	m.box.overran = true
+	// The quota ranks with the limit on output.
+	if ran.DiskFull = true; ran.Status != isolate.ForbiddenSyscall && ran.Status != isolate.MemoryLimit {
+		quota := s.quota(m.box)
+		ran.Status = isolate.OutputLimit
+		ran.Message = fmt.Sprintf("exceeded the disk quota of %v and %d inodes", api.Size(quota.Bytes), quota.Inodes)
+	}
+	return ran, nil
 }

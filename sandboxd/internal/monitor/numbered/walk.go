@@ -7,6 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const scanBytes = 8 << 10
+
 var errMoved = errors.New("a directory was moved meanwhile")
 
 // node is an inode that is held by an O_PATH descriptor, so that what was
@@ -50,7 +52,7 @@ func walk(top int, name string, v visitor) error {
 	}
 	defer func() { _ = unix.Close(at.fd) }()
 	levels := []level{{inode: at.inode(), pending: []string{name}}}
-	buffer := make([]byte, 8<<10)
+	buffer := make([]byte, scanBytes)
 	for {
 		here := &levels[len(levels)-1]
 		if last := len(here.pending) - 1; last >= 0 {
@@ -91,6 +93,15 @@ func walk(top int, name string, v visitor) error {
 	}
 }
 
+// walkBelow is walk for everything in the directory top.
+func walkBelow(top int, v visitor) error {
+	pending, err := scan(top, make([]byte, scanBytes), v)
+	for i := 0; i < len(pending) && err == nil; i++ {
+		err = walk(top, pending[i], v)
+	}
+	return err
+}
+
 // examine returns a directory that is to be entered, open, and visits anything else.
 func examine(parent int, name string, v visitor) (*node, error) {
 	n, err := openNode(parent, name)
@@ -120,7 +131,7 @@ func scan(dir int, buffer []byte, v visitor) (pending []string, err error) {
 	for {
 		size, err := unix.Getdents(fd, buffer)
 		if size <= 0 {
-			return pending, err
+			return pending, unlessGone(err)
 		}
 		_, _, names := unix.ParseDirent(buffer[:size], -1, nil)
 		for _, name := range names {

@@ -13,6 +13,17 @@ type NumberedPlan struct {
 	Root     string
 	MaxBoxes int
 	ShareNet bool
+	// Quota is the default, and the most that a box can ask for.
+	Quota Quota
+}
+
+// Quota bounds the files of a box.
+type Quota struct{ Bytes, Inodes int64 }
+
+// NumberedInfo describes a box.
+type NumberedInfo struct {
+	Path  string
+	Quota Quota
 }
 
 // NumberedBox names a box, and who asks for it. Caller is the client's connection to the
@@ -22,15 +33,17 @@ type NumberedBox struct {
 	ID     int64
 }
 
-// InitNumbered makes or empties a box, FindNumbered returns its path, and
+// InitNumbered makes or empties a box, FindNumbered describes it, and
 // CleanupNumbered removes it.
 type (
 	InitNumbered struct {
-		wire.Returns[string]
+		wire.Returns[NumberedInfo]
 		Box NumberedBox
+		// A field that is zero takes the plan's.
+		Quota Quota
 	}
 	FindNumbered struct {
-		wire.Returns[string]
+		wire.Returns[NumberedInfo]
 		Box NumberedBox
 	}
 	CleanupNumbered struct {

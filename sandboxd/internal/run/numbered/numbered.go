@@ -33,14 +33,22 @@ type Set struct {
 	Max func() api.Limits
 }
 
-// Init makes a box, or empties it, and returns its path.
-func (s *Set) Init(box protocol.NumberedBox) (string, error) {
-	return boxes.Ask(s.Monitor, protocol.InitNumbered{Box: box})
+// Init makes a box, or empties it.
+func (s *Set) Init(box protocol.NumberedBox, spec api.BoxSpec) (api.Box, error) {
+	quota := protocol.Quota{Bytes: int64(spec.Quota.Disk), Inodes: spec.Quota.Inodes}
+	if min(quota.Bytes, quota.Inodes) < 0 {
+		return api.Box{}, refuse.Invalid("quota", "must not be negative")
+	}
+	return describe(boxes.Ask(s.Monitor, protocol.InitNumbered{Box: box, Quota: quota}))
 }
 
-// Path returns the directory of a box.
-func (s *Set) Path(box protocol.NumberedBox) (string, error) {
-	return boxes.Ask(s.Monitor, protocol.FindNumbered{Box: box})
+// Find describes a box.
+func (s *Set) Find(box protocol.NumberedBox) (api.Box, error) {
+	return describe(boxes.Ask(s.Monitor, protocol.FindNumbered{Box: box}))
+}
+
+func describe(info protocol.NumberedInfo, err error) (api.Box, error) {
+	return api.Box{Path: info.Path, Quota: api.BoxQuota{Disk: api.Size(info.Quota.Bytes), Inodes: info.Quota.Inodes}}, err
 }
 
 // Cleanup removes a box, if it exists.
@@ -69,7 +77,7 @@ func (s *Set) Run(ctx context.Context, uid uint32, box protocol.NumberedBox, run
 	return &api.BoxResult{
 		Status: api.Status(ran.Status), ExitCode: ran.ExitCode, Signal: ran.Signal, ExecFailed: ran.ExecFailed,
 		Message: ran.Message, SetupError: ran.SetupError, Killed: ran.Killed, OOMKilled: ran.OOMKilled,
-		MaxRSS: api.Size(ran.MaxRSSBytes), Usage: boxes.Usage(ran),
+		OverQuota: ran.DiskFull, MaxRSS: api.Size(ran.MaxRSSBytes), Usage: boxes.Usage(ran),
 	}, nil
 }
 

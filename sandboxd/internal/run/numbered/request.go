@@ -30,7 +30,7 @@ func (s *Set) Check(run *api.BoxRun) (files int, err error) {
 	case len(run.Argv) == 0 || run.Argv[0] == "":
 		return 0, refuse.Invalid("argv", "must name a program")
 	case run.ShareNet && !s.ShareNet:
-		return 0, refuse.Request(api.CodeForbidden, "the host's network is not shared unless the operator sets isolate.share_net")
+		return 0, refuse.Request(api.CodeForbidden, "the caller's network is not shared unless the operator sets isolate.share_net")
 	case run.StderrToStdout && run.Stderr != "":
 		return 0, refuse.Invalid("stderr_to_stdout", "excludes stderr")
 	case len(run.Mounts) > api.MaxBoxMounts:
