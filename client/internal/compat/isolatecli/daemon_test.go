@@ -121,7 +121,7 @@ func (s shell) startWaiting(t *testing.T) (*exec.Cmd, io.Reader) {
 	check(t, err)
 	t.Cleanup(func() { _ = r.Close() })
 	check(t, r.SetReadDeadline(time.Now().Add(time.Minute)))
-	cmd := s.command(t, `exec isolate -M waiting --run -- /bin/sh -c 'echo; exec /bin/sleep 1000'`)
+	cmd := s.command(t, `exec 2>said; ulimit -c 0; exec isolate -w 1000 -M waiting --run -- /bin/sh -c 'echo; exec /bin/sleep 1000'`)
 	cmd.Stdout = w
 	check(t, errors.Join(cmd.Start(), w.Close()))
 	output := bufio.NewReader(r)
@@ -135,21 +135,56 @@ func TestARunEndsWithItsFrontEnd(t *testing.T) {
 	s := newShell(t)
 	s.expect(t, "sandboxctl isolate --init >/dev/null", "exit 0")
 
-	cmd, _ := s.startWaiting(t)
-	s.expect(t, "isolate --run /bin/true", "exit 2\nerr ...")
-	check(t, cmd.Process.Signal(syscall.SIGTERM))
-	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 1 {
-		t.Errorf("after SIGTERM: %v, want exit status 1", err)
-	}
-	s.expect(t, "grep -E '^(killed|exitsig|status|message)' waiting",
-		"exit 0\nout killed:1\nout exitsig:15\nout status:SG\nout message:Interrupted")
-
 	cmd, output := s.startWaiting(t)
+	s.expect(t, "isolate --run /bin/true", "exit 2\nerr ...")
 	check(t, cmd.Process.Kill())
 	_ = cmd.Wait() // it was killed
 	_, err := io.ReadAll(output)
 	check(t, err)
 	s.expect(t, "isolate --wait -s --run /bin/true", "exit 0")
+}
+
+func TestSignalsDoWhatTheyDoToIsolate(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.expect(t, "isolate --init >/dev/null", "exit 0")
+	after := func(want string, signals ...syscall.Signal) {
+		t.Helper()
+		cmd, output := s.startWaiting(t)
+		for _, sig := range signals {
+			_ = cmd.Process.Signal(sig) // an earlier one may have ended it
+		}
+		_, err := io.ReadAll(output)
+		check(t, err)
+		_ = cmd.Wait() // the status is compared below
+		left, _ := s.transcript(t, "isolate --wait -s --run /bin/true; cat said; sed -nE 's/^time:.*/time/p; /^(killed|exitsig|status|message)/p' waiting")
+		status, _, _ := strings.Cut(cmd.ProcessState.String(), " (core")
+		if got := status + strings.ReplaceAll(strings.TrimPrefix(left, "exit 0"), "\nout ", "|"); got != want {
+			t.Errorf("after %v: got %q, want %q", signals[0], got, want)
+		}
+	}
+	const interrupted = "exit status 1|Interrupted|time|killed:1|exitsig:%d|status:SG|message:Interrupted"
+	for _, sig := range []syscall.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM} {
+		after(fmt.Sprintf(interrupted, sig), sig)
+	}
+	for _, sig := range []syscall.Signal{unix.SIGILL, unix.SIGABRT, unix.SIGFPE, unix.SIGSEGV, unix.SIGBUS} {
+		message := fmt.Sprintf("Sandbox keeper received fatal signal %d", sig)
+		after("exit status 2|"+message+"|time|killed:1|status:XX|message:"+message, slices.Repeat([]syscall.Signal{sig}, 100)...)
+	}
+	after(fmt.Sprintf(interrupted, unix.SIGTERM), unix.SIGPIPE, unix.SIGUSR1, unix.SIGUSR2, unix.SIGTTOU, unix.SIGALRM, unix.SIGWINCH, unix.SIGTERM)
+	for _, sig := range []syscall.Signal{unix.SIGTRAP, unix.SIGSYS, unix.SIGXCPU, unix.SIGPROF, 40} {
+		after("signal: "+sig.String(), sig)
+	}
+}
+
+func TestPassingTheQuotaIsSIGXFSZ(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	const write = " --init >/dev/null; isolate -s -M - -o out --run -- /bin/head -c 200K /dev/zero | grep -E '^(exit|status|message)'"
+	s.expect(t, "isolate --quota=100,10"+write,
+		"exit 0\nout exitsig:25\nout status:SG\nout message:Caught fatal signal 25 (exceeded the disk quota of 100KiB and 10 inodes)")
+	s.expect(t, "isolate --quota=300,0"+write, "exit 0\nout exitcode:0")
+	s.expect(t, "isolate --quota=0,1"+write, "exit 0\nout exitcode:0")
 }
 
 func TestExtraTimeIsAThreshold(t *testing.T) {

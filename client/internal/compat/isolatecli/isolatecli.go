@@ -11,11 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client"
+	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/internal/cli/term"
 	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
@@ -28,15 +27,14 @@ const (
 )
 
 // Main runs one command line with this process's streams, environment and
-// signals, and returns the exit status.
+// signals, and returns the exit status. The process must then exit.
 func Main(socket, version string, args []string) int {
 	o, err := parse(args)
 	if err != nil {
 		note(fmt.Sprintf("isolate: %v. See 'isolate --help'.", err))
 		return exitFault
 	}
-	ctx, stop := interruptible()
-	defer stop()
+	ctx := handleSignals(o)
 	meta, err := openMeta(o.meta)
 	if err != nil {
 		note(err.Error())
@@ -82,11 +80,14 @@ func (s *invocation) execute(ctx context.Context) (out outcome, err error) {
 			err = nil
 		}
 	case "init":
-		var path string
+		var box *api.Box
 		s.tracef("Initialising box %d", s.box)
-		err = s.whenFree(ctx, func() (err error) { path, err = s.client.InitBox(ctx, s.box); return err })
+		err = s.whenFree(ctx, func() (err error) {
+			box, err = s.client.InitBoxWith(ctx, s.box, api.BoxSpec{Quota: s.quota})
+			return err
+		})
 		if err == nil {
-			_, err = fmt.Println(path)
+			_, err = fmt.Println(box.Path)
 		}
 	case "cleanup":
 		s.tracef("Removing box %d", s.box)
@@ -116,24 +117,3 @@ func (s *invocation) tracef(format string, args ...any) {
 }
 
 func note(line string) { _, _ = fmt.Fprintln(os.Stderr, term.Escape(line)) }
-
-// interrupt is the signal that ended a context.
-type interrupt syscall.Signal
-
-func (i interrupt) Error() string { return syscall.Signal(i).String() }
-
-func interruptible() (context.Context, func()) {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals, broken := make(chan os.Signal, 1), make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2)
-	// A closed standard error must not change the exit status.
-	signal.Notify(broken, syscall.SIGPIPE)
-	go func() {
-		select {
-		case sig := <-signals:
-			cancel(interrupt(sig.(syscall.Signal)))
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, func() { cancel(nil); signal.Stop(signals); signal.Stop(broken) }
-}

@@ -44,7 +44,7 @@ func describe(r *api.BoxResult, cg bool, cause error) (out outcome) {
 		}
 	}
 	timedOut := r.Status == api.StatusTimeLimit || r.Status == api.StatusWallLimit
-	if timedOut && r.Killed {
+	if (timedOut || r.Status == api.StatusOutputLimit) && r.Killed {
 		out.add("killed", 1)
 	}
 	var sig interrupt
@@ -59,9 +59,9 @@ func describe(r *api.BoxResult, cg bool, cause error) (out outcome) {
 	case r.Status == api.StatusCancelled || r.Status == api.StatusInternalError:
 		out.fail(statusFault, r.Message)
 	case r.Status == api.StatusForbiddenSyscall:
-		// The daemon uses SIGKILL, which judges take for a lack of memory.
-		out.add("exitsig", int64(syscall.SIGSYS))
-		out.fail(statusSignal, fmt.Sprintf("Caught fatal signal %d (%s)", syscall.SIGSYS, r.Message))
+		out.killedAs(syscall.SIGSYS, r.Message)
+	case r.Status == api.StatusOutputLimit:
+		out.killedAs(syscall.SIGXFSZ, r.Message)
 	case r.Signal != 0:
 		out.add("exitsig", int64(r.Signal))
 		out.fail(statusSignal, fmt.Sprintf("Caught fatal signal %d", r.Signal))
@@ -83,7 +83,17 @@ func (o *outcome) add(key string, value int64) {
 
 func (o *outcome) fail(status, message string) { o.status, o.message = status, message }
 
+// killedAs names the signal that fits. The daemon uses SIGKILL, which judges take for a lack of memory.
+func (o *outcome) killedAs(sig syscall.Signal, why string) {
+	o.add("exitsig", int64(sig))
+	o.fail(statusSignal, fmt.Sprintf("Caught fatal signal %d (%s)", sig, why))
+}
+
 func (o *outcome) interrupted(sig interrupt) {
+	if reactionTo(syscall.Signal(sig)) == fatal {
+		o.fail(statusFault, fmt.Sprintf("Sandbox keeper received fatal signal %d", sig))
+		return
+	}
 	o.add("exitsig", int64(sig))
 	o.fail(statusSignal, "Interrupted")
 }

@@ -1,12 +1,16 @@
 package isolatecli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/sandboxd/sandboxd/client/api"
 )
 
 // options is a command line. Sizes are bytes, and a limit of 0 is none.
@@ -24,6 +28,7 @@ type options struct {
 	addressSpace, stack, fileSize, cgMemory int64
 	openFiles, processes                    int64
 	cpu, wall, extra                        time.Duration
+	quota                                   api.BoxQuota
 
 	env           []string
 	fullEnv       bool
@@ -85,6 +90,7 @@ func (o *options) table() []option {
 		{"mem", 'm', required, number(&o.addressSpace, maxKiB, 1024)},
 		{"stack", 'k', required, number(&o.stack, maxKiB, 1024)},
 		{"fsize", 'f', required, number(&o.fileSize, maxKiB, 1024)},
+		{"quota", 'q', required, o.setQuota},
 		{"open-files", 'n', required, number(&o.openFiles, maxCount, 1)},
 		{"processes", 'p', optional, o.setProcesses},
 		{"time", 't', required, seconds(&o.cpu)},
@@ -107,7 +113,6 @@ func (o *options) table() []option {
 		{"special-files", 0, none, enable(&o.specialFiles)},
 
 		{"core", 0, required, unsupported("boxes write no core files", "0")},
-		{"quota", 'q', required, unsupported("boxes have no disk quota; --fsize limits each file", "0,0")},
 		{"tty-hack", 0, none, unsupported("a box never controls a terminal")},
 		{"as-uid", 0, required, unsupported(owner)},
 		{"as-gid", 0, required, unsupported(owner)},
@@ -130,6 +135,18 @@ func (o *options) setProcesses(value string) error {
 		value = "0"
 	}
 	return number(&o.processes, maxCount, 1)(value)
+}
+
+func (o *options) setQuota(value string) error {
+	blocks, inodes, ok := strings.Cut(value, ",")
+	if !ok {
+		return fmt.Errorf("%q is not BLOCKS,INODES", value)
+	}
+	err := cmp.Or(number((*int64)(&o.quota.Disk), maxKiB, 1024)(blocks), number(&o.quota.Inodes, maxCount, 1)(inodes))
+	if o.quota.Disk == 0 { // isolate then sets no quota on inodes either
+		o.quota.Inodes = 0
+	}
+	return err
 }
 
 func (o *options) addEnv(rule string) error {

@@ -50,7 +50,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		"--init -m -1":                "--mem",
 		"--init -t NaN":               "--time",
 		"--init -E =x":                "no variable",
-		"--init -q 1,1":               "--quota: not supported",
+		"--init -q 1":                 "BLOCKS,INODES",
 		"--init --core=1":             "--core: not supported",
 		"--init --tty-hack":           "--tty-hack: not supported",
 		"--init --as-uid=1":           "--as-uid: not supported",

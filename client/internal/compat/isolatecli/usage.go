@@ -27,13 +27,14 @@ A link named isolate to sandboxctl does the same. The daemon must be running.
       --cg-mem=KIB         limit that memory
   -k, --stack=KIB          limit the stack
   -f, --fsize=KIB          limit each file
+  -q, --quota=KIB,INODES   with --init, limit all of the box's files
   -n, --open-files=N       limit open files (default 64)
   -p, --processes[=N]      allow N processes and threads, or many (default 1)
   -E, --env=NAME[=VALUE]   pass on, set or (with no VALUE after =) remove a variable
   -e, --full-env           pass on all variables
   -d, --dir=IN[=OUT][:OPT] show OUT at IN; OPT is rw, noexec, maybe, norec, tmp, fs or dev
   -D, --no-default-dirs    show only what --dir names
-      --share-net          keep the host's network, if the operator allows it
+      --share-net          keep the caller's network, if the operator allows it
       --inherit-fds        pass on descriptors above 2
       --special-files      keep links, FIFOs and sockets after the run
 
