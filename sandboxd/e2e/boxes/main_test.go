@@ -33,15 +33,20 @@ func start(t *testing.T, config string) host {
 	return host{d, t}
 }
 
-// as calls do with the whole test process acting as uid, so no test here is parallel.
-func (h host) as(uid int, do func(c *client.Client)) {
-	h.t.Helper()
+// group is the one that may use the socket.
+func (h host) group() int {
 	group, err := user.LookupGroup("daemon")
 	harness.Must(h.t, err)
 	gid, err := strconv.Atoi(group.Gid)
 	harness.Must(h.t, err)
+	return gid
+}
+
+// as calls do with the whole test process acting as uid, so no test here is parallel.
+func (h host) as(uid int, do func(c *client.Client)) {
+	h.t.Helper()
 	defer func() { harness.Must(h.t, errors.Join(syscall.Seteuid(0), syscall.Setegid(0))) }()
-	harness.Must(h.t, errors.Join(syscall.Setegid(gid), syscall.Seteuid(uid)))
+	harness.Must(h.t, errors.Join(syscall.Setegid(h.group()), syscall.Seteuid(uid)))
 	c := client.New(h.Socket())
 	defer c.Close()
 	do(c)

@@ -30,6 +30,7 @@ func TestThePackageFromInstallToPurge(t *testing.T) {
 		{"one command leaves a running and enabled service", m.install},
 		{"a member judges and another user is told how to join", m.access},
 		{"a member has a workspace under the unit's restrictions", m.workspace},
+		{"a judge with PrivateTmp uses a numbered box", m.numberedBox},
 		{"limits hold after daemon-reload and the service outlives them", m.limits},
 		{"a good reload applies and a bad one changes nothing", m.reload},
 		{"the worker's unit serves a fleet", m.worker},
@@ -99,6 +100,16 @@ func (m machine) workspace(t *testing.T) {
 	id := run(t, as("member", "sandboxctl", "workspace", "create", "--memory", "64MiB")...)
 	wantText(t, run(t, as("member", "sandboxctl", "workspace", "exec", id, "--", "id")...), "uid=1000(user)")
 	run(t, as("member", "sandboxctl", "workspace", "delete", id)...)
+}
+
+func (m machine) numberedBox(t *testing.T) {
+	const judge = `cd /tmp; mkdir -m 777 work; sandboxctl isolate --init --quota=1000,100
+		sandboxctl isolate --dir=/work=/tmp/work:rw --run -- /bin/sh -c 'echo private >/work/out'; cat work/out
+		sandboxctl isolate -p --run -- /bin/sh -c 'exec 3>f; /bin/rm f; /bin/head -c 2M /dev/zero >&3; /bin/sleep 100'
+		sandboxctl isolate --cleanup`
+	wantText(t, run(t, "systemd-run", "--quiet", "--wait", "--pipe", "--uid=member", "--property=PrivateTmp=yes", "sh", "-c", judge),
+		"private", "exceeded the disk quota")
+	wantPaths(t, false, "/tmp/work")
 }
 
 func (m machine) limits(t *testing.T) {
