@@ -62,7 +62,7 @@ socket = "/s"
 state_dir = "/d"
 group = "judge"
 log_level = "debug"
-isolate = {root = "/b", share_net = true, max_boxes = 3, memory = "5MiB"}
+isolate = {root = "/b", share_net = true, max_boxes = 3, memory = "5MiB", disk = "6MiB", inodes = 7}
 files.max_size = "1000B"
 service.drain_timeout = "5s"
 queue = {cores = [3, 1], daemon_cores = [0], memory = "1GiB", max_waiting = 0, max_tenant_waiting = 5, batch_share = 0.25, weights = {a = 2, "" = 0.5}}
@@ -93,7 +93,7 @@ max = {cpu = "1m", wall = "2m", memory = "3GiB", processes = 40, output = "5GiB"
 		Languages: Languages{Dir: "/l"},
 		Service:   Service{DrainTimeout: 5 * time.Second},
 		Retention: defaultRetention(),
-		Isolate:   Isolate{Root: "/b", ShareNet: true, MaxBoxes: 3, Memory: 5 * api.MiB},
+		Isolate:   Isolate{Root: "/b", ShareNet: true, MaxBoxes: 3, Memory: 5 * api.MiB, Disk: 6 * api.MiB, Inodes: 7},
 
 		Workspaces: defaultWorkspaces(),
 		Limits: Limits{
@@ -137,6 +137,8 @@ func TestFaultsNameTheLineAndTheKey(t *testing.T) {
 		{"service.drain_timeout = '2h'", "1: service.drain_timeout: must be at most"},
 		{"service.drain_timeout = '1d'", "1: service.drain_timeout: "},
 		{"isolate.max_boxes = -1", "1: isolate.max_boxes: "},
+		{"isolate.inodes = 0", "1: isolate.inodes: must be more than zero"},
+		{"isolate.disk = '0B'", "1: isolate.disk: "},
 		{"isolate.root = 'rel'", "1: isolate.root: "},
 		{"queue.max_tenant_waiting = 0", "1: queue.max_tenant_waiting: must be more than zero"},
 		{"queue = 1", "1: queue: this key does not take a TOML integer"},
