@@ -3,6 +3,7 @@ package rootfs
 import (
 	"errors"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -118,6 +119,22 @@ func TestASourceIsRefusedIfWhatAMountCoversWouldShow(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
 		}
+	}
+}
+
+func TestASourceWithTooManyMountsIsRefused(t *testing.T) {
+	dir := hostDir(t, "sub/file")
+	namespace, source := elsewhere(t, dir, func() (err error) {
+		// Each bind doubles the mounts below dir.
+		for i := 0; i < 14 && err == nil; i++ {
+			point := dir + "/" + strconv.Itoa(i)
+			err = errors.Join(os.Mkdir(point, 0o755), unix.Mount(dir, point, "", unix.MS_BIND|unix.MS_REC, ""))
+		}
+		return err
+	})
+	_, err := AssembleFrom(namespace, []Mount{{Target: "/a", Source: source, Recursive: true}})
+	if err == nil || !strings.Contains(err.Error(), "too many mounts") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -1,6 +1,7 @@
 package rootfs
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,6 +11,10 @@ import (
 
 	"golang.org/x/sys/unix"
 )
+
+// maxTableBytes is room for some thousands of mounts below one source. Whoever has a user
+// namespace can make far more, and this process would pay for the list and for the copies.
+const maxTableBytes = 512 << 10
 
 // checkNothingCovered refuses a directory if binding it would leave out a mount below it.
 // That would show what the mount covers, which the directory's opener cannot see.
@@ -55,6 +60,9 @@ func mountsBelow(dir int, self *os.File) (string, error) {
 	}
 	file := os.NewFile(uintptr(fd), "mountinfo")
 	defer func() { _ = file.Close() }()
-	table, err := io.ReadAll(file)
+	table, err := io.ReadAll(io.LimitReader(file, maxTableBytes))
+	if len(table) == maxTableBytes {
+		return "", errors.New("the source has too many mounts below it")
+	}
 	return string(table), err
 }
