@@ -91,3 +91,27 @@ func TestACallerInAContainerLendsItsOwnRootAndNetwork(t *testing.T) {
 		inbox 'ls /usr/share; /bin/readlink /proc/self/ns/net | /bin/grep -cFf network; echo out >out' --share-net
 		cat $box/out`), "containers\n1\nout")
 }
+
+func TestACallerInAUserNamespaceCannotUncoverWhatItInherited(t *testing.T) {
+	h := start(t, "")
+	harness.Must(t, errors.Join(os.MkdirAll(h.Dir+"/data/private", 0o755), os.WriteFile(h.Dir+"/data/private/covered", nil, 0o644)))
+	rootless := func(line string) string {
+		return h.call("mount -t tmpfs cover data/private; touch data/private/cover", "unshare --map-root-user --mount sh -c '"+line+"'; ls $box")
+	}
+	const list = " --run -- /bin/ls /d/private"
+	want(t, "a run", rootless("isolate -s -o out -d /d=$PWD/data"+list+"; cat $PWD/state-boxes/0/box/out"), "cover\nout")
+	wantText(t, "without the mounts below", rootless("isolate -d /d=$PWD/data:norec"+list), "bound recursively")
+	wantText(t, "with the cover unbindable", rootless("mount --make-unbindable data/private; isolate -d /d=$PWD/data"+list), "is unbindable")
+}
+
+// Containers often withhold these two.
+func TestADaemonWithoutPtraceAndNetAdminServesItsOwnNamespaces(t *testing.T) {
+	d := harness.StartThrough(t, `printf '[isolate]\nshare_net = true\n' >"$dir/shared.toml"
+		exec setpriv --bounding-set -net_admin,-sys_ptrace "$dir/sandboxd" "$@" --config "$dir/shared.toml"`)
+	own, err := os.Readlink("/proc/self/ns/net")
+	harness.Must(t, err)
+	newBox(t, d.Client, 0)
+	job := script(t, "readlink /proc/self/ns/net")
+	job.ShareNet = true
+	want(t, "the network", job.output(t, d.Client, 0), own)
+}

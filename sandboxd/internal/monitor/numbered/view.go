@@ -85,17 +85,36 @@ func checkSame(own, theirs *os.File, writable bool) error {
 	return nil
 }
 
-// networkOf opens the network namespace that a client connected from. The kernel
-// makes both ends of a connection there.
-func networkOf(caller *os.File) (*os.File, error) {
+// networkOf opens the network namespace that a client connected from. The kernel makes
+// both ends of a connection there. For the daemon's own it returns nil, and needs no capability.
+func networkOf(caller *os.File) (network *os.File, err error) {
 	raw, err := caller.SyscallConn()
 	if err != nil {
 		return nil, err
 	}
-	var fd int
-	closed := raw.Control(func(socket uintptr) { fd, err = unix.IoctlRetInt(int(socket), unix.SIOCGSKNS) })
+	closed := raw.Control(func(socket uintptr) {
+		if inOwnNetwork(int(socket)) {
+			return
+		}
+		var fd int
+		if fd, err = unix.IoctlRetInt(int(socket), unix.SIOCGSKNS); err == nil {
+			network = os.NewFile(uintptr(fd), "the caller's network")
+		}
+	})
 	if err = errors.Join(closed, err); err != nil {
 		return nil, fmt.Errorf("find the caller's network namespace, which needs CAP_NET_ADMIN: %w", err)
 	}
-	return os.NewFile(uintptr(fd), "the caller's network"), nil
+	return network, nil
+}
+
+// inOwnNetwork says no if the kernel cannot tell.
+func inOwnNetwork(socket int) bool {
+	own, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = unix.Close(own) }()
+	want, wantErr := unix.GetsockoptUint64(own, unix.SOL_SOCKET, unix.SO_NETNS_COOKIE)
+	got, err := unix.GetsockoptUint64(socket, unix.SOL_SOCKET, unix.SO_NETNS_COOKIE)
+	return wantErr == nil && err == nil && got == want
 }
