@@ -33,13 +33,14 @@ func TestPistonsCallsWork(t *testing.T) {
 			"exec yes", "mkfifo flood; stage 2 run 30 >flood & { head -c 1024 >/dev/null; kill -ABRT $!; wait; } <flood",
 			"out killed:1 status:XX\nerr Sandbox keeper received fatal signal 6",
 		},
+		// Piston cleans up at once after a kill, and reads a meta file that is still empty.
+		{"echo; exec sleep 1000", "mkfifo up; stage 2 run 30 >up & { read line; kill -KILL $!; wait; } <up 2>/dev/null; wc -c <meta.txt", "out 0\nout"},
 	} {
 		s.expect(t, fmt.Sprintf(piston, c.program, c.run), "exit 0\n"+c.want)
 	}
 }
 
-// These are the options and the order of calls of CMS's Communication task type. The
-// manager's are also those of its Batch type.
+// These are the options and the order of calls of CMS's Communication task type.
 func TestCMSsCallsWork(t *testing.T) {
 	t.Parallel()
 	s := newShell(t)
@@ -64,5 +65,47 @@ func TestCMSsCallsWork(t *testing.T) {
 		"kill -SEGV $$":       "0\nout exitcode:0\nout exitsig:11 status:SG",
 	} {
 		s.expect(t, fmt.Sprintf(cms, solution), "exit 0\nout "+want)
+	}
+}
+
+// CMS's Batch task type keeps a solution from other files by the modes of its own directory.
+func TestCMSsBatchSolutionWritesOnlyItsOutput(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	const batch = verdict + `
+		rm -rf home; mkdir -m 755 home; echo 21 >home/input.txt; : >home/output.txt; chmod 755 home/input.txt; chmod 722 home/output.txt
+		isolate --box-id=1000 --cg --cleanup; isolate --box-id=1000 --cg --init >/dev/null
+		isolate --cg --box-id=1000 --chdir=/tmp --dir=/tmp=$PWD/home:rw --dir=/dev/shm:tmp --env=HOME=/tmp --fsize=1048576 --cg-mem=131072 \
+			--processes=1000 --time=10 --wall-time=21 --meta=run.meta --run -- /bin/sh -c '%s' 2>/dev/null
+		cat home/*; verdict run.meta`
+	for solution, want := range map[string]string{
+		"read n <input.txt; echo $((2*n)) >output.txt": "42\nout exitcode:0",
+		"echo 1 >input.txt || echo 1 >other || exit 3": "exitcode:3 status:RE",
+		"exec /bin/truncate --size=2G output.txt":      "exitsig:25 status:SG",
+	} {
+		s.expect(t, fmt.Sprintf(batch, solution), "exit 0\nout 21\nout "+want)
+	}
+}
+
+// These are Judge0's options, some of them isolate 1's. It keeps files of its own beside box/.
+func TestJudge0sCallsWork(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	const judge0 = verdict + `
+		work=$(isolate -b 2000000001 --init); echo 41 >$work/stdin.txt; echo '%s' >$work/box/run.sh
+		isolate %s -s -b 2000000001 -M $work/metadata.txt -t 5.0 -x 1.0 -w 10.0 -k 64000 -p60 -f 1024 \
+			-E HOME=/tmp -E PATH=/usr/bin:/bin -E LANG -E JUDGE0_VERSION -d /etc:noexec \
+			--run -- /bin/bash run.sh <$work/stdin.txt >$work/stdout.txt 2>$work/stderr.txt
+		head -n 1 $work/stdout.txt; verdict $work/metadata.txt
+		isolate -b 2000000001 --cleanup; test ! -e $work`
+	const whole, each = "--cg --cg-timing --cg-mem=128000", "-m 128000"
+	const hog = "exec dd if=/dev/zero of=/dev/null bs=200M count=1"
+	for _, c := range []struct{ program, limits, want string }{
+		{"read n; echo $((n+1))", whole, "42\nout exitcode:0"},
+		{"exec yes", whole, "y\nout exitsig:25 status:SG"},
+		{hog, whole, "cg-oom-killed:1 exitsig:9 status:SG"},
+		{hog, each, "exitcode:1 status:RE"},
+	} {
+		s.expect(t, fmt.Sprintf(judge0, c.program, c.limits), "exit 0\nout "+c.want)
 	}
 }
