@@ -71,7 +71,7 @@ func TestWhatNoCountFindsCannotFillTheDisk(t *testing.T) {
 	h.hoarder()
 	wantText(t, "files in flight", h.call("mkdir small; mount -t tmpfs -o size=64m small small",
 		"inbox 'exec /tools/hoard send'"+run), "could not be counted")
-	wantText(t, "the caller's own file", h.call("mount -t tmpfs -o size=16m small small",
+	wantText(t, "the caller's own file", h.call("mount -t tmpfs -o size=16m,mode=777 small small",
 		"umask 0; : >small/file; inbox '/bin/head -c 12M /dev/zero >file; exec /bin/sleep 1000'"+run), "over half of what was free")
 }
 
