@@ -95,6 +95,7 @@ func (b *Box) prepare(spec *Spec) error {
 		Processes:   spec.Limits.Processes,
 		CPUs:        spec.CPUs,
 		Sockets:     b.kind.Loopback,
+		KillOne:     spec.KillOne,
 	})
 }
 

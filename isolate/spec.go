@@ -44,6 +44,9 @@ type Spec struct {
 	// KillAfterCPU, when above Limits.CPU, lets the program run on until then. Its
 	// status is still TimeLimit.
 	KillAfterCPU time.Duration
+	// KillOne lets the other processes go on when one is killed for lack of memory.
+	// The status is still MemoryLimit, unless they then have to be stopped.
+	KillOne bool
 	// CPUs lists the cores that the program may use; none means any.
 	CPUs []int
 	// User is who the program runs as. When nil, one is leased for this run alone.

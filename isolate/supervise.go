@@ -33,10 +33,11 @@ type outcome struct {
 // supervisor watches a run for the limits that init does not: CPU time, memory
 // and output.
 type supervisor struct {
-	box    *Box
-	limits Limits
-	cores  int
-	buffer *outputBuffer
+	box     *Box
+	limits  Limits
+	cores   int
+	killOne bool
+	buffer  *outputBuffer
 	// output is how many more bytes the program may write.
 	output  int64
 	stopped atomic.Bool
@@ -46,12 +47,13 @@ type supervisor struct {
 
 func (b *Box) supervise(ctx context.Context, spec *Spec) (outcome, error) {
 	s := supervisor{
-		box:    b,
-		limits: spec.Limits,
-		cores:  len(spec.CPUs),
-		buffer: b.pool.buffers.Get().(*outputBuffer),
-		output: spec.Limits.OutputBytes,
-		giveUp: time.Now().Add(spec.Limits.Wall + patience),
+		box:     b,
+		limits:  spec.Limits,
+		cores:   len(spec.CPUs),
+		killOne: spec.KillOne,
+		buffer:  b.pool.buffers.Get().(*outputBuffer),
+		output:  spec.Limits.OutputBytes,
+		giveUp:  time.Now().Add(spec.Limits.Wall + patience),
 	}
 	defer b.pool.buffers.Put(s.buffer)
 	s.limits.CPU = max(s.limits.CPU, spec.KillAfterCPU)
@@ -190,7 +192,7 @@ func (s *supervisor) check() (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	if usage.OOMKilled {
+	if usage.OOMKilled && !s.killOne {
 		s.stop()
 	} else if usage.CPU > s.limits.CPU {
 		s.box.stopForCPU(usage.CPU - s.limits.CPU)

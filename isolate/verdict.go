@@ -63,7 +63,7 @@ func (o *outcome) result(spec *Spec) (Result, error) {
 		return r, nil
 	case o.end == endForbidden:
 		r.Status, r.Message = ForbiddenSyscall, "forbidden system call: "+filter.Describe(o.syscallArch, o.syscallNr)
-	case o.usage.OOMKilled || o.execError == unix.ENOMEM && o.usage.MemoryLimitHit:
+	case o.usage.OOMKilled && (!spec.KillOne || !r.Killed) || o.execError == unix.ENOMEM && o.usage.MemoryLimitHit:
 		r.Status, r.Message = MemoryLimit, "needed more than "+formatBytes(limits.MemoryBytes)+" of memory"
 	case o.stdoutCut || o.stderrCut:
 		r.Status, r.Message = OutputLimit, "wrote more than "+formatBytes(limits.OutputBytes)+" of output"

@@ -187,6 +187,25 @@ func TestPassingTheQuotaIsSIGXFSZ(t *testing.T) {
 	s.expect(t, "isolate --quota=0,1"+write, "exit 0\nout exitcode:0")
 }
 
+// CMS needs this of a compiler whose child runs out of memory.
+func TestAMemoryKillSparesTheOtherProcesses(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	// The pause is for the daemon, which looks for such a kill every 50 ms.
+	const run = verdict + `isolate --cg --init --quota=100,10 >/dev/null
+		isolate -s --cg --cg-mem=32000 -p -t 10 -M run.meta %s --run -- /bin/sh -c \
+			'/bin/dd if=/dev/zero of=/dev/null bs=100M count=1; /bin/sleep 0.2; %s' 2>/dev/null
+		verdict run.meta`
+	for _, c := range []struct{ options, then, want string }{
+		{"", "exit 4", "exitcode:4 status:RE"},
+		{"", "exit 0", "exitcode:0"},
+		{"-w 3", "/bin/sleep 1000", "killed:1 status:TO"},
+	} {
+		s.expect(t, fmt.Sprintf(run, c.options, c.then), "exit 0\nout cg-oom-killed:1 "+c.want)
+	}
+	s.expect(t, fmt.Sprintf(run, "", "/bin/truncate -s 1M file")+" | grep -o 'exitsig:[0-9]*'", "exit 0\nout exitsig:25")
+}
+
 func TestExtraTimeIsAThreshold(t *testing.T) {
 	t.Parallel()
 	s := newShell(t)

@@ -60,7 +60,7 @@ func describe(r *api.BoxResult, cg bool, cause error) (out outcome) {
 		out.fail(statusFault, r.Message)
 	case r.Status == api.StatusForbiddenSyscall:
 		out.killedAs(syscall.SIGSYS, r.Message)
-	case r.Status == api.StatusOutputLimit:
+	case r.Status == api.StatusOutputLimit || r.OverQuota && r.Signal == 0:
 		out.killedAs(syscall.SIGXFSZ, r.Message)
 	case r.Signal != 0:
 		out.add("exitsig", int64(r.Signal))

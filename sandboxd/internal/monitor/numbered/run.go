@@ -66,6 +66,9 @@ func (s *Set) spec(q protocol.RunNumbered) (isolate.Spec, error) {
 	most := s.monitor.Plan().Ceiling
 	spec, err := s.monitor.Spec(q.Program)
 	spec.Dir, spec.NoPathSearch, spec.KillAfterCPU = q.Dir, true, min(q.KillAfterCPU, most.CPU)
+	// A compiler's driver must live to report that its child was killed: CMS takes any
+	// other end of a compilation that ran out of memory for a fault of the sandbox.
+	spec.KillOne = true
 	spec.Redirect = isolate.Redirects{Stdin: q.Stdin, Stdout: q.Stdout, Stderr: q.Stderr, StderrToStdout: q.StderrToStdout}
 	spec.Rlimits = isolate.Rlimits{AddressSpace: q.AddressSpace, FileSize: min(cmp.Or(q.FileSize, most.DiskBytes), most.DiskBytes), OpenFiles: q.OpenFiles}
 	// As in isolate, redirections are relative to /box even when the program starts elsewhere.
