@@ -51,6 +51,8 @@ func TestEveryOperationBehavesAsDescribed(t *testing.T) {
 	c.do("removeImage", 204, call{id: "c", query: "?force=true"})
 
 	c.do("initBox", 200, call{id: "7"})
+	c.do("initBox", 200, call{id: "7", body: `{"quota":{"disk_bytes":1048576,"inodes":100}}`})
+	c.do("initBox", 400, call{id: "7", body: `{"quota":{"inodes":-1}}`})
 	c.do("getBox", 200, call{id: "7"})
 	c.do("runInBox", 400, call{id: "7", body: `{"mounts":[]}`})
 	delete(c.untried, "runInBox") // One that succeeds leaves HTTP, and is tested with the boxes.

@@ -67,7 +67,7 @@ func (c *caller) try(operation string, call call) harness.Reply {
 	url := "http://sandboxd" + strings.NewReplacer("{id}", call.id, "{ref}", call.id).Replace(route.Path) + call.query
 	request, err := http.NewRequestWithContext(c.t.Context(), route.Method, url, strings.NewReader(call.body))
 	harness.Must(c.t, err)
-	if body := route.Operation.RequestBody; body != nil {
+	if body := route.Operation.RequestBody; body != nil && (call.body != "" || body.Value.Required) {
 		for contentType := range body.Value.Content {
 			request.Header.Set("Content-Type", contentType)
 		}

@@ -32,7 +32,7 @@ func TestSchemasMatchTheWireTypes(t *testing.T) {
 		api.Run{}, api.Result{}, api.Pipeline{}, api.PipelineResult{}, api.Execution{}, api.ExecutionResult{}, api.Submission{}, api.Event{}, api.File{},
 		api.HostStatus{}, api.LanguageList{}, api.ErrorReply{}, api.Record{}, api.SubmissionList{}, api.Erased{},
 		api.ImageList{}, api.ImageTag{}, api.Backup{}, api.ReplayRequest{}, api.Comparison{},
-		api.Box{}, api.BoxRun{}, api.BoxReply{},
+		api.Box{}, api.BoxSpec{}, api.BoxRun{}, api.BoxReply{},
 		api.WorkspaceSpec{}, api.WorkspaceFork{}, api.WorkspaceList{}, api.Command{}, api.CommandResult{},
 	} {
 		c.named(reflect.TypeOf(body))
