@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // Record returns a submission's audit trail, or fails with ErrNotFound.
@@ -23,6 +24,32 @@ func (c *Client) Record(ctx context.Context, id string) (*api.Record, error) {
 		return nil, fmt.Errorf("get the record of submission %.64q: %w", id, err)
 	}
 	return &record, nil
+}
+
+// DeleteRecord removes a finished submission that has an [api.SingleRun], and frees its key.
+func (c *Client) DeleteRecord(ctx context.Context, id string) error {
+	path, err := submissionPath(id)
+	if err == nil {
+		err = c.call(ctx, request{method: http.MethodDelete, path: path + "/record"}, nil)
+	}
+	if err != nil {
+		return fmt.Errorf("delete the record of submission %.64q: %w", id, err)
+	}
+	return nil
+}
+
+// Find returns the id of the submission that a tenant sent with an idempotency key, or fails with ErrNotFound.
+func (c *Client) Find(ctx context.Context, tenant, key string) (id string, _ error) {
+	var list api.SubmissionList
+	query := url.Values{"tenant": {tenant}, "key": {key}}
+	err := c.call(ctx, request{method: http.MethodGet, path: "/v1/submissions?" + query.Encode(), repeat: ifLost}, &list)
+	if err == nil && len(list.Submissions) == 0 {
+		err = contract.Refuse(api.CodeNotFound, "no submission has that key")
+	}
+	if err != nil {
+		return "", fmt.Errorf("find the submission of key %.64q: %w", key, err)
+	}
+	return list.Submissions[0].ID, nil
 }
 
 // Filter chooses submissions. Its zero value chooses all.

@@ -268,6 +268,7 @@ paths:
         - {name: tenant, in: query, allowEmptyValue: true, description: Empty means work that named no tenant, schema: {type: string}}
         - {name: problem, in: query, allowEmptyValue: true, description: A problem's name. Empty means problems without one, schema: {type: string}}
         - {name: label, in: query, description: 'KEY=VALUE, each of which a submission must have', schema: {type: array, maxItems: 16, items: {type: string}}}
+        - {name: key, in: query, description: An Idempotency-Key of the tenant. It excludes the other filters, schema: {type: string}}
         - {name: since, in: query, description: The earliest time of submission, schema: {type: string, format: date-time}}
         - {name: until, in: query, description: The first time that is too late, schema: {type: string, format: date-time}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
@@ -310,6 +311,10 @@ paths:
       responses:
         '200': {description: The record, content: {application/json: {schema: {$ref: '#/components/schemas/Record'}}}}
         default: {$ref: '#/components/responses/Refusal'}
+    delete:
+      operationId: deleteRecord
+      summary: Remove a finished single run, and free its key
+      responses: {'204': {description: Deleted}, default: {$ref: '#/components/responses/Refusal'}}
   /v1/submissions/{id}/replay:
     parameters: [{$ref: '#/components/parameters/Submission'}]
     post:
@@ -369,7 +374,7 @@ components:
     CheckerKind: {type: string, enum: [tokens, exact, lines, kattis, testlib, cms, domjudge, dmoj, dmoj_testlib, dmoj_coci, dmoj_peg,
       hydro_testlib, hydro_kattis, hydro_lemon, hydro_syzoj, hydro_hustoj]}
     LineMode: {type: string, enum: [dmoj, dmoj_floats, dmoj_rstripped, dmoj_rstripped_filtered, dmoj_linecount, dmoj_sorted, dmoj_unordered,
-      dmoj_easy, hydro, hydro_strict]}
+      dmoj_easy, hydro, hydro_strict, judge0]}
     Speaker: {type: string, enum: [solution, interactor]}
     NoteKind: {type: string, enum: [complexity, hardcoded]}
     EventKind: {type: string, enum: [queued, running, compiled, test, done]}
@@ -396,19 +401,23 @@ components:
       description: "`argv` is executed without a shell; a name with no slash is looked up in the box's PATH. `env` adds to or replaces PATH, HOME and
         LANG. Neither may hold NUL, and a variable's name is not empty and has no =. `files` go to /box, the working directory, and
         `collect` names files there to store afterwards. `seccomp` is strict, default (when absent), compile or an operator's profile.
-        `tenant` is printable text. `priority` is live when absent.",
+        `tenant` is printable text. `priority` is live when absent. `exact_env` leaves the default variables out. `short_dir` names the
+        working directory /w, and excludes `image`. `merge_stderr` sends standard error to standard output.",
       additionalProperties: false, required: [argv],
       properties: {argv: {type: array, items: {type: string}}, env: {type: object, additionalProperties: {type: string}},
         stdin: {$ref: '#/components/schemas/Source'}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}},
         collect: {type: array, items: {type: string}}, limits: {$ref: '#/components/schemas/Limits'}, seccomp: {type: string},
         count_instructions: {type: boolean}, tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'},
         image: {type: string, description: A tag or a digest}, deterministic: {type: boolean},
-        network: {$ref: '#/components/schemas/Network'}}}
+        exact_env: {type: boolean}, short_dir: {type: boolean}, merge_stderr: {type: boolean}, rlimits: {$ref: '#/components/schemas/Rlimits'},
+        share: {type: number, maximum: 1, description: Multiplies the tenant's weight in the queue}, network: {$ref: '#/components/schemas/Network'}}}
+    Rlimits: {type: object, description: "They apply to each process, and make an allocation fail. Absent or 0 is no limit.", additionalProperties: false,
+      properties: {address_space_bytes: {type: integer, format: int64, minimum: 0}, data_bytes: {type: integer, format: int64, minimum: 0}}}
     Pipeline: {type: object,
-      description: "The runs have no tenant, priority or network of their own. A run whose descriptor 0 is a pipe has no stdin.",
+      description: "The runs have no tenant, priority, share or network of their own. A run whose descriptor 0 is a pipe has no stdin.",
       additionalProperties: false, required: [runs],
       properties: {runs: {type: array, items: {$ref: '#/components/schemas/Run'}}, pipes: {type: array, items: {$ref: '#/components/schemas/Pipe'}},
-        tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
+        tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}, share: {type: number, maximum: 1}}}
     Execution: {type: object,
       description: "`language`, `files` and `main` are as in a submission. The program finds every file in /box, and can change those that are not
         source text. `compile_limits` can only lower the operator's. `merge_stderr` sends standard error to standard output. A `peer` runs
@@ -420,6 +429,7 @@ components:
         image: {type: string, description: "A tag or a digest, as in a problem"},
         run_files: {type: object, description: "Added for the run, and no part of the build", additionalProperties: {$ref: '#/components/schemas/Source'}},
         collect: {type: array, items: {type: string}}, peer: {$ref: '#/components/schemas/Execution'},
+        plain: {type: boolean, description: Leaves out what a language adds for judging},
         merge_stderr: {type: boolean}, tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'}}}
     BoxSpec: {type: object, additionalProperties: false, properties: {quota: {$ref: '#/components/schemas/BoxQuota'}}}
     BoxQuota: {type: object, description: "Absent, 0 or too much gets the operator's maximum", additionalProperties: false,
@@ -439,7 +449,8 @@ components:
         stack_bytes: {type: integer, format: int64, minimum: 0}, file_size_bytes: {type: integer, format: int64, minimum: 0},
         processes: {type: integer, minimum: 0}, open_files: {type: integer, minimum: 0}}}
     Pipe: {type: object, additionalProperties: false, required: [from, to],
-      properties: {from: {$ref: '#/components/schemas/Endpoint'}, to: {$ref: '#/components/schemas/Endpoint'}}}
+      properties: {from: {$ref: '#/components/schemas/Endpoint'}, to: {$ref: '#/components/schemas/Endpoint'},
+        record_bytes: {type: integer, format: int64, minimum: 0, description: How many of the first bytes to keep for the result}}}
     Endpoint: {type: object,
       description: "`run` is an index into runs. The descriptor also opens as /dev/fd/N.",
       additionalProperties: false,
@@ -453,7 +464,17 @@ components:
         labels: {type: object, maxProperties: 16, additionalProperties: {type: string}}, jury: {type: boolean}, private: {type: boolean},
         language: {type: string}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, main: {type: string},
         problem: {$ref: '#/components/schemas/Problem'}, tenant: {type: string, maxLength: 128}, priority: {$ref: '#/components/schemas/Priority'},
-        image: {type: string, description: A tag or a digest}}}
+        image: {type: string, description: A tag or a digest}, share: {type: number, maximum: 1}, run: {$ref: '#/components/schemas/SingleRun'}}}
+    SingleRun: {type: object,
+      description: "Takes the place of the problem, which may then have only a name. Most fields are as in an execution. `extra_cpu_ms` lets a
+        program over its limit run on. `answer` is compared with the output in `mode`. It runs `times` times, up to its first failure.
+        `memo` is the caller's own.",
+      additionalProperties: false,
+      properties: {compile_args: {type: array, items: {type: string}}, args: {type: array, items: {type: string}},
+        stdin: {$ref: '#/components/schemas/Source'}, limits: {$ref: '#/components/schemas/Limits'}, exact_limits: {type: boolean},
+        compile_limits: {$ref: '#/components/schemas/Limits'}, merge_stderr: {type: boolean}, plain: {type: boolean}, extra_cpu_ms: {type: number, minimum: 0},
+        answer: {$ref: '#/components/schemas/Source'}, mode: {$ref: '#/components/schemas/LineMode'}, times: {type: integer, minimum: 0, maximum: 100},
+        memo: {type: string}}}
     Problem: {type: object,
       description: "`limits` apply to each test, before the language's allowances, which `exact_limits` leaves out. `seccomp` replaces the language's
         policy. `input_file` and `output_file` replace the standard streams. `stop_on_failure` skips every test after the first that is
@@ -551,7 +572,7 @@ components:
     File: {type: object, required: [id, size],
       properties: {id: {$ref: '#/components/schemas/FileID'}, size: {type: integer, format: int64}}}
     Collected: {type: object, required: [size],
-      properties: {id: {$ref: '#/components/schemas/FileID'}, size: {type: integer, format: int64}, error: {type: string}}}
+      properties: {id: {$ref: '#/components/schemas/FileID'}, size: {type: integer, format: int64}, error: {type: string}, too_large: {type: boolean}}}
     Output: {type: object,
       description: "`text` has the first 64 KiB if they are UTF-8, less a character that straddles the end; otherwise `base64` has them. `size`
         counts the bytes accepted, and `id` names all of them if they are over 64 KiB.",
@@ -590,7 +611,7 @@ components:
         stream that went into a pipe is empty in `results`.",
       required: [results, order],
       properties: {results: {type: array, items: {$ref: '#/components/schemas/Result'}}, order: {type: array, items: {type: integer}},
-        deadlock: {type: boolean}}}
+        deadlock: {type: boolean}, recorded: {type: array, description: In the order of pipes, items: {$ref: '#/components/schemas/Output'}}}}
     Report: {type: object,
       description: "`state` is queued until it first gets a core, and `queue` is present until then. `verdict`, `score`, `groups`, `notes` and
         `limits` (with allowances) come when it is done. `message` explains a verdict that no single test does. `passed` of `total` tests
@@ -619,7 +640,7 @@ components:
       properties: {name: {type: string}, group: {type: string}, verdict: {$ref: '#/components/schemas/Verdict'}, credit: {type: number},
         score: {type: number, description: Only of a test with points or a raw score},
         usage: {$ref: '#/components/schemas/Usage'}, message: {type: string}, exit_code: {type: integer}, signal: {type: integer},
-        attempts: {type: array, items: {$ref: '#/components/schemas/Attempt'}},
+        exec_failed: {type: boolean, description: Only of a single run}, attempts: {type: array, items: {$ref: '#/components/schemas/Attempt'}},
         difference: {$ref: '#/components/schemas/Difference'}, stdout: {$ref: '#/components/schemas/Output'},
         stderr: {$ref: '#/components/schemas/Output'}, transcript: {$ref: '#/components/schemas/Transcript'}}}
     Difference: {type: object, required: [line, token, expected, got],

@@ -43,6 +43,8 @@ type Kind struct {
 	Filter *filter.Filter
 	// FixedAddresses turns address space randomisation off.
 	FixedAddresses bool
+	// ShortDir makes rootfs.ShortDir the working directory. Shared files appear only there.
+	ShortDir bool
 	// HostNetwork puts the box in the caller's network namespace. To use it, a
 	// program needs a Filter that allows sockets; see seccomp.Networked.
 	HostNetwork bool

@@ -9,6 +9,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/rootfs"
 )
 
 // usualOpenFiles is a program's limit unless its Spec names another.
@@ -40,7 +42,7 @@ func (s *Spec) checkSetup(assembled bool) error {
 	switch r := s.Rlimits; {
 	case s.Redirect.StderrToStdout && s.Redirect.Stderr != "":
 		return errors.New("spec: Stderr and StderrToStdout exclude each other")
-	case min(r.AddressSpace, r.FileSize, r.OpenFiles) < 0:
+	case min(r.AddressSpace, r.Data, r.FileSize, r.OpenFiles) < 0:
 		return fmt.Errorf("spec: a resource limit is negative: %+v", r)
 	case s.KillAfterCPU < 0 || s.KillAfterCPU > maxDuration:
 		return errors.New("spec: KillAfterCPU is negative or longer than a year")
@@ -60,6 +62,7 @@ func (b *Box) ownRlimits(want Rlimits) ([]rlimit, error) {
 	var limits []rlimit
 	for _, l := range [...]rlimit{
 		{unix.RLIMIT_AS, uint64(want.AddressSpace)},
+		{unix.RLIMIT_DATA, uint64(want.Data)},
 		{unix.RLIMIT_FSIZE, uint64(want.FileSize)},
 		{unix.RLIMIT_NOFILE, uint64(want.OpenFiles)},
 	} {
@@ -77,10 +80,14 @@ func (b *Box) ownRlimits(want Rlimits) ([]rlimit, error) {
 
 // blueprint describes a box of the kind.
 func (p *Pool) blueprint(kind Kind) blueprint {
-	plan := blueprint{steps: p.steps, rlimits: p.rlimits, fixedAddresses: kind.FixedAddresses}
+	plan := blueprint{steps: p.steps, rlimits: p.rlimits, fixedAddresses: kind.FixedAddresses, workdir: rootfs.WorkDir}
 	plan.filter, plan.watchesIPC = kind.Filter.Watching()
+	if kind.ShortDir {
+		plan.workdir = rootfs.ShortDir
+		plan.steps = append(slices.Clip(p.steps), rootfs.Step{Source: rootfs.WorkDir, Target: rootfs.ShortDir, Flags: unix.MS_BIND})
+	}
 	if kind.Root.Assembled() {
-		plan.assembled, plan.steps = true, kind.Root.AssembledSteps()
+		plan.assembled, plan.steps, plan.workdir = true, kind.Root.AssembledSteps(), "/"
 		// Left to ownRlimits, since a container's root could not raise it again.
 		plan.rlimits = slices.DeleteFunc(slices.Clone(p.rlimits), func(l rlimit) bool { return l.resource == unix.RLIMIT_NOFILE })
 	}

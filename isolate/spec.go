@@ -81,4 +81,6 @@ type Redirects struct {
 type Rlimits struct {
 	// AddressSpace and FileSize are bytes.
 	AddressSpace, FileSize, OpenFiles int64
+	// Data bounds the bytes of private memory that are writable.
+	Data int64
 }

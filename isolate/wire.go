@@ -62,6 +62,7 @@ type blueprint struct {
 	rlimits []rlimit
 	filter  []byte
 
+	workdir                               string
 	fixedAddresses, assembled, watchesIPC bool
 }
 
@@ -114,11 +115,7 @@ func (b *blueprint) encode(buffer *outputBuffer, cgroupFDs int, cgroupIsDir bool
 			err = fmt.Errorf("mount step field %q is too long", s)
 		}
 	}
-	if b.assembled {
-		set(bytesOf(&m.workdir), "/")
-	} else {
-		set(bytesOf(&m.workdir), rootfs.WorkDir)
-	}
+	set(bytesOf(&m.workdir), b.workdir)
 	for i, s := range b.steps {
 		to := &m.step[i]
 		set(bytesOf(&to.source), s.Source)

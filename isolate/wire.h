@@ -15,7 +15,7 @@ enum {
 	MAX_DESCRIPTORS = 48, // that a program starts with
 	MAX_FILTER = 4096 * 8,
 	MAX_RLIMITS = 16,
-	MAX_OWN_RLIMITS = 3,
+	MAX_OWN_RLIMITS = 4,
 	MAX_CPUS = 1024,
 	MAX_STRINGS = 12288, // arguments, variables and paths to try, together
 	MAX_MESSAGE = 200 * 1024,

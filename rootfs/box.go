@@ -12,6 +12,9 @@ import (
 // WorkDir is a box's working directory.
 const WorkDir = "/box"
 
+// ShortDir is an empty directory in a root that Build made, on which a box can mount WorkDir again.
+const ShortDir = "/w"
+
 // Step is one mount, or with no Source one mkdir, that a new box makes for itself.
 type Step struct {
 	Source, Target, Type, Data string

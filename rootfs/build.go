@@ -66,7 +66,7 @@ func populateDev(dir string) error {
 // populate makes what does not come from the host.
 func populate() error {
 	errs := []error{populateDev(staging + "/dev")}
-	for _, dir := range []string{WorkDir, "/etc", "/proc", "/tmp"} {
+	for _, dir := range []string{WorkDir, ShortDir, "/etc", "/proc", "/tmp"} {
 		errs = append(errs, os.MkdirAll(staging+dir, 0o755))
 	}
 	for name, text := range map[string]string{

@@ -46,6 +46,8 @@ const (
 	LinesDMOJEasy              LineMode = "dmoj_easy"
 	LinesHydro                 LineMode = "hydro"
 	LinesHydroStrict           LineMode = "hydro_strict"
+	// LinesJudge0 ignores white space at the end of each line and of the whole.
+	LinesJudge0 LineMode = "judge0"
 )
 
 // Program is the source of a checker, an interactor or a scorer. It is built and run in boxes

@@ -27,6 +27,9 @@ type Execution struct {
 	Peer *Execution `json:"peer,omitempty"`
 	// ExactLimits turns the language's time and memory allowances off.
 	ExactLimits bool `json:"exact_limits,omitzero"`
+	// Plain leaves out what a language adds for judging: the syntax check of a script, deep
+	// recursion and fixed hash seeds, and the ban on child processes in C.
+	Plain bool `json:"plain,omitzero"`
 	// CompileLimits lower the operator's limits on a build. A higher one has no effect.
 	CompileLimits Limits `json:"compile_limits,omitzero"`
 	// MergeStderr sends the program's standard error to its standard output.

@@ -35,4 +35,7 @@ const (
 	// LanguageScript is for a problem's own programs and for executions. The file "build",
 	// if there is one, runs once, and the executable "run" is then the program.
 	LanguageScript = "script"
+	// LanguageProject is for executions and single runs. Bash runs "compile.sh" or "compile", if
+	// there is one, and then "run.sh" or "run" among copies of the files that it left.
+	LanguageProject = "project"
 )

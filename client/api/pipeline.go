@@ -2,11 +2,12 @@ package api
 
 // Pipeline asks for several runs at once, joined by pipes.
 type Pipeline struct {
-	// Runs leave Tenant and Priority to the pipeline, and have no Network.
+	// Runs leave Tenant, Priority and Share to the pipeline, and have no Network.
 	Runs     []Run    `json:"runs"`
 	Pipes    []Pipe   `json:"pipes"`
 	Tenant   string   `json:"tenant,omitempty"`
 	Priority Priority `json:"priority,omitempty"`
+	Share    float64  `json:"share,omitzero"`
 }
 
 // Pipe carries what one run writes to another. A reader sees the end of it after
@@ -17,6 +18,9 @@ type Pipeline struct {
 type Pipe struct {
 	From Endpoint `json:"from"`
 	To   Endpoint `json:"to"`
+	// Record is how many of the first bytes to keep for the result. They then pass through the
+	// daemon, which is slower.
+	Record Size `json:"record_bytes,omitzero"`
 }
 
 // Endpoint is one descriptor of one run. The program can also open it as /dev/fd/N.
@@ -35,6 +39,8 @@ type PipelineResult struct {
 	// Deadlock says that the runs that were left all waited to read from each
 	// other, and were ended with StatusWallLimit.
 	Deadlock bool `json:"deadlock,omitzero"`
+	// Recorded is in the order of Pipeline.Pipes. It is present if any of them has Record.
+	Recorded []Output `json:"recorded,omitempty"`
 }
 
 // Transcript is the start of what two programs said to each other.

@@ -7,6 +7,14 @@ type Run struct {
 	Argv []string `json:"argv"`
 	// Env adds to or replaces the default PATH, HOME and LANG.
 	Env map[string]string `json:"env,omitempty"`
+	// ExactEnv leaves the default variables out.
+	ExactEnv bool `json:"exact_env,omitzero"`
+	// ShortDir names the working directory /w, as go-judge does. It excludes Image.
+	ShortDir bool `json:"short_dir,omitzero"`
+	// MergeStderr sends the program's standard error to its standard output.
+	MergeStderr bool `json:"merge_stderr,omitzero"`
+	// Rlimits apply to each process, beside Limits.
+	Rlimits Rlimits `json:"rlimits,omitzero"`
 	// Stdin is the standard input; it is empty when unset.
 	Stdin Source `json:"stdin,omitzero"`
 	// Files land in /box, the working directory, under their relative names.
@@ -28,6 +36,16 @@ type Run struct {
 	Seccomp  string   `json:"seccomp,omitempty"`
 	Tenant   string   `json:"tenant,omitempty"`
 	Priority Priority `json:"priority,omitempty"`
+	// Share, from MinShare to 1, multiplies the tenant's weight in the queue. The latest that
+	// a tenant has named holds for all of its work, until it has none.
+	Share float64 `json:"share,omitzero"`
+}
+
+// Rlimits make an allocation fail, where Limits.Memory ends the program. Zero is no limit.
+// They count memory that is never touched, which breaks many runtimes.
+type Rlimits struct {
+	AddressSpace Size `json:"address_space_bytes,omitzero"`
+	Data         Size `json:"data_bytes,omitzero"`
 }
 
 // Limits bounds a run. A zero field takes the daemon's default.
@@ -129,4 +147,6 @@ type Collected struct {
 	ID    FileID `json:"id,omitempty"`
 	Size  Size   `json:"size"`
 	Error string `json:"error,omitempty"`
+	// TooLarge says that the file is there, and that its size is the Error.
+	TooLarge bool `json:"too_large,omitzero"`
 }

@@ -32,6 +32,10 @@ func (refs FileRefs) IDs() []FileID {
 func (s *Submission) StoredFiles() FileRefs {
 	var l fileLister
 	l.addAll("files", s.Files)
+	if s.Run != nil {
+		l.add("run.stdin", s.Run.Stdin)
+		l.add("run.answer", s.Run.Answer)
+	}
 	p := &s.Problem
 	l.addAll("problem.grader.files", p.Grader.Files)
 	l.addAll("problem.checker.files", p.Checker.Files)

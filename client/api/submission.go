@@ -19,6 +19,10 @@ type Submission struct {
 	Problem  Problem  `json:"problem"`
 	Tenant   string   `json:"tenant,omitempty"`
 	Priority Priority `json:"priority,omitempty"`
+	// Share is as in Run.
+	Share float64 `json:"share,omitzero"`
+	// Run, if set, takes the place of Problem, which may then have only a name.
+	Run *SingleRun `json:"run,omitempty"`
 	// Labels are the caller's own. Submissions are listed by them, and replays keep them.
 	Labels map[string]string `json:"labels,omitempty"`
 	// Jury marks a run of one of the problem's own solutions, which is no contestant's.
@@ -143,9 +147,11 @@ type TestResult struct {
 
 	ExitCode int `json:"exit_code,omitzero"`
 	Signal   int `json:"signal,omitzero"`
+	// ExecFailed is as in Result. It is set only for a SingleRun.
+	ExecFailed bool `json:"exec_failed,omitzero"`
 	// Difference is set when a built-in checker rejects the output.
 	Difference *Difference `json:"difference,omitempty"`
-	// Stdout and Stderr hold the first TestOutputBytes of a test that failed.
+	// Stdout and Stderr hold the first TestOutputBytes of a test that failed, but see SingleRun.
 	Stdout *Output `json:"stdout,omitempty"`
 	Stderr *Output `json:"stderr,omitempty"`
 	// Transcript is the start of an interaction, if the problem asked for one.

@@ -44,13 +44,7 @@ func (c *Client) Report(ctx context.Context, id string) (*api.Report, error) {
 
 // withRecord applies use to the record of a submission.
 func (c *Client) withRecord(ctx context.Context, verb, id string, use func(broker.Record) (*api.Report, error)) (report *api.Report, err error) {
-	var record broker.Record
-	if err = contract.CheckID(id); err == nil {
-		record, err = c.broker.Record(ctx, id)
-	}
-	if err == nil {
-		err = checkFound(record, broker.KindSubmission)
-	}
+	record, err := c.submissionRecord(ctx, id)
 	if err == nil {
 		report, err = use(record)
 	}
@@ -58,6 +52,16 @@ func (c *Client) withRecord(ctx context.Context, verb, id string, use func(broke
 		return nil, fmt.Errorf("%s submission %.64q: %w", verb, id, err)
 	}
 	return report, nil
+}
+
+func (c *Client) submissionRecord(ctx context.Context, id string) (record broker.Record, err error) {
+	if err = contract.CheckID(id); err == nil {
+		record, err = c.broker.Record(ctx, id)
+	}
+	if err == nil {
+		err = checkFound(record, broker.KindSubmission)
+	}
+	return record, err
 }
 
 func checkFound(record broker.Record, kind broker.Kind) error {

@@ -51,10 +51,10 @@ func (c *Client) submit(ctx context.Context, s *api.Submission, options []client
 	if err != nil {
 		return none, err
 	}
-	if n := len(s.Problem.Tests); n == 0 || n > api.MaxTests {
+	if n := s.Tests(); n == 0 || n > api.MaxTests {
 		return none, contract.Invalid("problem.tests", "has %d tests; want 1 to %d", n, api.MaxTests)
 	}
-	return c.enqueue(ctx, lane, broker.Record{Kind: broker.KindSubmission, Tests: len(s.Problem.Tests)}, key, s, broker.SubmissionParts(s))
+	return c.enqueue(ctx, lane, broker.Record{Kind: broker.KindSubmission, Tests: s.Tests()}, key, s, broker.SubmissionParts(s))
 }
 
 // enqueue fills in the record and queues the job, unless key has been used for it before.

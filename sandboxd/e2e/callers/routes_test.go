@@ -132,6 +132,7 @@ func TestNoRouteGivesOneCallerAnothersThings(t *testing.T) {
 		"cancelSubmission": onSubmissions("", ""),
 		"followSubmission": onSubmissions("/events", ""),
 		"getRecord":        onSubmissions("/record", ""),
+		"deleteRecord":     onSubmissions("/record", ""),
 		"replaySubmission": replays,
 		"getComparison":    onSubmissions("/comparison", ""),
 		"getRequest":       onSubmissions("/request", ""),

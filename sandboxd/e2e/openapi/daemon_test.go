@@ -88,6 +88,9 @@ func TestEveryOperationBehavesAsDescribed(t *testing.T) {
 	c.do("submit", 422, call{key: "interactive", body: asleep})
 	c.do("listSubmissions", 200, call{query: "?limit=1"})
 	c.do("listSubmissions", 200, call{query: "?tenant=t&since=2001-02-03T04:05:06Z&until=2201-02-03T04:05:06Z"})
+	single := c.do("submit", 200, call{query: "?wait=true", key: "single", body: `{"language":"bash","files":{"a.sh":{"text":"cat"}},"problem":{"tests":[]},"run":{"times":2}}`})
+	c.do("listSubmissions", 200, call{query: "?key=single"})
+	c.do("deleteRecord", 204, call{id: single})
 	c.do("getMetrics", 200, call{})
 	c.do("eraseTenant", 200, call{query: "?tenant=t"})
 

@@ -142,3 +142,23 @@ func TestQueuedWorkKeepsItsImageAcrossARestart(t *testing.T) {
 	}
 	harness.Must(t, d.Client.RemoveImage(t.Context(), string(a), true))
 }
+
+func TestExecutionsAndSingleRunsSeeTheirImage(t *testing.T) {
+	d := startWith(t, map[string]string{"say1": "image = 'one'" + sayDefinition})
+	one, two := importImage(t, d, "A", "", "one"), importImage(t, d, "B", sayDefinition, "two")
+	for _, c := range []struct {
+		language, image, word string
+		want                  api.ImageDigest
+	}{{"say1", "", "A\n", one}, {"say", "two", "B\n", two}} {
+		s := submission(c.language, "", "")
+		ran, err := d.Client.Execute(t.Context(), api.Execution{Language: c.language, Image: c.image, Files: s.Files, Limits: s.Problem.Limits})
+		harness.Must(t, err)
+		if ran.Run.Stdout.String() != c.word || ran.Run.Image != c.want {
+			t.Errorf("%+v: %s", c, harness.Describe(*ran.Run))
+		}
+		s.Image, s.Problem, s.Run = c.image, api.Problem{}, &api.SingleRun{Answer: api.Text(c.word), Limits: s.Problem.Limits}
+		if got := accepted(t, d, s).Report.Image; got != c.want {
+			t.Errorf("%+v ran in %s", c, got)
+		}
+	}
+}

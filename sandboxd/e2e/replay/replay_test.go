@@ -77,6 +77,19 @@ func TestBundleReplaysOnAnotherDaemonUnderTheOriginalLimits(t *testing.T) {
 	}
 }
 
+func TestASingleRunReplaysFromABundle(t *testing.T) {
+	here, there := harness.Start(t, ""), harness.Start(t, "")
+	importImage(t, here, "A")
+	original, err := here.Client.Judge(t.Context(), api.Submission{
+		Language: "toy", Image: "contest", Files: map[string]api.Source{"main.toy": api.Text("version")},
+		Run: &api.SingleRun{Stdin: api.Stored(here.Upload(t, strings.NewReader("in"))), Answer: api.Stored(here.Upload(t, strings.NewReader("A")))},
+	})
+	harness.Must(t, err)
+	bundle := filepath.Join(t.TempDir(), "run.zip")
+	ctl(t, here, 0, []string{"replay", original.ID, "--export", bundle, "--with-image"})
+	ctl(t, there, 0, []string{"replay", bundle}, "the verdicts agree", "accepted")
+}
+
 // edited copies a bundle, with text replaced in every entry.
 func edited(t *testing.T, path, old, replacement string) string {
 	t.Helper()

@@ -72,7 +72,7 @@ func (m *Monitor) withKind(k protocol.Kind, do func(isolate.Kind) error) error {
 		filter = filter.WithLoopback()
 	}
 	return m.WithRoot(k.Image, func(root *rootfs.Root) error {
-		return do(isolate.Kind{Root: root, Filter: filter, FixedAddresses: k.FixedAddresses, Loopback: k.Loopback})
+		return do(isolate.Kind{Root: root, Filter: filter, FixedAddresses: k.FixedAddresses, Loopback: k.Loopback, ShortDir: k.ShortDir})
 	})
 }
 

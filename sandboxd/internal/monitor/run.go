@@ -33,6 +33,7 @@ func (m *Monitor) run(ctx context.Context, q protocol.Run) (ran protocol.Ran, er
 	}
 	spec.User, spec.Redirect.StderrToStdout, spec.CountInstructions = owner.User, q.MergeStderr, q.CountInstructions
 	spec.OutputFiles, spec.ExpectedOutputBytes, spec.NoNewFiles = q.OutputFiles, q.ExpectedOutput, q.NoNewFiles
+	spec.Rlimits = isolate.Rlimits{AddressSpace: q.AddressSpace, Data: q.Data}
 	spec.Stdout, spec.Stderr = output{&ran.Stdout, q.HeadBytes}, output{&ran.Stderr, q.HeadBytes}
 	spec.AfterStart = func() { helper.CloseAll(inherited...) }
 	err = b.use(func() (err error) {

@@ -26,12 +26,20 @@ func origin(r *http.Request) (submissions.Origin, error) {
 	case len(keys) == 0:
 	case len(keys) > 1:
 		return from, refuse.Invalid(header, "is given twice")
-	case from.Key == "" || len(from.Key) > api.MaxIdempotencyKeyBytes:
-		return from, refuse.Invalid(header, "must have 1 to %d bytes", api.MaxIdempotencyKeyBytes)
-	case strings.ContainsFunc(from.Key, func(r rune) bool { return r < ' ' || r > '~' }):
-		return from, refuse.Invalid(header, "must be printable ASCII")
+	default:
+		return from, checkKey(header, from.Key)
 	}
 	return from, nil
+}
+
+func checkKey(field, key string) error {
+	switch {
+	case key == "" || len(key) > api.MaxIdempotencyKeyBytes:
+		return refuse.Invalid(field, "must have 1 to %d bytes", api.MaxIdempotencyKeyBytes)
+	case strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }):
+		return refuse.Invalid(field, "must be printable ASCII")
+	}
+	return nil
 }
 
 func (s *Server) getRecord(r *http.Request) (api.Record, error) {
@@ -53,7 +61,41 @@ func (s *Server) getRecord(r *http.Request) (api.Record, error) {
 	return record, err
 }
 
+func (s *Server) deleteRecord(w http.ResponseWriter, r *http.Request) error {
+	// A backup must still find the files of the records that it has copied.
+	release, err := s.cfg.Keeper.KeepRecords(r.Context())
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := s.cfg.Submissions.Forget(r.PathValue("id")); err != nil {
+		return err
+	}
+	return s.replyEmpty(w)
+}
+
+// listByKey lists the one submission, if any, that the caller sent with an idempotency key.
+func (s *Server) listByKey(r *http.Request) (api.SubmissionList, error) {
+	list := api.SubmissionList{Submissions: []api.Summary{}}
+	values, err := query(r, "tenant", "key")
+	if err != nil {
+		return list, err
+	}
+	from := submissions.Origin{Caller: api.Caller{UID: callerOf(r).uid}, Key: values.Get("key")}
+	if err := checkKey("key", from.Key); err != nil {
+		return list, err
+	}
+	head, err := s.cfg.Submissions.ByKey(values.Get("tenant"), from)
+	if head != nil {
+		list.Submissions = append(list.Submissions, head.Summary)
+	}
+	return list, err
+}
+
 func (s *Server) listSubmissions(r *http.Request) (api.SubmissionList, error) {
+	if r.URL.Query().Has("key") {
+		return s.listByKey(r)
+	}
 	values, err := query(r, "tenant", "problem", "label", "since", "until", "limit", "cursor")
 	if err != nil {
 		return api.SubmissionList{}, err
@@ -90,6 +132,7 @@ func (s *Server) listSubmissions(r *http.Request) (api.SubmissionList, error) {
 
 // Keeper removes things with regard to what records need, as *retention.Keeper does.
 type Keeper interface {
+	KeepRecords(context.Context) (release func(), err error)
 	DeleteFile(api.FileID) error
 	Unclaim(owner.ID, api.FileID) error
 	Erase(ctx context.Context, viewer owner.ID, tenant string) (api.Erased, error)

@@ -38,7 +38,7 @@ func (s *Server) addRoutes() {
 	s.route("/v1/submissions", methods{get: answer(s, s.listSubmissions), post: s.acknowledge(s.submit, s.replyWhenDone), del: answer(s, s.eraseTenant)})
 	s.route("/v1/submissions/{id}", methods{get: s.ifVisible(s.sharingResult(s.getSubmission)), del: s.ifVisible(checkQuery(s.sharingResult(s.deleteSubmission)))})
 	s.route("/v1/submissions/{id}/events", methods{get: s.ifVisible(checkQuery(s.sharingResult(s.getEvents)))})
-	s.route("/v1/submissions/{id}/record", methods{get: s.ifVisible(checkQuery(s.sharingResult(answer(s, s.getRecord))))})
+	s.route("/v1/submissions/{id}/record", methods{get: s.ifVisible(checkQuery(s.sharingResult(answer(s, s.getRecord)))), del: s.ifVisible(checkQuery(s.deleteRecord))})
 	s.route("/v1/submissions/{id}/request", methods{get: s.ifVisible(checkQuery(s.getRequest))})
 	s.route("/v1/submissions/{id}/replay", methods{post: s.ifVisible(s.acknowledge(s.submitReplay, s.replyComparison))})
 	s.route("/v1/submissions/{id}/comparison", methods{get: s.ifVisible(checkQuery(s.getComparison))})

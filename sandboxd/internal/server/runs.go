@@ -50,6 +50,9 @@ func (s *Server) postPipeline(r *http.Request, pipeline *api.Pipeline) (result a
 	for i := range result.Results {
 		err = cmp.Or(err, s.claimOutputs(who, &result.Results[i]))
 	}
+	for _, recorded := range result.Recorded {
+		err = cmp.Or(err, s.claimOutputs(who, &api.Result{Stdout: recorded}))
+	}
 	return result, err
 }
 

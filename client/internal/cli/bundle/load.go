@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
@@ -104,10 +105,14 @@ func (b *Bundle) checkRequest() error {
 		problem.Scorer != nil && !same(problem.Scorer.Files, record.Scorer) {
 		return errors.New("the sources are not those of its record")
 	}
-	if len(problem.Tests) != len(record.Tests) {
+	if request.Tests() != len(record.Tests) {
 		return errors.New("the tests are not those of its record")
 	}
-	for i, test := range problem.Tests {
+	tests := problem.Tests
+	if request.Run != nil {
+		tests = slices.Repeat([]api.Test{request.Run.Test()}, len(record.Tests))
+	}
+	for i, test := range tests {
 		want, input := record.Tests[i], test.Input.Digest()
 		matches := func(s api.Source, d api.Digest) bool {
 			if want.Hidden && d != "" {

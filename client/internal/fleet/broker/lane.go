@@ -90,7 +90,11 @@ func ExecutionParts(e *api.Execution) []Part {
 
 // SubmissionLane checks all that becomes part of a subject. A daemon checks the rest.
 func SubmissionLane(s *api.Submission) (Lane, error) {
-	return newLane(s.Priority, s.Tenant, SubmissionParts(s), s.Problem.Limits.CPUs)
+	limits := s.Problem.Limits
+	if s.Run != nil {
+		limits = s.Run.Limits
+	}
+	return newLane(s.Priority, s.Tenant, SubmissionParts(s), limits.CPUs)
 }
 
 // ExecutionLane is SubmissionLane for an execution.

@@ -80,7 +80,7 @@ func (p *Presence) Language(name string) (api.Language, bool) {
 
 // unlisted reports whether a name stands for a language that every daemon has, in any image.
 func unlisted(name string) bool {
-	return strings.EqualFold(name, api.LanguageScript) || strings.EqualFold(name, api.LanguageOutput)
+	return slices.Contains([]string{api.LanguageScript, api.LanguageProject, api.LanguageOutput}, strings.ToLower(name))
 }
 
 // LanguageIn is Language for an image, whose own definitions come first.

@@ -77,6 +77,15 @@ func (b *Broker) Dequeue(ctx context.Context, r Record) {
 	}
 }
 
+// QueuedRequest returns the request of a job that is still in the queue, or nil.
+func (b *Broker) QueuedRequest(ctx context.Context, r Record) ([]byte, error) {
+	job, _, err := b.queued(ctx, r)
+	if job == nil {
+		return nil, err
+	}
+	return b.Request(ctx, job.Request)
+}
+
 // Load counts the jobs of a lane, those that are being judged included.
 type Load struct {
 	Lane

@@ -75,6 +75,8 @@ type Outcome struct {
 	Report    *api.Report          `json:"report,omitempty"`
 	Execution *api.ExecutionResult `json:"execution,omitempty"`
 	Error     *api.Error           `json:"error,omitempty"`
+	// Request is kept with the Report of a single run, since the job is gone by then.
+	Request *api.Submission `json:"request,omitempty"`
 }
 
 // Done reports whether the job has its outcome.

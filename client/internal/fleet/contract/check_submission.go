@@ -18,6 +18,15 @@ func CheckSubmission(s *api.Submission) error {
 	c.Sources("files", s.Files)
 	c.Text("main", s.Main)
 	c.Text("tenant", s.Tenant)
+	if run := s.Run; run != nil {
+		c.List("run.compile_args", run.CompileArgs)
+		c.List("run.args", run.Args)
+		c.Source("run.stdin", run.Stdin)
+		c.Source("run.answer", run.Answer)
+		c.Times("run.limits", run.Limits)
+		c.Times("run.compile_limits", run.CompileLimits)
+		c.Text("run.memo", run.Memo)
+	}
 	p := &s.Problem
 	c.Times("problem.limits", p.Limits)
 	c.Sources("problem.grader.files", p.Grader.Files)

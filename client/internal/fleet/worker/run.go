@@ -38,6 +38,8 @@ func (j *job) run(ctx context.Context) (outcome broker.Outcome, err error) {
 		}
 		if err != nil {
 			err = withoutHiddenIDs(err, s.Problem.Tests)
+		} else if s.Run != nil {
+			outcome.Request = &s
 		}
 	case broker.KindExecution:
 		var e api.Execution
@@ -77,6 +79,16 @@ func (j *job) judge(ctx context.Context, s api.Submission) (*api.Report, error) 
 	}
 	report.Host, report.HostSubmission = j.Host, report.ID
 	report.ID, report.SubmittedAt = j.record.ID, j.record.SubmittedAt
+	for _, test := range report.Tests {
+		for _, stream := range []*api.Output{test.Stdout, test.Stderr} {
+			if stream == nil {
+				continue
+			}
+			if stream.ID, err = j.exportFile(ctx, stream.ID, stream.Size); err != nil {
+				return nil, err
+			}
+		}
+	}
 	return report, j.export(ctx, report.Compile)
 }
 

@@ -88,6 +88,8 @@ type Request struct {
 	ProblemImage bool
 	// Deterministic applies to the program's runs, and not to its build.
 	Deterministic bool
+	// Plain is as in api.Execution.
+	Plain bool
 	// User is who the compiler runs as. When nil, one is leased.
 	User *boxes.User
 	// Started, if set, is called when the compiler gets a core, so not on a cache hit.
@@ -148,7 +150,7 @@ func New(cfg Config) (*Builder, error) {
 // CheckPolicies refuses a language that names a seccomp policy which does not exist.
 func CheckPolicies(catalog *language.Catalog, policies runner.Policies) error {
 	for _, l := range catalog.All() {
-		for _, step := range []language.Step{l.Version.Step, l.Warm.Step, l.Compile.Step, l.Run.Step} {
+		for _, step := range []language.Step{l.Version.Step, l.Warm.Step, l.Compile.Step, l.Run.Step, {Seccomp: l.Plain.Seccomp}} {
 			if policies.Check("seccomp", step.Seccomp) != nil {
 				return fmt.Errorf("language %s: there is no seccomp policy %q", l.ID, step.Seccomp)
 			}

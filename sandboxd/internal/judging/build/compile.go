@@ -32,7 +32,7 @@ func (u unusable) Error() string { return string(u) }
 // compile builds a program. repeatable says that another try would end the same way.
 func (b *Builder) compile(ctx context.Context, p *plan) (made entry, repeatable bool, err error) {
 	made = entry{OK: true, Files: map[string]api.Source{}}
-	if len(p.lang.Compile.Argv) > 0 {
+	if len(p.lang.Compile.Argv) > 0 && !p.skipsCheck() {
 		out, err := b.compileWarm(ctx, p, &made)
 		if err != nil {
 			return entry{}, false, err

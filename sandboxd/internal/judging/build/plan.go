@@ -150,6 +150,9 @@ func (b *Builder) read(source api.Source, limit int) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(content, int64(limit)))
 }
 
+// skipsCheck reports whether the build leaves out a step that only checks the syntax.
+func (p *plan) skipsCheck() bool { return p.request.Plain && len(p.lang.Compile.Artifacts) == 0 }
+
 // key covers all that decides a build's result. Inline content counts as the id
 // that it would have in the store.
 func (p *plan) key(who owner.ID) string {
@@ -157,6 +160,9 @@ func (p *plan) key(who owner.ID) string {
 	_, _ = fmt.Fprintf(sum, "1 %q %q %q %d\n", p.toolchain.identity, p.toolchain.version, p.layout.Main, p.limits)
 	if who != owner.Everyone { // A hit would tell one caller what another has submitted.
 		_, _ = fmt.Fprintf(sum, "owner %s\n", who)
+	}
+	if p.skipsCheck() {
+		_, _ = fmt.Fprintln(sum, "unchecked")
 	}
 	if len(p.request.Flags) > 0 {
 		_, _ = fmt.Fprintf(sum, "flags %q\n", p.request.Flags)

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -29,8 +30,8 @@ type Program struct {
 	// Toolchain is what built it. Its Role is empty.
 	Toolchain api.Toolchain
 
-	identity      string
-	deterministic bool
+	identity             string
+	deterministic, plain bool
 	// cutShort says that a limit or a crash ended the build.
 	cutShort bool
 
@@ -46,7 +47,8 @@ type Program struct {
 func (b *Builder) open(key string, e entry, p *plan) (*Program, error) {
 	program := &Program{
 		Key: key, Toolchain: p.described, OK: e.OK, Compile: e.Compile, Language: p.toolchain.describe(p.lang),
-		lang: p.lang, layout: p.layout, files: e.Files, cutShort: e.cutShort, policy: b.cfg.Runner.Limits, identity: p.toolchain.identity, deterministic: p.request.Deterministic,
+		lang: p.lang, layout: p.layout, files: e.Files, cutShort: e.cutShort, policy: b.cfg.Runner.Limits, identity: p.toolchain.identity,
+		deterministic: p.request.Deterministic, plain: p.request.Plain,
 		values: language.Values{Sources: p.layout.Sources, Main: p.layout.Main, Class: e.Class},
 	}
 	for name, source := range e.Files {
@@ -77,6 +79,9 @@ func (p *Program) Run(limits api.Limits, exact bool, args, taken []string) (api.
 		return api.Run{}, refusal
 	}
 	rules, most := p.lang.Run, p.policy.Max
+	if p.plain {
+		rules.Seccomp, rules.MaxStack = p.Seccomp(), cmp.Or(p.lang.Plain.MaxStack, rules.MaxStack)
+	}
 	// The heap gets the problem's limit. The allowance is for the runtime around it.
 	values := p.values
 	values.Memory, values.Stack = limits.Memory, limits.Stack
@@ -95,6 +100,9 @@ func (p *Program) Run(limits api.Limits, exact bool, args, taken []string) (api.
 	run := api.Run{Limits: limits, Seccomp: rules.Seccomp}
 	run.Files, values.Dir = p.place(taken)
 	run.Argv, run.Env = p.lang.Command(rules.Step, values)
+	if p.plain {
+		maps.DeleteFunc(run.Env, func(name, _ string) bool { return slices.Contains(p.lang.Plain.Unset, name) })
+	}
 	run.Image, run.Deterministic = string(p.lang.In), p.deterministic
 	if p.deterministic {
 		run.Argv = slices.Insert(run.Argv, min(1, len(run.Argv)), p.lang.Deterministic.Args...)
@@ -116,7 +124,12 @@ func (p *Program) Failure() string {
 func (p *Program) Outdated() bool { return p.lang.Identity() != p.identity }
 
 // Seccomp names the policy that the language runs under, or is empty for the default.
-func (p *Program) Seccomp() string { return p.lang.Run.Seccomp }
+func (p *Program) Seccomp() string {
+	if p.plain {
+		return cmp.Or(p.lang.Plain.Seccomp, p.lang.Run.Seccomp)
+	}
+	return p.lang.Run.Seccomp
+}
 
 // Explain turns a runtime's own out-of-memory exit into memory_limit.
 func (p *Program) Explain(result *api.Result) {
@@ -174,6 +187,15 @@ func (p *Program) place(taken []string) (files map[string]api.Source, dir string
 func (p *Program) RunAmong(given map[string]api.Source, limits api.Limits, exact bool, args []string) (api.Run, *api.Error) {
 	var taken []string
 	extra := map[string]api.Source{}
+	if p.lang.IsProject() {
+		// Its build may have changed or removed any file, so the run gets copies of what was left.
+		given = maps.Clone(given)
+		maps.DeleteFunc(given, func(name string, _ api.Source) bool { return p.layout.Files[name] != "" })
+		for name, source := range p.files {
+			source.Writable = true
+			extra[name] = source
+		}
+	}
 	for name, source := range given {
 		_, kept := p.files[name]
 		if kept = kept && p.layout.Files[name] == name; !kept {

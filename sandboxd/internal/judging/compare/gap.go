@@ -21,7 +21,7 @@ func (c *lineComparer) readGap(s *stream) (g gap) {
 			return g
 		}
 		if b != eof && b != '\n' && (b != '\r' || !c.crBreaks) {
-			g.tail, hasSpace = (g.tail^uint64(b))*prime, hasSpace || b != '\r'
+			g.tail, hasSpace = (g.tail^uint64(b+1))*prime, hasSpace || b != '\r'
 			continue
 		}
 		if hasSpace && g.breaks > 0 {

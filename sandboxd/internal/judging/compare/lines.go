@@ -9,7 +9,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 )
 
-// Lines compares as CMS, DMOJ or Hydro does. It returns the first difference, or nil if there is none.
+// Lines compares as CMS, DMOJ, Hydro or Judge0 does. It returns the first difference, or nil if there is none.
 func Lines(output, answer io.Reader, mode api.LineMode, options api.TokenOptions) (*Mismatch, error) {
 	if err := CheckLines(mode, options); err != nil {
 		return nil, err
@@ -62,6 +62,8 @@ func ruleOf(mode api.LineMode) (rule lineRule, known bool) {
 		return lineRule{space: " \t\n\r", keepsSpace: true, lines: gap.butTrailingEmpty}, true
 	case api.LinesHydroStrict:
 		return lineRule{space: "\n\r", keepsSpace: true, lines: gap.butLastNewline}, true
+	case api.LinesJudge0:
+		return lineRule{space: white + "\x00", keepsSpace: true, lines: gap.butTrailingBlank}, true
 	case api.LinesDMOJLinecount:
 		return lineRule{whole: (*pair).countLines}, true
 	case api.LinesDMOJSorted:

@@ -62,6 +62,8 @@ func canonical(mode api.LineMode, text string) []string {
 		return sorted(strings.Split(strings.ReplaceAll(lower(words(text)), " ", ""), ""))
 	case api.LinesHydro:
 		return each(dropTrailingEmpty(each(lf, trimEnd("\r"))), trimEnd(" \t\r"))
+	case api.LinesJudge0:
+		return dropTrailingEmpty(each(lf, trimEnd(white+"\x00")))
 	case api.LinesHydroStrict:
 		return each(slices.Collect(strings.Lines(text)), trimEnd("\r\n"))
 	}
@@ -106,8 +108,8 @@ func checkLines(t rapid.TB, mode api.LineMode, output, answer string, chunk uint
 
 func TestLinesAgreeWithNaiveReference(t *testing.T) {
 	modes := []api.LineMode{"", api.LinesDMOJ, api.LinesDMOJFloats, api.LinesDMOJRstripped, api.LinesDMOJRstrippedFiltered, api.LinesDMOJLinecount,
-		api.LinesDMOJSorted, api.LinesDMOJUnordered, api.LinesDMOJEasy, api.LinesHydro, api.LinesHydroStrict}
-	pieces := rapid.SampledFrom([]string{" ", "\n", "", "\r", "\r\n", "\t", "\v", "\n\n", " \n", "\n \n", "1", "1.001", "2", "a", "A",
+		api.LinesDMOJSorted, api.LinesDMOJUnordered, api.LinesDMOJEasy, api.LinesHydro, api.LinesHydroStrict, api.LinesJudge0}
+	pieces := rapid.SampledFrom([]string{" ", "\n", "", "\r", "\r\n", "\t", "\v", "\n\n", " \n", "\n \n", "\x00", "1", "1.001", "2", "a", "A",
 		"abcdefghijklmnop", strings.Repeat("0", 300), strings.Repeat(" ", 300), strings.Repeat("\n", 300)})
 	rapid.Check(t, func(t *rapid.T) {
 		answer := rapid.SliceOfN(pieces, 1, 14).Draw(t, "answer")

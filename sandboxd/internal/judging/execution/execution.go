@@ -1,4 +1,5 @@
-// Package execution builds a program and runs it once, with no record.
+// Package execution builds a program and runs it once: at once and with no record, or as a
+// submission that has a single run in place of a problem.
 //
 //	result, err := execution.Service{Runner: runs, Builder: builder}.Execute(ctx, &request)
 package execution
@@ -37,7 +38,7 @@ func (s Service) Execute(ctx context.Context, e *api.Execution) (api.ExecutionRe
 	}
 	var held store.Pins
 	defer held.Release()
-	program, err := s.build(ctx, e, &held)
+	program, err := s.checkAndBuild(ctx, e, &held)
 	if err != nil {
 		return api.ExecutionResult{}, err
 	}
@@ -45,42 +46,61 @@ func (s Service) Execute(ctx context.Context, e *api.Execution) (api.ExecutionRe
 		return api.ExecutionResult{Compile: program.Compile}, nil
 	}
 	program.run.Tenant, program.run.Priority = e.Tenant, e.Priority
-	result, err := s.Runner.RunAt(ctx, &program.run, runner.Placement{MergeStderr: e.MergeStderr})
+	result, err := s.Runner.Run(ctx, &program.run)
 	if err != nil {
 		return api.ExecutionResult{}, err
 	}
-	return program.explain(result, e.MergeStderr), nil
+	return program.explain(result), nil
 }
 
-// build leaves in held what has to outlast the run.
-func (s Service) build(ctx context.Context, e *api.Execution, held *store.Pins) (built, error) {
+// plan is a valid execution.
+type plan struct {
+	*api.Execution
+	request build.Request
+	// files are those of the build and of the run.
+	files map[string]api.Source
+}
+
+// check refuses a bad request before anything is compiled. It leaves its files and its image in held.
+func (s Service) check(e *api.Execution, held *store.Pins) (plan, error) {
 	compileLimits, refusal := lower(s.Runner.Limits.Compile, e.CompileLimits)
 	if refusal = cmp.Or(refusal, runner.CheckArgs("args", e.Args), runner.CheckFiles("run_files", e.RunFiles)); refusal != nil {
-		return built{}, refusal
+		return plan{}, refusal
 	}
-	files := map[string]api.Source{}
-	maps.Copy(files, e.Files)
-	maps.Copy(files, e.RunFiles)
-	// Preparing a dummy run refuses a bad request before anything is compiled, and pins its files.
+	p := plan{Execution: e, files: map[string]api.Source{}, request: build.Request{
+		Language: e.Language, Files: e.Files, Main: e.Main, Flags: e.CompileArgs, Limits: compileLimits, Tenant: e.Tenant, Priority: e.Priority,
+		ProblemImage: e.Image != "", Plain: e.Plain,
+	}}
+	maps.Copy(p.files, e.Files)
+	maps.Copy(p.files, e.RunFiles)
+	// Preparing a dummy run checks the rest, and pins the files.
 	pinned, err := s.Runner.Prepare(&api.Run{
-		Argv: []string{"program"}, Stdin: e.Stdin, Files: files, Collect: e.Collect, Limits: e.Limits, Tenant: e.Tenant, Priority: e.Priority,
+		Argv: []string{"program"}, Stdin: e.Stdin, Files: p.files, Collect: e.Collect, Limits: e.Limits, Tenant: e.Tenant, Priority: e.Priority,
 	})
+	if err != nil {
+		return plan{}, err
+	}
+	held.Add(pinned.Close)
+	if ref := cmp.Or(e.Image, s.Builder.DefaultImage(e.Language)); ref != "" {
+		if p.request.Image, err = s.Runner.Acquire("image", ref); err != nil {
+			return plan{}, err
+		}
+		held.Add(p.request.Image.Release)
+	}
+	return p, nil
+}
+
+// checkAndBuild leaves in held what has to outlast the run.
+func (s Service) checkAndBuild(ctx context.Context, e *api.Execution, held *store.Pins) (built, error) {
+	p, err := s.check(e, held)
 	if err != nil {
 		return built{}, err
 	}
-	held.Add(pinned.Close)
+	return s.build(ctx, p, held)
+}
 
-	request := build.Request{
-		Language: e.Language, Files: e.Files, Main: e.Main, Flags: e.CompileArgs, Limits: compileLimits, Tenant: e.Tenant, Priority: e.Priority,
-		ProblemImage: e.Image != "",
-	}
-	if ref := cmp.Or(e.Image, s.Builder.DefaultImage(e.Language)); ref != "" {
-		if request.Image, err = s.Runner.Acquire("image", ref); err != nil {
-			return built{}, err
-		}
-		held.Add(request.Image.Release)
-	}
-	program, err := s.Builder.Build(ctx, request)
+func (s Service) build(ctx context.Context, p plan, held *store.Pins) (built, error) {
+	program, err := s.Builder.Build(ctx, p.request)
 	if err != nil {
 		if _, refused := errors.AsType[*api.Error](err); !refused && ctx.Err() != nil {
 			err = refuse.Request(api.CodeUnavailable, "the build was cancelled: %v", context.Cause(ctx))
@@ -91,19 +111,19 @@ func (s Service) build(ctx context.Context, e *api.Execution, held *store.Pins) 
 	if !program.OK {
 		return built{Program: program}, nil
 	}
-	run, refusal := program.RunAmong(files, e.Limits, e.ExactLimits, e.Args)
+	run, refusal := program.RunAmong(p.files, p.Limits, p.ExactLimits, p.Args)
 	if refusal != nil {
 		return built{}, refusal
 	}
-	run.Stdin, run.Collect = e.Stdin, e.Collect
+	run.Stdin, run.Collect, run.MergeStderr = p.Stdin, p.Collect, p.MergeStderr
 	return built{program, run}, nil
 }
 
 // explain adds what the language's runtime reported.
-func (b built) explain(result api.Result, merged bool) api.ExecutionResult {
+func (b built) explain(result api.Result) api.ExecutionResult {
 	explained := result
 	// With merged streams, the runtime's report is in standard output.
-	if merged {
+	if b.run.MergeStderr {
 		explained.Stderr = explained.Stdout
 	}
 	b.Explain(&explained)

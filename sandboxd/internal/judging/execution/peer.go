@@ -22,11 +22,11 @@ func (s Service) executePair(ctx context.Context, e *api.Execution) (api.Executi
 	peer.Tenant, peer.Priority = e.Tenant, e.Priority
 	var held store.Pins
 	defer held.Release()
-	first, err := s.build(ctx, e, &held)
+	first, err := s.checkAndBuild(ctx, e, &held)
 	if err != nil {
 		return api.ExecutionResult{}, err
 	}
-	second, err := s.build(ctx, &peer, &held)
+	second, err := s.checkAndBuild(ctx, &peer, &held)
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Field != "" {
 		return api.ExecutionResult{}, refuse.Below("peer", refusal)
 	} else if err != nil {
@@ -45,7 +45,7 @@ func (s Service) executePair(ctx context.Context, e *api.Execution) (api.Executi
 	if err != nil {
 		return api.ExecutionResult{}, err
 	}
-	result := first.explain(ran.Results[0], false)
-	result.Peer = new(second.explain(ran.Results[1], false))
+	result := first.explain(ran.Results[0])
+	result.Peer = new(second.explain(ran.Results[1]))
 	return result, nil
 }

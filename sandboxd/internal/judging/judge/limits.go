@@ -18,12 +18,18 @@ func (j *Judge) With(runs *runner.Runner) *Judge {
 	return &next
 }
 
+// Under is With for the limits that a submission was acknowledged under.
+func (j *Judge) Under(limits records.Limits) *Judge {
+	runs := *j.Runner
+	runs.Limits = config.Limits{Default: limits.Default, Max: limits.Max, Compile: limits.Compile}
+	return j.With(&runs)
+}
+
 // Resume is Accept for a submission that was acknowledged under limits, which
 // apply in place of the judge's own. It fails if the host has become too small.
 func (j *Judge) Resume(submission *api.Submission, limits records.Limits) (*Case, error) {
-	runs := *j.Runner
-	runs.Limits = config.Limits{Default: limits.Default, Max: limits.Max, Compile: limits.Compile}
-	c, err := j.With(&runs).accept(submission, limits)
+	runs := j.Runner
+	c, err := j.Under(limits).accept(submission, limits)
 	if err != nil {
 		return nil, err
 	}

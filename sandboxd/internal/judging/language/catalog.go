@@ -44,7 +44,7 @@ type Language struct {
 	Missing string
 	// In is the image in which the toolchain was looked for. It is empty for the host.
 	In api.ImageDigest
-	// Script marks the built-in api.LanguageScript, which can be found but is not listed.
+	// Script marks the built-in api.LanguageScript and api.LanguageProject, which can be found but are not listed.
 	Script bool
 
 	source   []byte
@@ -87,7 +87,7 @@ func load(dropIns fs.FS, dropInDir string) (*Catalog, error) {
 		err = readAll(embedded, "builtin", byID)
 	}
 	if err == nil {
-		byID[api.LanguageScript].Script = true
+		byID[api.LanguageScript].Script, byID[api.LanguageProject].Script = true, true
 	}
 	if err == nil && dropInDir != "" {
 		err = readAll(dropIns, dropInDir, byID)

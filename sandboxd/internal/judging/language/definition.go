@@ -37,6 +37,17 @@ type Definition struct {
 	Run     Run               `toml:"run"`
 	// Deterministic applies to the runs of a problem that asks for it.
 	Deterministic Deterministic `toml:"deterministic"`
+	// Plain applies to the runs of an execution that asks for it.
+	Plain Plain `toml:"plain"`
+}
+
+// Plain undoes what Run adds for judging.
+type Plain struct {
+	// Seccomp and MaxStack replace those of Run.
+	Seccomp  string `toml:"seccomp"`
+	MaxStack Size   `toml:"max_stack"`
+	// Unset names the variables to leave out.
+	Unset []string `toml:"unset"`
 }
 
 // Deterministic fixes what a runtime would choose at random. It has no placeholders.

@@ -26,7 +26,9 @@ var ErrMain = errors.New("name the file to start from")
 // Arrange lays out the submitted files. main may be empty. read returns the
 // start of a file, and is called only where the content matters.
 func (l *Language) Arrange(names []string, main string, read func(name string) []byte) (Layout, error) {
-	if l.Script {
+	if l.IsProject() {
+		return arrangeProject(names)
+	} else if l.Script {
 		return arrangeScript(names, read)
 	}
 	if main != "" && !slices.Contains(names, main) {

@@ -173,6 +173,22 @@ func (set *Set) Record(id string) (api.Record, error) {
 	return record, lookupFailure(id, err)
 }
 
+// Forget removes the record of a finished single run. Those of judged submissions are an audit
+// trail, which no caller may thin out.
+func (set *Set) Forget(id string) error {
+	head, err := set.cfg.Records.ByID(id)
+	switch {
+	case err != nil:
+	case !head.SingleRun:
+		err = refuse.Request(api.CodeForbidden, "submission %s was judged on a problem, so its record goes only when it expires or its tenant is erased", id)
+	case head.State != api.StateDone:
+		err = refuse.Request(api.CodeInUse, "submission %s is not done yet", id)
+	default:
+		err = set.cfg.Records.Remove(id)
+	}
+	return lookupFailure(id, err)
+}
+
 // RejudgedAs returns the id of the rejudging that holds a submission's latest result for viewer, if any.
 func (set *Set) RejudgedAs(viewer owner.ID, id string) (string, error) {
 	return set.cfg.Records.RejudgedAs(viewer, id)

@@ -12,6 +12,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
 )
@@ -34,6 +35,9 @@ func (set *Set) Submit(request *api.Submission, from Origin) (*Submission, error
 	}
 	if err := api.CheckLabels(request.Labels); err != nil {
 		return nil, refuse.Invalid("labels", "%v", err)
+	}
+	if refusal := runner.CheckShare(request.Share); refusal != nil {
+		return nil, refusal
 	}
 	// Hash the request as it was sent, before Accept fills in defaults.
 	encoded, err := records.Encode(request)
@@ -67,6 +71,7 @@ func (set *Set) Submit(request *api.Submission, from Origin) (*Submission, error
 	s, err := set.admit(records.Head{
 		Summary: summarize(request, &outline), Caller: from.Caller, Key: key,
 		Limits: accepted.Limits(), Image: outline.Image, Cores: cores, Memory: memory,
+		Share: request.Share, SingleRun: request.Run != nil,
 	}, encoded)
 	if errors.Is(err, records.ErrDiskFull) || errors.Is(err, store.ErrDiskFull) {
 		set.cfg.Log.Warn("submission refused", "error", err)
@@ -75,17 +80,24 @@ func (set *Set) Submit(request *api.Submission, from Origin) (*Submission, error
 	return s, err
 }
 
-// repeated returns the submission that has the key, or nil. It tries both forms of the
-// key, so that a repeat is still known after access.separate_callers has changed.
-func (set *Set) repeated(tenant string, from Origin, request *records.Request) (*Submission, error) {
+// ByKey returns the head of the submission that has the origin's key, or nil. It tries both forms
+// of the key, so that one is still known after access.separate_callers has changed.
+func (set *Set) ByKey(tenant string, from Origin) (*records.Head, error) {
 	head, err := set.cfg.Records.ByKey(tenant, records.OwnKey(owner.Of(from.Caller.UID), from.Key))
 	if errors.Is(err, records.ErrNotFound) {
 		head, err = set.cfg.Records.ByKey(tenant, from.Key)
 	}
-	switch {
-	case errors.Is(err, records.ErrNotFound), err == nil && !set.ownerOf(from.Caller).Sees(head.Owner()):
+	if errors.Is(err, records.ErrNotFound) || err == nil && !set.ownerOf(from.Caller).Sees(head.Owner()) {
 		return nil, nil
-	case err != nil:
+	}
+	return &head, err
+}
+
+// repeated returns the submission that has the key, or nil.
+func (set *Set) repeated(tenant string, from Origin, request *records.Request) (*Submission, error) {
+	head, err := set.ByKey(tenant, from)
+	switch {
+	case head == nil || err != nil:
 		return nil, err
 	case head.RequestHash != request.Hash:
 		return nil, refuse.Field(api.CodeKeyReused, api.HeaderIdempotencyKey,
@@ -139,7 +151,8 @@ func (set *Set) persist(s *Submission, head records.Head, request *records.Reque
 func (set *Set) enter(head *records.Head, recovered bool) (*Submission, error) {
 	who := set.ownerOf(head.Caller)
 	ticket, err := set.cfg.Queue.Enter(queue.Entry{
-		Owner: who, Tenant: head.Tenant, Priority: head.Priority, Steps: head.Total + 1, Cores: head.Cores, Memory: head.Memory, Admitted: recovered,
+		Owner: who, Tenant: head.Tenant, Priority: head.Priority, Share: head.Share,
+		Steps: head.Total + 1, Cores: head.Cores, Memory: head.Memory, Admitted: recovered,
 	})
 	if err != nil {
 		return nil, err

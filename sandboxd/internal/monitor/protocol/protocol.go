@@ -34,8 +34,8 @@ type LeaseUser struct{ wire.Returns[Handle] }
 
 // Kind says how a box is built. Image names a sealed tree, or is empty for the host's root.
 type Kind struct {
-	Image, Policy            string
-	FixedAddresses, Loopback bool
+	Image, Policy                      string
+	FixedAddresses, Loopback, ShortDir bool
 }
 
 // Stock starts or stops building boxes of a kind ahead.
@@ -80,7 +80,7 @@ type Run struct {
 	Program                                     Program
 	MergeStderr, CountInstructions, OutputFiles bool
 	NoNewFiles                                  bool
-	ExpectedOutput                              int64
+	ExpectedOutput, AddressSpace, Data          int64
 	// HeadBytes, if set, is how much of each piped stream is kept.
 	HeadBytes int64
 }

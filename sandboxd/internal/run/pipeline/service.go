@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -22,11 +23,11 @@ type Service struct {
 // under a UID of its own. An *api.Error says that it was refused. When ctx ends
 // first, the runs that are left have the status cancelled.
 func (s Service) Run(ctx context.Context, request *api.Pipeline) (api.PipelineResult, error) {
-	if refusal := validate(request); refusal != nil {
+	if refusal := validate(request, s.Runner.Limits.Max.Output); refusal != nil {
 		return api.PipelineResult{}, refusal
 	}
 	var plan Plan
-	demand := queue.Demand{Tenant: request.Tenant, Priority: cmp.Or(request.Priority, api.PriorityLive)}
+	demand := queue.Demand{Tenant: request.Tenant, Priority: cmp.Or(request.Priority, api.PriorityLive), Share: request.Share}
 	hostCores := s.Runner.Queue.Stats().Total
 	for i, run := range request.Runs {
 		run.Tenant, run.Priority = request.Tenant, request.Priority
@@ -47,8 +48,16 @@ func (s Service) Run(ctx context.Context, request *api.Pipeline) (api.PipelineRe
 		demand.Output += job.Limits().Output
 		plan.Members = append(plan.Members, Member{Job: job})
 	}
-	for _, p := range request.Pipes {
+	var recorders []*runner.Recorder
+	recording := slices.ContainsFunc(request.Pipes, func(p api.Pipe) bool { return p.Record > 0 })
+	for i, p := range request.Pipes {
 		plan.Links = append(plan.Links, Link{Pipe: p})
+		if recording {
+			recorders = append(recorders, s.Runner.Record(p.Record))
+		}
+		if p.Record > 0 {
+			plan.Links[i].Tap = recorders[i]
+		}
 	}
 
 	// One lease for all: pipelines that each held a part could wait for ever.
@@ -75,7 +84,13 @@ func (s Service) Run(ctx context.Context, request *api.Pipeline) (api.PipelineRe
 	for _, outcome := range ran.Outcomes {
 		result.Results = append(result.Results, outcome.Result)
 	}
-	return result, nil
+	for i, recorder := range recorders {
+		output, failure := recorder.Output()
+		if result.Recorded = append(result.Recorded, output); failure != nil {
+			err = fmt.Errorf("record pipes[%d]: %w", i, failure)
+		}
+	}
+	return result, err
 }
 
 // place gives each member cores of its own if the lease has enough, and otherwise

@@ -10,7 +10,7 @@ import (
 )
 
 // validate checks all of a pipeline but what runner.Prepare does.
-func validate(p *api.Pipeline) *api.Error {
+func validate(p *api.Pipeline, maxOutput api.Size) *api.Error {
 	switch {
 	case len(p.Runs) == 0:
 		return refuse.Invalid("runs", "must list at least one run")
@@ -19,7 +19,7 @@ func validate(p *api.Pipeline) *api.Error {
 	case len(p.Pipes) > api.MaxPipes:
 		return refuse.Invalid("pipes", "has %d pipes; the most is %d", len(p.Pipes), api.MaxPipes)
 	}
-	if refusal := runner.CheckScheduling(p.Tenant, p.Priority); refusal != nil {
+	if refusal := cmp.Or(runner.CheckScheduling(p.Tenant, p.Priority), runner.CheckShare(p.Share)); refusal != nil {
 		return refusal
 	}
 	for i, run := range p.Runs {
@@ -28,6 +28,9 @@ func validate(p *api.Pipeline) *api.Error {
 		}
 		if run.Priority != "" {
 			return refuse.Invalid(refuse.Index("runs", i)+".priority", "set it on the pipeline instead")
+		}
+		if run.Share != 0 {
+			return refuse.Invalid(refuse.Index("runs", i)+".share", "set it on the pipeline instead")
 		}
 		// The search for deadlocks takes pipes to be all that can wake a waiting run.
 		if run.Network != "" && run.Network != api.NetworkNone {
@@ -41,6 +44,10 @@ func validate(p *api.Pipeline) *api.Error {
 			return refusal
 		}
 		switch {
+		case pipe.Record < 0 || pipe.Record > maxOutput:
+			return refuse.Invalid(refuse.Index("pipes", i)+".record_bytes", "must be from 0 to %d", maxOutput)
+		case pipe.From.FD == 2 && p.Runs[pipe.From.Run].MergeStderr:
+			return refuse.Invalid(refuse.Index("runs", pipe.From.Run)+".merge_stderr", "must be left out, because %s is this run's standard error", from)
 		case pipe.From.FD == 0:
 			return refuse.Invalid(from+".fd", "0 is standard input, which a run reads; from is the end that writes")
 		case pipe.To.FD == 1 || pipe.To.FD == 2:

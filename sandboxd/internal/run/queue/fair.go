@@ -74,7 +74,8 @@ type flow struct {
 	parent *flow
 	// tenants is set in a caller's flow, which has no waiters or tickets of its own.
 	tenants *group
-	weight  float64
+	// weight is the configured one times share, which the latest request that had one has set.
+	weight, share float64
 	// virtualTime is core-seconds held over weight. Only differences mean anything.
 	virtualTime float64
 	// lag is how far it was behind the system's virtual time when its backlog last ended.
@@ -196,7 +197,7 @@ func (q *Queue) systemTime(g *group) float64 {
 }
 
 // flow returns the tenant's flow. The caller gives it work, or calls retire.
-func (q *Queue) flow(c *class, key flowKey) *flow {
+func (q *Queue) flow(c *class, key flowKey, share float64) *flow {
 	var parent *flow
 	g := &c.group
 	if key.owner != owner.Everyone {
@@ -206,7 +207,10 @@ func (q *Queue) flow(c *class, key flowKey) *flow {
 		g = parent.tenants
 	}
 	f := c.activate(g, key)
-	f.parent, f.weight = parent, q.weight(key.tenant)
+	if share > 0 && share != f.share {
+		f.share, g.eta = share, etaIndex{}
+	}
+	f.parent, f.weight = parent, q.weight(f)
 	return f
 }
 
@@ -218,7 +222,7 @@ func (c *class) activate(g *group, key flowKey) *flow {
 		if f, c.spare = c.spare, nil; f == nil {
 			f = new(flow)
 		}
-		*f = flow{flowKey: key, class: c, peers: g, weight: 1}
+		*f = flow{flowKey: key, class: c, peers: g, weight: 1, share: 1}
 		g.flows[key] = f
 		g.active++
 	case f.idle != nil:

@@ -32,7 +32,7 @@ func (q *Queue) takeIdle(n need, preempt func()) *Lease {
 	if n = q.trim(n); q.contended() || !q.fits(n) {
 		return nil
 	}
-	f := q.flow(&q.batch, flowKey{})
+	f := q.flow(&q.batch, flowKey{}, 0)
 	q.catchUp(f)
 	lease := q.take(f, nil, n)
 	lease.preempt = preempt

@@ -16,6 +16,8 @@ type Demand struct {
 	Priority api.Priority
 	// Cores is how many are needed at once. Zero means one.
 	Cores int
+	// Share is as in api.Run.
+	Share float64
 	// MinCores, if set, is how many will do while workspaces have borrowed one.
 	MinCores int
 	// Memory is the most that the work can use.
@@ -110,7 +112,7 @@ func (q *Queue) Acquire(ctx context.Context, d Demand) (*Lease, error) {
 	if t != nil && (t.left || t.flow.class != c || t.flow.flowKey != key) {
 		t = nil
 	}
-	lease, w, err := q.request(q.flow(c, key), t, n, d)
+	lease, w, err := q.request(q.flow(c, key, d.Share), t, n, d)
 	q.unlock()
 	if w != nil {
 		lease, err = q.await(ctx, w)
@@ -293,7 +295,7 @@ func (q *Queue) AcquireNow(tenant string, memory api.Size) *Lease {
 	if !q.fits(n) {
 		return nil
 	}
-	f := q.flow(&q.live, flowKey{tenant: tenant})
+	f := q.flow(&q.live, flowKey{tenant: tenant}, 0)
 	if len(q.free) > 0 && !q.live.backlogged() && !q.batch.backlogged() {
 		n.cores, f.lag = 1, 0
 	}

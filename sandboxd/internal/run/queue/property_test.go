@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"sync"
@@ -161,12 +162,17 @@ func TestSharesFollowWeights(t *testing.T) {
 			weights[name], lengths[name] = float64(rapid.IntRange(1, 5).Draw(r, "weight")), millis(r, 400, 2000, "length")
 			total += weights[name]
 		}
+		// A tenant may have its weight from the operator, or a part of a larger one from its requests.
+		configured, asked := maps.Clone(weights), map[string]float64{}
+		if rapid.Bool().Draw(r, "by share") {
+			configured["0"], asked["0"] = 8*weights["0"], 1.0/8
+		}
 		const span = 100 * time.Second
 		shares := map[string]float64{}
-		simulate(t, cores, Config{Weights: weights}, func(w *world) {
+		simulate(t, cores, Config{Weights: configured}, func(w *world) {
 			held := map[string]*atomic.Int64{}
 			for name, length := range lengths {
-				held[name] = w.flood(Demand{Tenant: name}, 2*cores+1, length)
+				held[name] = w.flood(Demand{Tenant: name, Share: asked[name]}, 2*cores+1, length)
 			}
 			time.Sleep(span)
 			for name := range held {

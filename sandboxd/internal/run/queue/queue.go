@@ -134,7 +134,7 @@ func (q *Queue) configure(cfg Config) {
 	}
 	q.cfg = cfg
 	for _, c := range q.classes() {
-		c.eachTenant(func(f *flow) { f.weight, f.peers.eta = q.weight(f.tenant), etaIndex{} })
+		c.eachTenant(func(f *flow) { f.weight, f.peers.eta = q.weight(f), etaIndex{} })
 		c.eta = etaIndex{}
 	}
 }
@@ -152,7 +152,7 @@ func (q *Queue) Stats() Stats {
 	return Stats{Total: len(q.cores), Busy: len(q.cores) - len(q.free), Waiting: q.live.waiting() + q.batch.waiting()}
 }
 
-func (q *Queue) weight(tenant string) float64 { return cmp.Or(q.cfg.Weights[tenant], 1) }
+func (q *Queue) weight(f *flow) float64 { return cmp.Or(q.cfg.Weights[f.tenant], 1) * f.share }
 
 func (q *Queue) classes() [2]*class { return [2]*class{&q.live, &q.batch} }
 

@@ -19,6 +19,8 @@ type Entry struct {
 	Owner    owner.ID
 	Tenant   string
 	Priority api.Priority
+	// Share is as in api.Run.
+	Share float64
 	// Steps counts its tests and its build.
 	Steps int
 	// Cores and Memory are what one test needs. Workspaces must leave it that much.
@@ -59,7 +61,7 @@ func (q *Queue) Enter(e Entry) (*Ticket, error) {
 	if err := q.checkLeft(promise); err != nil && !e.Admitted {
 		return nil, err
 	}
-	f := q.flow(q.class(e.Priority), flowKey{e.Owner, e.Tenant})
+	f := q.flow(q.class(e.Priority), flowKey{e.Owner, e.Tenant}, e.Share)
 	if !e.Admitted {
 		if err := q.checkRoom(f, "submissions", func(t *tally) int { return t.tickets }, len(q.cores)); err != nil {
 			q.retire(f)

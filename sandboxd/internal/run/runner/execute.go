@@ -30,8 +30,6 @@ type Placement struct {
 	// ExpectedOutput is about how much a right program prints. Memory for that much
 	// is allocated before its clock starts.
 	ExpectedOutput api.Size
-	// MergeStderr sends standard error to standard output.
-	MergeStderr bool
 	// NoNewFiles is as in isolate.Spec.
 	NoNewFiles bool
 	// Direct hands the program pipes to other programs, by number.
@@ -226,9 +224,9 @@ func (j *Job) collect(ctx context.Context, box *boxes.Box) (map[string]api.Colle
 		}
 		stored, err := j.collectOne(box, name)
 		if fault, ok := errors.AsType[*boxapi.FileError](err); ok {
-			files[name] = api.Collected{Error: fault.Error()}
+			files[name] = api.Collected{Error: fault.Error(), TooLarge: fault.TooLarge}
 		} else if errors.Is(err, store.ErrTooLarge) {
-			files[name] = api.Collected{Error: "larger than the store allows"}
+			files[name] = api.Collected{Error: "larger than the store allows", TooLarge: true}
 		} else if err != nil {
 			return nil, fmt.Errorf("collect %q: %w", name, err)
 		} else {

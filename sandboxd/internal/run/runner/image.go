@@ -48,7 +48,10 @@ func (j *Job) pinImage() (err error) {
 // kind says what box the job needs, and asks for more of that kind to be built ahead.
 // The monitor always keeps plain boxes on the host's root ready.
 func (j *Job) kind() protocol.Kind {
-	kind := protocol.Kind{Image: boxes.Tree(j.digest), Policy: j.policy, FixedAddresses: j.request.Deterministic, Loopback: j.network.Loopback()}
+	kind := protocol.Kind{
+		Image: boxes.Tree(j.digest), Policy: j.policy, FixedAddresses: j.request.Deterministic,
+		Loopback: j.network.Loopback(), ShortDir: j.request.ShortDir,
+	}
 	if kind != (protocol.Kind{Policy: j.policy}) && j.runner.Stocks != nil {
 		j.runner.Stocks.use(kind, j.digest)
 	}

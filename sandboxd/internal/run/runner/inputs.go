@@ -42,19 +42,21 @@ func (j *Job) describe(at Placement, open *inputs) (run protocol.Run, _ *boxes.B
 	run = protocol.Run{
 		Program: protocol.Program{
 			Argv:   j.request.Argv,
-			Env:    environment(j.request.Env, j.request.Deterministic, j.network.Env()...),
+			Env:    environment(j.request, j.network.Env()...),
 			Direct: at.Direct,
 			Limits: boxes.Limits(j.limits),
 			CPUs:   at.CPUs,
 		},
 		Keep:              len(j.request.Collect) > 0 || at.Harvest != nil,
 		NoNewFiles:        at.NoNewFiles,
-		MergeStderr:       at.MergeStderr,
+		MergeStderr:       j.request.MergeStderr,
 		CountInstructions: j.request.CountInstructions,
 		// With memory files a program never waits for the daemon. They may take a second
 		// try, so a run that others can see or talk to gets pipes.
 		OutputFiles:    at.Watch == nil && len(at.Direct) == 0 && !j.network.Loopback(),
 		ExpectedOutput: int64(at.ExpectedOutput),
+		AddressSpace:   int64(j.request.Rlimits.AddressSpace),
+		Data:           int64(j.request.Rlimits.Data),
 	}
 	if at.HeadOnly {
 		run.HeadBytes = int64(api.InlineOutputBytes)

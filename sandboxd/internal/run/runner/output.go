@@ -77,9 +77,41 @@ func (c *capture) discard() {
 	}
 }
 
+// Recorder is a writer that keeps the start of a stream as a run's output is kept. Writing
+// never fails; Output reports any fault.
+type Recorder struct {
+	kept *capture
+	room api.Size
+	cut  bool
+	err  error
+}
+
+// Record returns a recorder of that many bytes. The caller calls Output once.
+func (r *Runner) Record(bytes api.Size) *Recorder {
+	return &Recorder{kept: newCapture(r.Store), room: bytes}
+}
+
+func (r *Recorder) Write(p []byte) (int, error) {
+	part := p[:min(api.Size(len(p)), r.room)]
+	r.room, r.cut = r.room-api.Size(len(part)), r.cut || len(part) < len(p)
+	if r.err == nil && len(part) > 0 {
+		_, r.err = r.kept.Write(part)
+	}
+	return len(p), nil
+}
+
+// Output stores and describes what was kept.
+func (r *Recorder) Output() (out api.Output, err error) {
+	defer r.kept.discard()
+	if out = r.kept.inline(r.cut); r.err != nil {
+		return out, r.err
+	}
+	out.ID, err = r.kept.commit()
+	return out, err
+}
+
 // runWithRetries runs the program again if writing its output to memory files changed the result.
-// There
-// are at most three tries: files, files as large as the limit, and pipes.
+// There are at most three tries: files, files as large as the limit, and pipes.
 func runWithRetries(ctx context.Context, box *boxes.Box, run protocol.Run, stdout, stderr io.Writer) (protocol.Ran, error) {
 	for {
 		ran, err := box.Run(ctx, run, stdout, stderr)
@@ -101,6 +133,5 @@ func runWithRetries(ctx context.Context, box *boxes.Box, run protocol.Run, stdou
 }
 
 // expectedOutput guesses the size of the output of a run that has no answer file:
-// a caller who sends
-// much input and sets the output limit expects about as much back.
+// a caller who sends much input and sets the output limit expects about as much back.
 func (j *Job) expectedOutput() api.Size { return min(j.stdinSize, j.request.Limits.Output) }

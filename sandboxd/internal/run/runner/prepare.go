@@ -103,6 +103,7 @@ func (j *Job) Demand() queue.Demand {
 	return queue.Demand{
 		Tenant:   j.request.Tenant,
 		Priority: cmp.Or(j.request.Priority, api.PriorityLive),
+		Share:    j.request.Share,
 		Cores:    j.limits.CPUs,
 		Memory:   j.limits.Memory + j.copied,
 	}
@@ -111,12 +112,15 @@ func (j *Job) Demand() queue.Demand {
 // Close unpins the job's stored files and its image.
 func (j *Job) Close() { j.pins.Release() }
 
-// environment returns the default environment and extra, with env added or put in its place.
-func environment(env map[string]string, deterministic bool, extra ...string) []string {
-	all := append(boxapi.DefaultEnv(), extra...)
-	if deterministic {
+// environment returns the default environment and extra, with the run's own added or put in its place.
+func environment(run *api.Run, extra ...string) []string {
+	env, all := run.Env, extra
+	if !run.ExactEnv {
+		all = append(boxapi.DefaultEnv(), extra...)
+	}
+	if run.Deterministic {
 		// The hash seeds are set here because a plain run has no language definition to set them.
-		all = append(all, "TZ=UTC", "LC_ALL=C.UTF-8", "PYTHONHASHSEED=0", "PERL_HASH_SEED=0", "PERL_PERTURB_KEYS=0")
+		all = append(slices.Clip(all), "TZ=UTC", "LC_ALL=C.UTF-8", "PYTHONHASHSEED=0", "PERL_HASH_SEED=0", "PERL_PERTURB_KEYS=0")
 	}
 	if len(env) == 0 {
 		return all

@@ -49,11 +49,16 @@ type Runner struct {
 // Run validates request, waits for its cores and runs it. An *api.Error says that
 // it was refused. When ctx ends first, the result's status is cancelled.
 func (r *Runner) Run(ctx context.Context, request *api.Run) (api.Result, error) {
-	return r.RunAt(ctx, request, Placement{})
+	return r.run(ctx, request, nil)
 }
 
-// RunAt is Run with a placement, whose CPUs, Ended and ExpectedOutput it fills in.
-func (r *Runner) RunAt(ctx context.Context, request *api.Run, at Placement) (api.Result, error) {
+// RunAdmitted is Run for a step of work that was accepted earlier, and so waits however
+// full the queue is. It calls started once it has its cores.
+func (r *Runner) RunAdmitted(ctx context.Context, request *api.Run, started func()) (api.Result, error) {
+	return r.run(ctx, request, started)
+}
+
+func (r *Runner) run(ctx context.Context, request *api.Run, started func()) (api.Result, error) {
 	job, err := r.Prepare(request)
 	if err != nil {
 		return api.Result{}, err
@@ -61,7 +66,7 @@ func (r *Runner) RunAt(ctx context.Context, request *api.Run, at Placement) (api
 	defer job.Close()
 
 	demand := job.Demand()
-	demand.Output = job.limits.Output
+	demand.Output, demand.Admitted = job.limits.Output, started != nil
 	lease, err := r.Queue.Acquire(ctx, demand)
 	switch {
 	case err == nil:
@@ -74,6 +79,8 @@ func (r *Runner) RunAt(ctx context.Context, request *api.Run, at Placement) (api
 	default:
 		return api.Result{}, fmt.Errorf("lease cores: %w", err)
 	}
-	at.CPUs, at.Ended, at.ExpectedOutput = lease.CPUs(), lease.Release, job.expectedOutput()
-	return job.Execute(ctx, at).Result, nil
+	if started != nil {
+		started()
+	}
+	return job.Execute(ctx, Placement{CPUs: lease.CPUs(), Ended: lease.Release, ExpectedOutput: job.expectedOutput()}).Result, nil
 }

@@ -21,7 +21,21 @@ func validate(run *api.Run) *api.Error {
 	if !run.Stdin.IsZero() {
 		refusal = cmp.Or(refusal, CheckInput("stdin", run.Stdin))
 	}
-	return cmp.Or(refusal, CheckFiles("files", run.Files), checkCollect(run.Collect), CheckScheduling(run.Tenant, run.Priority))
+	switch {
+	case run.ShortDir && run.Image != "":
+		refusal = cmp.Or(refusal, refuse.Invalid("short_dir", "cannot be used with image"))
+	case min(run.Rlimits.AddressSpace, run.Rlimits.Data) < 0:
+		refusal = cmp.Or(refusal, refuse.Invalid("rlimits", "must not be negative"))
+	}
+	return cmp.Or(refusal, CheckFiles("files", run.Files), checkCollect(run.Collect), CheckScheduling(run.Tenant, run.Priority), CheckShare(run.Share))
+}
+
+// CheckShare checks a request's share, which can lower its tenant's weight but never raise it.
+func CheckShare(share float64) *api.Error {
+	if inRange := share >= api.MinShare && share <= 1; !inRange && share != 0 {
+		return refuse.Invalid("share", "must be from %v to 1", api.MinShare)
+	}
+	return nil
 }
 
 // CheckCommand checks a program's arguments and variables.

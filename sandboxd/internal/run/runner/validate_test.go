@@ -136,9 +136,9 @@ func TestOnlyCopiesCountTowardsTheBoundOnFiles(t *testing.T) {
 }
 
 func TestEnvReplacesAndAddsToTheDefaults(t *testing.T) {
-	got := environment(map[string]string{"PATH": "/x", "A": "b=c"}, false)
+	got := environment(&api.Run{Env: map[string]string{"PATH": "/x", "A": "b=c"}})
 	paths := slices.DeleteFunc(slices.Clone(got), func(entry string) bool { return !strings.HasPrefix(entry, "PATH=") })
-	if !slices.Equal(paths, []string{"PATH=/x"}) || !slices.Contains(got, "A=b=c") || len(got) != len(environment(nil, false))+1 {
+	if !slices.Equal(paths, []string{"PATH=/x"}) || !slices.Contains(got, "A=b=c") || len(got) != len(environment(&api.Run{}))+1 {
 		t.Fatalf("got %q", got)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/execution"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/judge"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
@@ -68,10 +69,8 @@ func (d *daemon) openJudging() error {
 	judging := &judge.Judge{Runner: d.runner, Builder: d.builder, Scratch: scratch}
 	d.current.Store(&generation{cfg: d.Config, judge: judging, grants: d.Grants})
 	d.submissions = submissions.New(submissions.Config{
-		Accept: func(s *api.Submission) (submissions.Case, error) { return d.current.Load().judge.Accept(s) },
-		Resume: func(s *api.Submission, limits records.Limits) (submissions.Case, error) {
-			return d.current.Load().judge.Resume(s, limits)
-		},
+		Accept:   d.accept,
+		Resume:   d.resume,
 		Records:  d.records,
 		Store:    d.store,
 		Queue:    d.queue,
@@ -90,6 +89,23 @@ func (d *daemon) openJudging() error {
 	}
 	d.openRetention()
 	return nil
+}
+
+func (d *daemon) accept(s *api.Submission) (submissions.Case, error) {
+	j := d.current.Load().judge
+	if s.Run != nil {
+		return execution.Service{Runner: j.Runner, Builder: j.Builder}.Accept(s)
+	}
+	return j.Accept(s)
+}
+
+func (d *daemon) resume(s *api.Submission, limits records.Limits) (submissions.Case, error) {
+	j := d.current.Load().judge
+	if s.Run != nil {
+		j = j.Under(limits)
+		return execution.Service{Runner: j.Runner, Builder: j.Builder}.Accept(s)
+	}
+	return j.Resume(s, limits)
 }
 
 // describeHost returns what every record says of this daemon.

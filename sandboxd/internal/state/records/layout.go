@@ -77,6 +77,9 @@ type Head struct {
 	// Cores and Memory are what one test needs, so that they can be kept for it after a restart.
 	Cores  int      `json:"cores,omitzero"`
 	Memory api.Size `json:"memory_bytes,omitzero"`
+	// Share is the request's, and SingleRun says that it has a run in place of a problem.
+	Share     float64 `json:"share,omitzero"`
+	SingleRun bool    `json:"single_run,omitzero"`
 	// Attempts counts the launches that SetAttempts was told of.
 	Attempts int `json:"attempts,omitzero"`
 	// Limits are kept until the submission is done. Older daemons stored none.

@@ -221,6 +221,28 @@ func TestExpiryTakesTheOldestFinishedOnly(t *testing.T) {
 	}
 }
 
+func TestSingleRunsMakeRoomBeforeOlderRecords(t *testing.T) {
+	db := open(t, t.TempDir())
+	add(t, db, "a", "", strings.Repeat("a", 1<<20))
+	finish(t, db, "a")
+	for id, age := range map[string]time.Duration{"b": 2 * timeToRead, "c": 0} {
+		request, err := Encode(&api.Submission{Run: &api.SingleRun{Memo: strings.Repeat(id, 1<<20)}})
+		must(t, err)
+		_, err = db.Add(Head{Summary: api.Summary{ID: id}, SingleRun: true}, request)
+		must(t, err)
+		must(t, db.Finish(id, &Outcome{Report: api.Report{ID: id, State: api.StateDone, FinishedAt: time.Now().Add(-age)}}))
+	}
+	for _, step := range []struct {
+		maxBytes api.Size
+		want     string
+	}{{2500 * api.KiB, "ac"}, {1500 * api.KiB, "c"}} {
+		_, err := db.Expire(time.Time{}, step.maxBytes)
+		if got, _ := listed(t, db, Query{}); err != nil || got != step.want {
+			t.Errorf("%+v left %q, %v", step, got, err)
+		}
+	}
+}
+
 func TestErasingLeavesNoByteOfATenant(t *testing.T) {
 	dir := t.TempDir()
 	db := open(t, dir)

@@ -13,6 +13,8 @@ const (
 	// indexBytes is about what a record's head and index entries take, and fileBytes what each of its files adds.
 	indexBytes = 1536
 	fileBytes  = 256
+	// timeToRead is how long a single run's result is as safe as any other, so that its caller can fetch it.
+	timeToRead = 15 * time.Minute
 )
 
 // Erasure is what the erased records named. Other records may name the same
@@ -98,7 +100,19 @@ func (db *DB) Uses(viewer owner.ID, tenant string, visit func(Use)) error {
 // Expire removes the records that finished before a time, and then more, oldest
 // first, until Size is at most maxBytes. Zero turns either bound off. It never
 // removes an unfinished one, and returns the count.
+//
+// Single runs make room first, so that a busy gateway does not push out a contest's records.
 func (db *DB) Expire(before time.Time, maxBytes api.Size) (int, error) {
+	read := time.Now().Add(-timeToRead)
+	singles, err := db.expire(time.Time{}, maxBytes, func(head *Head) bool { return head.SingleRun && head.FinishedAt.Before(read) })
+	if err != nil {
+		return singles, err
+	}
+	others, err := db.expire(before, maxBytes, func(*Head) bool { return true })
+	return singles + others, err
+}
+
+func (db *DB) expire(before time.Time, maxBytes api.Size, eligible func(*Head) bool) (int, error) {
 	total := 0
 	for from := []byte{}; from != nil; {
 		var excess api.Size
@@ -121,7 +135,7 @@ func (db *DB) Expire(before time.Time, maxBytes api.Size) (int, error) {
 					}
 					break // Otherwise measure again, once those are gone.
 				}
-				if head.State == api.StateDone && (excess > 0 || head.FinishedAt.Before(before)) {
+				if head.State == api.StateDone && eligible(&head) && (excess > 0 || head.FinishedAt.Before(before)) {
 					toRemove = append(toRemove, seq)
 					excess -= db.estimateSize(t, seq, &head)
 				}
@@ -185,6 +199,20 @@ func (db *DB) Erase(viewer owner.ID, tenant string) (Erasure, error) {
 		all.Files, all.Builds = distinct(append(all.Files, gone.Files...)), distinct(append(all.Builds, gone.Builds...))
 	}
 	return all, db.failure("overwrite erased records in", db.scrub())
+}
+
+// Remove removes one finished record, as expiry would.
+func (db *DB) Remove(id string) error {
+	var seq []byte
+	err := db.view("find a record in", func(t tables) error {
+		found, _, err := t.find(idBucket, []byte(id))
+		seq = bytes.Clone(found)
+		return err
+	})
+	if err == nil {
+		_, err = db.remove([][]byte{seq})
+	}
+	return err
 }
 
 // remove passes over records that are unfinished or already gone.

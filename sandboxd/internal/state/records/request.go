@@ -82,6 +82,15 @@ func audit(head *Head, submission *api.Submission) api.Record {
 		Filing: head.Filing, ProblemHash: head.ProblemHash, Limits: problem.Limits, CheckerKind: problem.Checker.Kind,
 		Sources: digests(submission.Files), Grader: digests(problem.Grader.Files), Checker: digests(problem.Checker.Files),
 	}
+	if run := submission.Run; run != nil {
+		record.Limits = run.Limits
+		test := api.TestRecord{Input: run.Test().Input.Digest(), Answer: run.Answer.Digest()}
+		for i := range submission.Tests() {
+			test.Name = strconv.Itoa(i + 1)
+			record.Tests = append(record.Tests, test)
+		}
+		return record
+	}
 	if problem.Interactor != nil {
 		record.Interactor = digests(problem.Interactor.Files)
 	} else {
