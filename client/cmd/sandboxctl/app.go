@@ -30,6 +30,8 @@ type app struct {
 	releaseSignals func()
 	// outlivesSignal is set by a command for which a signal is the ordinary way to end.
 	outlivesSignal bool
+	// refusesWhenFull is set by a command whose own callers must hear at once of a full queue.
+	refusesWhenFull bool
 
 	// The global flags.
 	socket string
@@ -120,7 +122,11 @@ func (a *app) connect(ctx context.Context) (*client.Client, error) {
 			socket = a.daemon.Socket()
 		}
 	}
-	a.client = client.New(socket, a.retryOption())
+	options := []client.Option{a.retryOption()}
+	if a.refusesWhenFull {
+		options = append(options, client.WithBackoff(0))
+	}
+	a.client = client.New(socket, options...)
 	return a.client, nil
 }
 

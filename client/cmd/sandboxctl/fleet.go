@@ -43,7 +43,11 @@ func (a *app) connectFleet(ctx context.Context) (*fleet.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.fleet, err = fleet.Connect(ctx, a.nats.url, fleet.WithNATS(options...))
+	settings := []fleet.Option{fleet.WithNATS(options...)}
+	if a.refusesWhenFull {
+		settings = append(settings, fleet.WithBackoff(0))
+	}
+	a.fleet, err = fleet.Connect(ctx, a.nats.url, settings...)
 	return a.fleet, explainNATS(err)
 }
 

@@ -6,39 +6,49 @@ import (
 	"log/slog"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/internal/compat/gateway"
+	"github.com/sandboxd/sandboxd/client/internal/compat/gojudge"
 	"github.com/sandboxd/sandboxd/client/internal/compat/judge0"
 	"github.com/sandboxd/sandboxd/client/internal/compat/piston"
 )
 
 const maxTokenFileBytes = 4096
 
+type gatewayOptions struct {
+	shared     gateway.Config
+	judge0     judge0.Config
+	anyVersion bool
+}
+
 func newGatewayCommand(a *app) *cobra.Command {
-	cfg, submissions := gateway.Defaults(), judge0.Config{Version: buildVersion()}
+	options := gatewayOptions{shared: gateway.Defaults(), judge0: judge0.Config{Version: buildVersion()}}
+	cfg, submissions := &options.shared, &options.judge0
 	cmd := &cobra.Command{
 		Use:   "gateway",
-		Short: "Serve the Judge0 and Piston APIs over TCP",
-		Long: `Serve the Judge0 and Piston APIs over TCP, until a signal ends it.
+		Short: "Serve the Judge0, Piston and go-judge APIs over TCP",
+		Long: `Serve the Judge0, Piston and go-judge APIs over TCP, until a signal ends it.
 
 An address other than loopback needs a token. Without a token, every user of this
 host can run programs through the gateway.`,
 		Args: cobra.NoArgs,
-		Run:  a.action(func(ctx context.Context, _ []string) error { return a.serveGateway(ctx, cfg, submissions) }),
+		Run:  a.action(func(ctx context.Context, _ []string) error { return a.serveGateway(ctx, options) }),
 	}
 	f := cmd.Flags()
 	f.StringVar(&cfg.Address, "listen", cfg.Address, "the `address` and port")
 	f.Var(&parsedFlag[string]{target: &cfg.Token, kind: "path", parse: readToken}, "token-file", "a file with the token that every request must carry")
+	f.Var(&parsedFlag[gateway.File]{target: &cfg.File, kind: "path", parse: readGatewayFile}, "config", "a TOML file with further tokens, and ids and names for languages")
 	f.Var(&parsedFlag[api.Size]{target: &cfg.MaxBody, kind: "size", parse: api.ParseSize, text: cfg.MaxBody.String()}, "max-body", "the largest request body")
-	f.IntVar(&cfg.MaxInFlight, "max-in-flight", cfg.MaxInFlight, "the most requests being answered at once")
+	f.IntVar(&cfg.MaxInFlight, "max-in-flight", cfg.MaxInFlight, "the most requests being answered at once; further ones wait")
 	f.IntVar(&cfg.Rate, "rate", cfg.Rate, "the most requests a second from one address")
 	f.DurationVar(&cfg.Timeout, "timeout", cfg.Timeout, "the longest that a request waits for its result")
-	f.DurationVar(&submissions.Keep, "keep", time.Hour, "how long Judge0 results are kept")
+	f.DurationVar(&submissions.Keep, "keep", 0, "how long Judge0 results can be read (default: as long as the daemon keeps records)")
 	f.StringSliceVar(&submissions.CallbackHosts, "callback-host", nil, "a `host[:port]` that Judge0 callbacks may go to; repeat it for more")
+	f.BoolVar(&options.anyVersion, "piston-any-version", false, "run a Piston request for a version that is not installed with the one that is")
+	f.StringArrayVar(&cfg.SourceDirs, "src-dir", nil, "a `folder` whose files go-judge requests may name by src; repeat it for more")
 	a.addFleetFlags(cmd)
 	return cmd
 }
@@ -61,24 +71,36 @@ func readToken(path string) (string, error) {
 	return token, nil
 }
 
-func (a *app) serveGateway(ctx context.Context, cfg gateway.Config, submissions judge0.Config) (err error) {
-	var c gateway.Sandbox
-	if submissions.Remote = a.usesFleet(); submissions.Remote {
-		c, err = a.connectFleet(ctx)
+func readGatewayFile(path string) (gateway.File, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return gateway.File{}, err
+	}
+	return gateway.ParseFile(data)
+}
+
+func (a *app) serveGateway(ctx context.Context, options gatewayOptions) (err error) {
+	a.refusesWhenFull = true
+	var sandbox gateway.Sandbox
+	if a.usesFleet() {
+		sandbox, err = a.connectFleet(ctx)
 	} else {
-		c, err = a.connect(ctx)
+		sandbox, err = a.connect(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	cfg.Log = slog.New(slog.NewTextHandler(a.stderr, nil))
-	submissions.Client, submissions.Log = c, cfg.Log
-	service, err := judge0.New(submissions)
+	options.shared.Log = slog.New(slog.NewTextHandler(a.stderr, nil))
+	core, err := gateway.NewCore(options.shared, sandbox)
 	if err != nil {
 		return inputError{err}
 	}
-	defer service.Close()
-	server, err := gateway.Listen(cfg, service.Front(), piston.New(c, cfg))
+	submissions, err := judge0.New(core, options.judge0)
+	if err != nil {
+		return inputError{err}
+	}
+	defer submissions.Close()
+	server, err := gateway.Listen(core, gojudge.New(core, buildVersion()), piston.New(core, options.anyVersion), submissions.Front())
 	if err != nil {
 		return inputError{err}
 	}

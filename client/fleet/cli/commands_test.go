@@ -17,6 +17,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sandboxd/sandboxd/client/internal/compat/gateway/gatewaytest"
+
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/fleet"
 	"github.com/sandboxd/sandboxd/client/private"
@@ -183,4 +185,15 @@ func TestTheGatewayServesBothAPIsFromAFleet(t *testing.T) {
 	start(t, ctl(t, "worker", "--nats", url)).says(ready)
 	time.Sleep(50 * time.Millisecond) // A client lists the workers at most every 20 ms.
 	ask(http.StatusCreated, http.StatusOK, `"stdout":"42 xxx`, `x end\n"`)
+
+	// A token works at every gateway of the fleet.
+	first := gatewaytest.Site{URL: site}
+	created := first.Expect(t, "POST /submissions?wait=true", `{"language_id":46,"source_code":"cat","stdin":"in"}`, http.StatusCreated)
+	path := " /submissions/" + regexp.MustCompile(`[0-9a-f-]{36}`).FindString(created)
+	other := start(t, ctl(t, "gateway", "--nats", url, "--listen", "127.0.0.1:0")).says("listens on")
+	second := gatewaytest.Site{URL: regexp.MustCompile(`http://\S+`).FindString(other.output())}
+	second.Expect(t, "GET"+path+"?fields=source_code,stdout", "", http.StatusOK, `"source_code":"cat"`, `"stdout":"in"`)
+	second.Expect(t, "DELETE"+path, "", http.StatusOK)
+	first.Expect(t, "GET"+path, "", http.StatusNotFound)
+	first.Expect(t, "POST /run", "{}", http.StatusNotImplemented, "not a fleet")
 }

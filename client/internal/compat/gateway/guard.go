@@ -3,8 +3,6 @@ package gateway
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"io"
@@ -15,89 +13,104 @@ import (
 	"time"
 )
 
-// TokenHeader is Judge0's. Authorization, with or without "Bearer", works too.
-const TokenHeader = "X-Auth-Token"
-
 func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
-	front := s.front(r.URL.Path)
-	if status, message := s.admit(r); status != 0 {
+	front := s.front(r)
+	streams := front.Streams != nil && front.Streams(r)
+	caller, status, message := s.admit(r, streams)
+	if status != 0 {
 		refuse(w, front, status, message)
 		return
 	}
-	select {
-	case s.inFlight <- struct{}{}:
-		defer func() { <-s.inFlight }()
-	default:
-		refuse(w, front, http.StatusServiceUnavailable, fmt.Sprintf("%d requests are in flight, which is the most", s.cfg.MaxInFlight))
+	defer caller.open.Add(-1)
+	if caller.open.Add(1) > caller.mostOpen {
+		refuse(w, front, http.StatusServiceUnavailable, fmt.Sprintf("%d requests are waiting or being answered, which is the most", caller.mostOpen))
 		return
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(s.cfg.MaxBody)))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		refuse(w, front, http.StatusRequestEntityTooLarge, s.tooLarge())
-		return
-	} else if err != nil {
-		refuse(w, front, http.StatusBadRequest, "the request body did not arrive whole")
-		return
-	}
-	// The deadline for the body must not end the request that follows it.
-	_ = http.NewResponseController(w).SetReadDeadline(time.Time{})
-	ctx, cancel := context.WithTimeout(r.Context(), s.cfg.Timeout)
+	v := &visit{caller: caller}
+	ctx, cancel := context.WithTimeout(context.WithValue(r.Context(), visitKey{}, v), s.cfg.Timeout)
 	defer cancel()
+	// The time to send the body starts with its turn, and must not end the work that follows it.
+	deadlines := http.NewResponseController(w)
+	_ = deadlines.SetReadDeadline(time.Time{})
+	if v.takePlace(ctx) != nil {
+		_ = deadlines.SetReadDeadline(time.Now())
+		refuse(w, front, http.StatusServiceUnavailable, fmt.Sprintf("the request's turn did not come within %v", s.cfg.Timeout))
+		return
+	}
+	defer v.leavePlace()
 	r = r.WithContext(ctx)
-	r.Body = io.NopCloser(bytes.NewReader(body))
+	if streams {
+		_ = deadlines.SetReadDeadline(time.Now().Add(s.cfg.Timeout))
+	} else if r.ContentLength != 0 {
+		_ = deadlines.SetReadDeadline(time.Now().Add(transferTimeout))
+		if status, message := s.readBody(w, r); status != 0 {
+			refuse(w, front, status, message)
+			return
+		}
+		_ = deadlines.SetReadDeadline(time.Time{})
+	}
 	front.Handler.ServeHTTP(w, r)
 }
 
-func refuse(w http.ResponseWriter, front Front, status int, message string) {
-	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
-		w.Header().Set("Retry-After", "1")
+func (s *Server) readBody(w http.ResponseWriter, r *http.Request) (status int, message string) {
+	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(s.cfg.MaxBody)))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return http.StatusRequestEntityTooLarge, s.tooLarge()
+	} else if err != nil {
+		return http.StatusBadRequest, "the request body did not arrive whole"
 	}
+	r.Body = body{bytes.NewReader(data)}
+	return 0, ""
+}
+
+// body is a request's content. Closing it frees the memory, for a request that goes on to wait.
+type body struct{ *bytes.Reader }
+
+func (b body) Close() error {
+	b.Reset(nil)
+	return nil
+}
+
+func refuse(w http.ResponseWriter, front Front, status int, message string) {
 	// A caller that was turned away keeps none of the connections.
 	w.Header().Set("Connection", "close")
 	front.Refuse(w, status, message)
 }
 
-func (s *Server) front(path string) Front {
-	best := Front{Handler: http.NotFoundHandler(), Refuse: func(w http.ResponseWriter, status int, message string) { http.Error(w, message, status) }}
+func (s *Server) front(r *http.Request) Front {
 	for _, f := range s.fronts {
-		if strings.HasPrefix(path, f.Prefix) && len(f.Prefix) >= len(best.Prefix) {
-			best = f
+		if f.Owns(r) {
+			return f
 		}
 	}
-	return best
+	return Front{Handler: http.NotFoundHandler(), Refuse: func(w http.ResponseWriter, status int, message string) { http.Error(w, message, status) }}
 }
 
-// admit returns a status and a reason to refuse a request for its headers, or 0.
-func (s *Server) admit(r *http.Request) (int, string) {
-	switch {
-	case !s.rates.allow(r.RemoteAddr, s.cfg.Rate, time.Now()):
-		return http.StatusTooManyRequests, fmt.Sprintf("more than %d requests a second came from this address", s.cfg.Rate)
-	case s.cfg.Token != "" && !hasToken(r, s.cfg.Token):
-		return http.StatusUnauthorized, "the token is missing or wrong: send it in " + TokenHeader + " or Authorization"
-	case s.cfg.Token == "" && !isLoopbackName(r.Host):
-		return http.StatusForbidden, "without a token, Host must be localhost or a loopback address"
-	case s.cfg.Token == "" && fromWebPage(r):
-		return http.StatusForbidden, "without a token, requests from web pages are refused"
-	case r.ContentLength > int64(s.cfg.MaxBody):
-		return http.StatusRequestEntityTooLarge, s.tooLarge()
+// admit returns the caller, or a status and a reason to refuse a request for its headers.
+func (s *Server) admit(r *http.Request, streams bool) (_ *Caller, status int, message string) {
+	if !s.rates.allow(r.RemoteAddr, s.cfg.Rate, time.Now()) {
+		return nil, http.StatusTooManyRequests, fmt.Sprintf("more than %d requests a second came from this address", s.cfg.Rate)
 	}
-	return 0, ""
+	caller := s.core.Identify(r)
+	switch {
+	case caller == nil:
+		return nil, http.StatusUnauthorized, "the token is missing or wrong: send it in " + TokenHeader + " or Authorization"
+	case !s.core.hasTokens() && !isLoopbackName(r.Host):
+		return nil, http.StatusForbidden, "without a token, Host must be localhost or a loopback address"
+	case !s.core.hasTokens() && fromWebPage(r):
+		return nil, http.StatusForbidden, "without a token, requests from web pages are refused"
+	case !caller.limiter.Allow():
+		return nil, http.StatusTooManyRequests, fmt.Sprintf("more than %d requests a second came with this token", caller.token.Rate)
+	case !streams && r.ContentLength > int64(s.cfg.MaxBody):
+		return nil, http.StatusRequestEntityTooLarge, s.tooLarge()
+	}
+	return caller, 0, ""
 }
 
 func (s *Server) tooLarge() string {
 	return fmt.Sprintf("the request body is larger than %v", s.cfg.MaxBody)
-}
-
-// hasToken compares digests, so that not even the length shows in the time taken.
-func hasToken(r *http.Request, token string) bool {
-	want, found := sha256.Sum256([]byte(token)), 0
-	for _, given := range []string{r.Header.Get(TokenHeader), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")} {
-		got := sha256.Sum256([]byte(given))
-		found |= subtle.ConstantTimeCompare(got[:], want[:])
-	}
-	return found == 1
 }
 
 // isLoopbackName defeats DNS rebinding, where a page's own name comes to mean this host.

@@ -61,13 +61,17 @@ func (c *callbacks) check(text string) error {
 }
 
 func (c *callbacks) send(ctx context.Context, s submission) error {
+	// The list of hosts may have changed since the submission was accepted.
+	if err := c.check(*s.CallbackURL); err != nil {
+		return err
+	}
 	shown, _ := defaultView(true).show(s)
 	body, err := json.Marshal(shown)
 	if err != nil {
 		return err
 	}
 	for try := 1; ; try++ {
-		if err := c.put(ctx, s.CallbackURL.text, body); err == nil || try == callbackTries {
+		if err := c.put(ctx, *s.CallbackURL, body); err == nil || try == callbackTries {
 			return err
 		}
 		if err := contract.Sleep(ctx, callbackPause); err != nil {

@@ -1,62 +1,49 @@
 package judge0
 
 import (
-	"context"
 	"encoding/base64"
 	"encoding/json"
 	"io"
-	"log"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/sandboxd/sandboxd/client"
-	"github.com/sandboxd/sandboxd/client/private"
+	"github.com/sandboxd/sandboxd/client/internal/compat/gateway"
+	"github.com/sandboxd/sandboxd/client/internal/compat/gateway/gatewaytest"
 	"github.com/sandboxd/sandboxd/client/private/privatetest"
 )
 
-func TestMain(m *testing.M) {
-	daemon, err := privatetest.Start(context.Background(), private.Options{})
-	if err != nil {
-		log.Fatal(err)
-	}
-	shared.Client = client.New(daemon.Socket())
-	m.Run()
-	if err := daemon.Stop(); err != nil {
-		log.Fatal(err)
-	}
-}
-
-var shared = Config{Keep: time.Hour, Log: slog.Default()}
+func TestMain(m *testing.M) { privatetest.Main(m.Run) }
 
 // caller makes a request, checks the status and parts of the reply, and returns it.
 type caller func(request, body string, status int, parts ...string) string
 
-func start(t *testing.T, callbackHosts ...string) caller {
-	cfg := shared
-	cfg.CallbackHosts = callbackHosts
-	service, err := New(cfg)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(service.Close)
+func serve(t *testing.T, socket string, shared gateway.Config, cfg Config) gatewaytest.Site {
+	var service *Service
+	site := gatewaytest.Serve(t, socket, shared, func(core *gateway.Core) gateway.Front {
+		var err error
+		service, err = New(core, cfg)
+		gatewaytest.Must(t, err)
+		return service.Front()
+	})
+	stopServer := site.Stop
+	site.Stop = func() { stopServer(); service.Close() }
+	t.Cleanup(site.Stop)
+	return site
+}
+
+func callerAt(t *testing.T, site gatewaytest.Site) caller {
 	return func(request, body string, status int, parts ...string) string {
 		t.Helper()
-		method, path, _ := strings.Cut(request, " ")
-		w := httptest.NewRecorder()
-		service.Front().Handler.ServeHTTP(w, httptest.NewRequest(method, path, strings.NewReader(body)))
-		got := w.Body.String()
-		for _, part := range append(parts, "") {
-			if w.Code != status || !strings.Contains(got, part) {
-				t.Errorf("%s %.200s\ngot %d %.1500s\nwant %d with %.200s", request, body, w.Code, got, status, part)
-				break
-			}
-		}
-		return got
+		return site.Expect(t, request, body, status, parts...)
 	}
+}
+
+func start(t *testing.T, callbackHosts ...string) caller {
+	return callerAt(t, serve(t, os.Getenv(client.SocketEnv), gateway.Defaults(), Config{CallbackHosts: callbackHosts}))
 }
 
 const wait = "POST /submissions/?wait=true&fields=*"
@@ -92,8 +79,33 @@ func TestOptionsAndFilesReachTheProgram(t *testing.T) {
 	call(wait, c("'-DN=2 + 3'"), 201, `"exit_code":5`)
 	call(wait, c(""), 201, `"status_id":6,`, "undeclared", `"time":null`)
 	call(wait, bash(`printf '[%s]' "$@"`, `,"command_line_arguments":"'a b' $HOME ;"`), 201, `[a b][$HOME][;]`)
-	archive := base64.StdEncoding.EncodeToString(zipOf(t, "d/in.txt", 0o644, "data"))
+	archive := base64.StdEncoding.EncodeToString(zipOf(t, 0o644, "d/in.txt", "data"))
 	call(wait, `{"language_id":50,"source_code":"#include <stdio.h>\nint main(){char s[9];fputs(fgets(s,9,fopen(\"d/in.txt\",\"r\")),stdout);}","additional_files":"`+archive+`"}`, 201, `"stdout":"data"`)
+}
+
+func TestProgramsBehaveAsOnJudge0(t *testing.T) {
+	call := start(t)
+	call(wait, `{"language_id":71,"source_code":"def f(): f()\nf()"}`, 201, `"status_id":11,`, "RecursionError")
+	call(wait, `{"language_id":71,"source_code":"def ("}`, 201, `"status_id":11,`, "SyntaxError")
+	call("POST /extra/submissions?wait=true", `{"language_id":10,"source_code":"print(1)"}`, 201, `"stdout":"1\n"`)
+	call(wait, `{"language_id":50,"source_code":"int fork(), wait(), puts(); int main() { if (fork()) wait(0); puts(\"x\"); }",
+		"enable_per_process_and_thread_time_limit":true,"enable_per_process_and_thread_memory_limit":true}`, 201, `"stdout":"x\nx\n"`)
+	call(wait, `{"language_id":43,"source_code":"$(text)"}`, 201, `"stdout":"$(text)"`)
+	large := strings.Repeat("0123456789", 20000)
+	call(wait, bash("cat #"+large, `,"stdin":"a`+large+`","expected_output":"a`+large+`"`), 201,
+		`"status_id":3,`, `"source_code":"cat #`+large, `"stdin":"a`+large, `"expected_output":"a`+large, `"stdout":"a`+large)
+}
+
+func TestMultiFileProgramsHaveTheirOwnScripts(t *testing.T) {
+	call := start(t)
+	project := func(files ...string) string {
+		return `{"language_id":89,"stdin":"in","additional_files":"` + base64.StdEncoding.EncodeToString(zipOf(t, 0o644, files...)) + `"}`
+	}
+	call(wait, project("compile", "gcc src/*.c -o prog && rm -r src", "run", "./prog; ls; cat",
+		"src/a.c", "int f(); int main() { return f(); }", "src/b.c", `int puts(); int f() { return puts("b"); }`),
+		201, `"status_id":3,`, `"stdout":"b\ncompile\nprog\nrun\nin"`)
+	call(wait, project("compile", "echo broken; exit 1", "run", ":"), 201, `"status_id":6,`, "broken")
+	call(wait, project("a.txt", ""), 422, "a file called run")
 }
 
 func TestBinaryOutputNeedsBase64(t *testing.T) {
@@ -151,8 +163,13 @@ func TestTheServiceDescribesItself(t *testing.T) {
 	call := start(t)
 	call("GET /languages", "", 200, `{"id":50,"name":"C (GCC `)
 	call("GET /languages/46", "", 200, `"source_file":"script.sh"`)
-	call("GET /languages/89", "", 404)
+	call("GET /languages/89", "", 200, "Multi-file")
+	call("GET /languages/10", "", 404)
+	call("GET /extra/languages", "", 200, `{"id":10,"name":"Python (`, `"id":89`)
+	call("GET /extra/about", "", 200, apiVersion+"-extra")
+	call("GET /extra/", "", 404)
 	call("GET /statuses", "", 200, `{"id":14,"description":"Exec Format Error"}`)
 	call("GET /about", "", 200, apiVersion)
-	call("GET /config_info", "", 200, `"memory_limit":128000`, `"enable_callbacks":false`)
+	call("GET /config_info", "", 200, `"memory_limit":128000`, `"enable_callbacks":false`,
+		`"allowed_languages_for_compile_options":["C","C++"`, `"submission_cache_duration":0`, `"use_docs_as_homepage":false`)
 }

@@ -1,17 +1,17 @@
 // Package judge0 answers the HTTP API of Judge0 CE with a sandboxd daemon or a fleet.
 //
-//	service, err := judge0.New(judge0.Config{Client: c, Keep: time.Hour, Log: log})
+//	service, err := judge0.New(core, judge0.Config{})
 //	defer service.Close()
-//	server, err := gateway.Listen(cfg, service.Front())
+//	server, err := gateway.Listen(core, service.Front())
+//
+// It keeps no state. A token is the idempotency key of a single run in the durable queue,
+// and all that is shown of a submission is read from there.
 package judge0
 
 import (
-	"context"
 	"errors"
-	"log/slog"
 	"net/http"
-	"runtime"
-	"sync"
+	"strings"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/internal/compat/gateway"
@@ -20,67 +20,49 @@ import (
 const (
 	// apiVersion is the release of Judge0 whose API this is.
 	apiVersion = "1.13.1"
-	maxBatch   = 20
-	// maxQueue bounds the submissions that wait, run or are being called back.
-	maxQueue = 100
+	// extraPrefix is where the routes are again, as those of Judge0 Extra CE.
+	extraPrefix = "/extra"
+	maxBatch    = 20
+	// usualQueue is how many of a tenant's submissions a daemon lets wait by default.
+	usualQueue = 10000
 )
 
-// Config holds what a Service works with.
+// Config holds the settings that only this front has.
 type Config struct {
-	Client gateway.Sandbox
-	// Remote says that programs run on other hosts, so that this one's cores do not bound how many.
-	Remote bool
-	// Keep is how long a result stays, unless memory runs short first.
+	// Keep is how long a token works after its submission has ended. Zero leaves that to the sandbox.
 	Keep time.Duration
 	// CallbackHosts are the hosts, or hosts and ports, that a callback_url may name.
 	CallbackHosts []string
 	// Version is sandboxd's.
 	Version string
-	Log     *slog.Logger
 }
 
-// Service is the API, with the submissions that it remembers.
+// Service is the API.
 type Service struct {
 	cfg       Config
-	catalog   catalogCache
-	store     *store
+	core      *gateway.Core
 	callbacks *callbacks
-	// queued and running are semaphores.
-	queued, running chan struct{}
-
-	life    context.Context
-	end     context.CancelFunc
-	workers sync.WaitGroup
+	notifier  *notifier
 }
 
-// New returns a service. It does not call the daemon.
-func New(cfg Config) (*Service, error) {
-	if cfg.Keep <= 0 {
-		return nil, errors.New("the time to keep results must be above zero")
+// New returns a service, which takes up the callbacks that an earlier one left unsent.
+func New(core *gateway.Core, cfg Config) (*Service, error) {
+	if cfg.Keep < 0 {
+		return nil, errors.New("the time to keep results must not be negative")
 	}
 	callbacks, err := newCallbacks(cfg.CallbackHosts)
 	if err != nil {
 		return nil, err
 	}
-	parallel := 2 * runtime.NumCPU()
-	if cfg.Remote {
-		parallel = maxQueue
-	}
-	s := &Service{
-		cfg: cfg, store: newStore(cfg.Keep, maxKeptBytes), callbacks: callbacks,
-		queued: make(chan struct{}, maxQueue), running: make(chan struct{}, parallel),
-	}
-	s.life, s.end = context.WithCancel(context.Background())
+	s := &Service{cfg: cfg, core: core, callbacks: callbacks}
+	s.notifier = startNotifier(s)
 	return s, nil
 }
 
-// Close cancels the submissions under way. Call it once no request is being served.
-func (s *Service) Close() {
-	s.end()
-	s.workers.Wait()
-}
+// Close stops sending callbacks. Submissions go on. Call it once no request is being served.
+func (s *Service) Close() { s.notifier.close() }
 
-// Front returns the API for a gateway.
+// Front returns the API for a gateway. It owns every request, so it goes last.
 func (s *Service) Front() gateway.Front {
 	mux := http.NewServeMux()
 	for pattern, handler := range map[string]http.HandlerFunc{
@@ -98,14 +80,16 @@ func (s *Service) Front() gateway.Front {
 		"GET /statuses":       listStatuses,
 		"GET /about":          s.about,
 		"GET /config_info":    s.configInfo,
-		"GET /version":        func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(apiVersion)) },
+		"GET /version":        func(w http.ResponseWriter, r *http.Request) { _, _ = w.Write([]byte(versionAt(r))) },
 		"POST /authenticate":  func(http.ResponseWriter, *http.Request) {}, // The gateway has checked the token.
 		"/": func(w http.ResponseWriter, _ *http.Request) {
 			refuse(w, http.StatusNotFound, "this method and path are not supported")
 		},
 	} {
 		mux.HandleFunc(pattern, handler)
+		mux.HandleFunc(strings.Replace(pattern, "/", extraPrefix+"/", 1), handler)
 	}
+	mux.Handle(extraPrefix, http.NotFoundHandler()) // The mux would redirect it for ever.
 	// Clients often write "/submissions/?wait=true".
 	trimmed := func(w http.ResponseWriter, r *http.Request) {
 		if p := r.URL.Path; len(p) > 1 && p[len(p)-1] == '/' {
@@ -114,7 +98,17 @@ func (s *Service) Front() gateway.Front {
 		}
 		mux.ServeHTTP(w, r)
 	}
-	return gateway.Front{Prefix: "/", Handler: http.HandlerFunc(trimmed), Refuse: refuse}
+	return gateway.Front{Owns: func(*http.Request) bool { return true }, Handler: http.HandlerFunc(trimmed), Refuse: refuse}
+}
+
+func isExtra(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, extraPrefix+"/") }
+
+// versionAt returns the version, by which a client knows what the languages' ids mean.
+func versionAt(r *http.Request) string {
+	if isExtra(r) {
+		return apiVersion + "-extra"
+	}
+	return apiVersion
 }
 
 type errorReply struct {
@@ -124,4 +118,13 @@ type errorReply struct {
 
 func refuse(w http.ResponseWriter, status int, message string) {
 	gateway.WriteJSON(w, status, errorReply{Error: message})
+}
+
+// fail answers for the sandbox. Judge0 reports a full queue with 503.
+func (s *Service) fail(w http.ResponseWriter, err error) {
+	status, message := s.core.Explain(err)
+	if status == http.StatusTooManyRequests {
+		status = http.StatusServiceUnavailable
+	}
+	refuse(w, status, message)
 }

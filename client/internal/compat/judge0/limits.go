@@ -51,18 +51,27 @@ func bounds(daemon api.Limits) [settingCount]bound {
 	return all
 }
 
-// unsupportedSwitches names the attributes that can only be false.
-func unsupportedSwitches() [3]string {
+// The attributes that are switches, as indexes into switches. The limits always cover
+// all processes together, so the first two change nothing. The last can only be false.
+const (
+	perProcessTime = iota
+	perProcessMemory
+	network
+	switchCount
+)
+
+type switches [switchCount]bool
+
+func switchNames() [switchCount]string {
 	return [...]string{"enable_per_process_and_thread_time_limit", "enable_per_process_and_thread_memory_limit", "enable_network"}
 }
 
 func seconds(s float64) api.Duration { return api.Duration(math.Round(s * float64(time.Second))) }
 
-// limits lets the program run on for the extra time. The verdict goes by the limit itself.
-func (s settings) limits(daemon api.Limits) api.Limits {
+func (s settings) limits() api.Limits {
 	size := func(kib float64) api.Size { return max(api.Size(kib*1024), 1) }
 	return api.Limits{
-		CPU: min(seconds(s[cpuTime]+s[extraTime]), daemon.CPU), Wall: seconds(s[wallTime]),
+		CPU: seconds(s[cpuTime]), Wall: seconds(s[wallTime]),
 		Memory: size(s[memory]), Stack: size(s[stack]), Processes: int(s[processes]),
 		Output: size(s[fileSize]), Disk: size(s[fileSize]),
 	}

@@ -58,23 +58,22 @@ func when[T any](known bool, value T) *T {
 
 // attributes lists all that can be asked of a submission. Fractions are strings, as Judge0's are.
 func (s submission) attributes() object {
-	given := func(v scalar) *string { return when(v.set, v.text) }
 	span := func(d api.Duration) *string { return when(s.ran, fmt.Sprintf("%.3f", d.Std().Seconds())) }
 	stamp := func(t time.Time) *string { return when(!t.IsZero(), t.UTC().Format("2006-01-02T15:04:05.000Z")) }
 	all := object{
 		{"token", s.token}, {"status", s.status.reply()}, {"status_id", s.status},
-		{"language", languageReply{ID: s.language.id, Name: s.language.name}}, {"language_id", s.language.id},
-		{"source_code", text(s.SourceCode.text)}, {"stdin", text(s.Stdin.text)}, {"expected_output", text(s.ExpectedOutput.text)},
+		{"language", languageReply{ID: s.LanguageID, Name: s.LanguageName}}, {"language_id", s.LanguageID},
+		{"source_code", text(s.source)}, {"stdin", text(s.stdin)}, {"expected_output", text(s.expected)},
 		{"stdout", text(s.stdout)}, {"stderr", text(s.stderr)}, {"compile_output", text(s.compileOutput)}, {"message", text(s.message)},
 		{"time", span(s.cpu)}, {"wall_time", span(s.wall)}, {"memory", when(s.ran, int64(s.memory/api.KiB))},
 		{"exit_code", when(s.ran && s.exitCode >= 0, s.exitCode)}, {"exit_signal", when(s.signal != 0, s.signal)},
 		{"created_at", stamp(s.created)}, {"finished_at", stamp(s.finished)},
-		{"compiler_options", given(s.CompilerOptions)}, {"command_line_arguments", given(s.Arguments)},
-		{"callback_url", given(s.CallbackURL)}, {"additional_files", given(s.AdditionalFiles)},
+		{"compiler_options", s.CompilerOptions}, {"command_line_arguments", s.Arguments},
+		{"callback_url", s.CallbackURL}, {"additional_files", s.AdditionalFiles},
 		{"redirect_stderr_to_stdout", s.merge},
 	}
 	for i, b := range bounds(api.Limits{}) {
-		if value := s.settings[i]; i > wallTime {
+		if value := s.Settings[i]; i > wallTime {
 			all = append(all, member{b.name, int64(value)})
 		} else if value == float64(int64(value)) {
 			all = append(all, member{b.name, fmt.Sprintf("%.1f", value)})
@@ -82,8 +81,8 @@ func (s submission) attributes() object {
 			all = append(all, member{b.name, strconv.FormatFloat(value, 'f', -1, 64)})
 		}
 	}
-	for _, name := range unsupportedSwitches() {
-		all = append(all, member{name, false})
+	for i, name := range switchNames() {
+		all = append(all, member{name, s.Switches[i]})
 	}
 	return all
 }
@@ -102,7 +101,7 @@ func parseView(query url.Values) (view, error) {
 		return v, nil
 	}
 	v.fields = strings.Split(query.Get("fields"), ",")
-	known := submission{validRequest: &validRequest{}, outcome: outcome{status: inQueue}}.attributes()
+	known := submission{outcome: outcome{status: inQueue}}.attributes()
 	unknown := slices.DeleteFunc(slices.Clone(v.fields), func(name string) bool {
 		return name == "*" || slices.ContainsFunc(known, func(m member) bool { return m.name == name })
 	})
@@ -110,6 +109,12 @@ func parseView(query url.Values) (view, error) {
 		return view{}, fmt.Errorf("invalid fields: [%.200s]", strings.Join(unknown, ", "))
 	}
 	return v, nil
+}
+
+// needsRequest reports whether a field is not among those that a report can give.
+func (v view) needsRequest() bool {
+	reported := strings.Split(defaultFields+",status_id,wall_time,exit_code,exit_signal,created_at,finished_at", ",")
+	return slices.ContainsFunc(v.fields, func(name string) bool { return !slices.Contains(reported, name) })
 }
 
 // show reports false if a field is not UTF-8 and the view is not encoded.

@@ -37,6 +37,8 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+func (s scalar) given() *string { return when(s.set, s.text) }
+
 // request is a submission as sent. Unknown attributes are ignored, as Judge0 ignores them.
 type request struct {
 	SourceCode      scalar `json:"source_code"`
@@ -70,24 +72,26 @@ func (f fieldErrors) addf(name, format string, args ...any) {
 	f[name] = append(f[name], fmt.Sprintf(format, args...))
 }
 
-// validRequest is a checked request, with its text decoded. It never changes.
-type validRequest struct {
-	request
-	language language
-	settings settings
-	merge    bool
+// memo is what a submission in the queue does not otherwise say of its request.
+type memo struct {
+	LanguageID   int      `json:"language_id"`
+	LanguageName string   `json:"language_name"`
+	Settings     settings `json:"settings"`
+	Switches     switches `json:"switches"`
+	// These are as they were sent.
+	CompilerOptions *string `json:"compiler_options,omitempty"`
+	Arguments       *string `json:"command_line_arguments,omitempty"`
+	CallbackURL     *string `json:"callback_url,omitempty"`
+	AdditionalFiles *string `json:"additional_files,omitempty"`
 }
 
-// check returns the valid request and its execution, or what is wrong with it.
-func (s *Service) check(r request, encoded bool, c *catalog) (*validRequest, api.Execution, fieldErrors) {
+// check returns the submission for a request, or what is wrong with it.
+func (s *Service) check(r request, encoded bool, c *catalog) (api.Submission, fieldErrors) {
 	f := fieldErrors{}
 	if encoded {
 		for name, field := range map[string]*scalar{"source_code": &r.SourceCode, "stdin": &r.Stdin, "expected_output": &r.ExpectedOutput} {
 			field.text = string(f.base64(name, field.text))
 		}
-	}
-	if strings.TrimSpace(r.SourceCode.text) == "" && f["source_code"] == nil {
-		f.addf("source_code", "can't be blank")
 	}
 	l, known := c.find(r.LanguageID.text)
 	if r.LanguageID.text == "" {
@@ -95,32 +99,89 @@ func (s *Service) check(r request, encoded bool, c *catalog) (*validRequest, api
 	} else if !known {
 		f.addf("language_id", "language with id %.20s doesn't exist", r.LanguageID.text)
 	}
-	o := &validRequest{request: r, language: l, settings: f.settings(r, c.maximums), merge: f.boolean("redirect_stderr_to_stdout", r.MergeStderr)}
-	for i, value := range []scalar{r.PerProcessTime, r.PerProcessMemory, r.Network} {
-		if name := unsupportedSwitches()[i]; f.boolean(name, value) {
-			f.addf(name, "this option cannot be enabled")
-		}
+	m := memo{
+		LanguageID: l.id, LanguageName: l.name, Settings: f.settings(r, c.maximums), Switches: f.switches(r),
+		CompilerOptions: r.CompilerOptions.given(), Arguments: r.Arguments.given(),
+		CallbackURL: r.CallbackURL.given(), AdditionalFiles: r.AdditionalFiles.given(),
 	}
+	run := &api.SingleRun{
+		CompileArgs: f.words("compiler_options", r.CompilerOptions), Args: f.words("command_line_arguments", r.Arguments),
+		Stdin: api.Text(r.Stdin.text), MergeStderr: f.boolean("redirect_stderr_to_stdout", r.MergeStderr),
+		Limits: m.Settings.limits(), ExtraCPU: seconds(m.Settings[extraTime]), Times: int(m.Settings[runs]),
+	}
+	if r.ExpectedOutput.set {
+		run.Answer, run.Mode = api.Text(r.ExpectedOutput.text), api.LinesJudge0
+	}
+	if known && !l.options && len(run.CompileArgs) > 0 {
+		f.addf("compiler_options", "setting compiler options is not supported for %s", l.name)
+	}
+	submission := api.Submission{Language: l.ours, Image: c.images[l.id], Files: f.files(r, l, known), Main: l.file, Run: run}
 	if url := r.CallbackURL.text; url != "" {
+		submission.Labels = map[string]string{callbackLabel: "yes"}
 		if err := s.callbacks.check(url); err != nil {
 			f.addf("callback_url", "%v", err)
 		}
 	}
+	encodedMemo, _ := json.Marshal(m) // It has only strings and finite numbers.
+	run.Memo = string(encodedMemo)
+	return submission, f
+}
+
+// files returns the source code and the additional files. A multi-file program has only the latter.
+func (f fieldErrors) files(r request, l language, known bool) map[string]api.Source {
+	multiFile, blank := known && l.file == "", strings.TrimSpace(r.SourceCode.text) == ""
+	switch {
+	case f["source_code"] != nil:
+	case multiFile && !blank:
+		f.addf("source_code", "must be blank")
+	case !multiFile && blank:
+		f.addf("source_code", "can't be blank")
+	}
+	if multiFile && r.AdditionalFiles.text == "" {
+		f.addf("additional_files", "can't be blank")
+	}
 	files, err := unzip(f.base64("additional_files", r.AdditionalFiles.text), l.file)
 	if err != nil {
 		f.addf("additional_files", "%v", err)
-		files = map[string]api.Source{}
+		return nil
 	}
-	files[l.file] = api.Text(r.SourceCode.text)
-	e := api.Execution{
-		Language: l.ours, Files: files, Main: l.file, Stdin: api.Text(r.Stdin.text), MergeStderr: o.merge,
-		CompileArgs: f.words("compiler_options", r.CompilerOptions), Args: f.words("command_line_arguments", r.Arguments),
-		Limits: o.settings.limits(c.maximums), ExactLimits: true, Tenant: "judge0",
+	if !multiFile {
+		files[l.file] = api.Text(r.SourceCode.text)
 	}
-	if known && !l.options && len(e.CompileArgs) > 0 {
-		f.addf("compiler_options", "setting compiler options is not supported for %s", l.name)
+	if script := l.runScript(); script != "" {
+		files["run.sh"] = api.Text(script)
 	}
-	return o, e, f
+	return files
+}
+
+func (f fieldErrors) switches(r request) (s switches) {
+	given := [switchCount]scalar{perProcessTime: r.PerProcessTime, perProcessMemory: r.PerProcessMemory, network: r.Network}
+	for i, name := range switchNames() {
+		if s[i] = f.boolean(name, given[i]); s[i] && i == network {
+			f.addf(name, "this option cannot be enabled")
+		}
+	}
+	return s
+}
+
+// refusedAttribute puts the daemon's refusal of a submission in Judge0's terms, if it is one.
+func refusedAttribute(err error) fieldErrors {
+	refusal, ok := errors.AsType[*api.Error](err)
+	if !ok || refusal.Code != api.CodeInvalidRequest && refusal.Code != api.CodeTooLarge {
+		return nil
+	}
+	name := "base" // It stands for the submission as a whole.
+	switch field, _, _ := strings.Cut(refusal.Field, "["); field {
+	case "files":
+		name = "additional_files"
+	case "language":
+		name = "language_id"
+	case "run.compile_args":
+		name = "compiler_options"
+	case "run.args":
+		name = "command_line_arguments"
+	}
+	return fieldErrors{name: {refusal.Message}}
 }
 
 func (f fieldErrors) settings(r request, daemon api.Limits) (s settings) {

@@ -2,7 +2,6 @@ package judge0
 
 import (
 	"net/http"
-	"strings"
 	"syscall"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -50,18 +49,18 @@ func listStatuses(w http.ResponseWriter, _ *http.Request) {
 	gateway.WriteJSON(w, http.StatusOK, all)
 }
 
-// verdict judges a run by all but its output.
-func verdict(run *api.Result, cpuLimit api.Duration) status {
+// statusOf translates the verdict of a run.
+func statusOf(run api.TestResult) status {
 	switch {
-	case run.Status == api.StatusInternalError || run.Status == api.StatusCancelled:
-		return internalError
-	case run.Status == api.StatusTimeLimit || run.Status == api.StatusWallLimit || run.Usage.CPU > cpuLimit:
-		return timeLimit
-	case run.Status == api.StatusOK:
+	case run.Verdict == api.VerdictAccepted:
 		return accepted
-	case run.Status == api.StatusOutputLimit:
+	case run.Verdict == api.VerdictWrongAnswer:
+		return wrongAnswer
+	case run.Verdict == api.VerdictTimeLimit || run.Verdict == api.VerdictWallLimit:
+		return timeLimit
+	case run.Verdict == api.VerdictOutputLimit:
 		return fileTooLarge
-	case run.Status != api.StatusRuntimeError:
+	case run.Verdict != api.VerdictRuntimeError || run.ExitCode == 0: // the latter after an uncaught error in a thread
 		return otherError
 	case run.ExecFailed:
 		return execFormatError
@@ -80,19 +79,4 @@ func verdict(run *api.Result, cpuLimit api.Duration) status {
 	default:
 		return otherError
 	}
-}
-
-// sameOutput ignores white space at the end of each line and of the whole.
-func sameOutput(a, b string) bool {
-	const space = " \t\r\n\v\f\x00"
-	a, b = strings.TrimRight(a, space), strings.TrimRight(b, space)
-	for a != "" || b != "" {
-		var lineA, lineB string
-		lineA, a, _ = strings.Cut(a, "\n")
-		lineB, b, _ = strings.Cut(b, "\n")
-		if strings.TrimRight(lineA, space) != strings.TrimRight(lineB, space) {
-			return false
-		}
-	}
-	return true
 }

@@ -2,17 +2,21 @@ package piston
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/compat/gateway"
+	"github.com/sandboxd/sandboxd/client/internal/compat/gateway/gatewaytest"
 )
 
 func TestPistonOverARealDaemon(t *testing.T) {
-	s := startGateway(t, startDaemon(t))
+	s := startGateway(t, gatewaytest.Daemon(t, "").Socket())
 	for name, test := range map[string]func(*testing.T, site){
 		"a listed version selects its runtime":    listedVersionSelects,
 		"a reply has Piston's fields":             replyHasPistonsFields,
@@ -23,6 +27,8 @@ func TestPistonOverARealDaemon(t *testing.T) {
 		"long output comes whole":                 longOutputComesWhole,
 		"bad requests name their fault":           badRequestsAreNamed,
 		"headers are checked":                     headersAreChecked,
+		"programs behave as on Piston":            programsAreOrdinary,
+		"150 calls at once are all answered":      burstIsAnswered,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, s) })
 	}
@@ -45,7 +51,7 @@ func replyHasPistonsFields(t *testing.T, s site) {
 	_, top := call[map[string]json.RawMessage](t, s, "POST", "execute",
 		`{"language":"bash","version":"*","run_memory_limit":-1,"compile_timeout":-1,"args":null,`+source("")+`}`)
 	var run map[string]json.RawMessage
-	must(t, json.Unmarshal(top["run"], &run))
+	gatewaytest.Must(t, json.Unmarshal(top["run"], &run))
 	got := strings.Join(slices.Concat(slices.Sorted(maps.Keys(top)), slices.Sorted(maps.Keys(run))), " ")
 	if want := "language run version code cpu_time memory message output signal status stderr stdout wall_time"; got != want {
 		t.Errorf("got %s, want %s", got, want)
@@ -101,6 +107,29 @@ func endingsHaveStatuses(t *testing.T, s site) {
 	}
 }
 
+func programsAreOrdinary(t *testing.T, s site) {
+	r := s.execute(t, "python", `"version":"3.10.0","files":[{"name":"a.py","content":"def f(): f()\nf()"},{"name":"unused.py","content":"def ("}]`)
+	if !strings.Contains(r.Run.Stderr, "RecursionError") || *r.Run.Code != 1 {
+		t.Errorf("got %+v", r.Run)
+	}
+	r = s.execute(t, "c", source("int fork(), wait(), puts(); int main() { if (fork()) wait(0); puts(\"x\"); }"))
+	if r.Run.Stdout != "x\nx\n" {
+		t.Errorf("got %+v", r.Run)
+	}
+}
+
+func burstIsAnswered(t *testing.T, s site) {
+	var callers sync.WaitGroup
+	for i := range 150 {
+		callers.Go(func() {
+			if r := s.execute(t, "bash", source(fmt.Sprint("printf ", i))); r.Run.Stdout != fmt.Sprint(i) {
+				t.Errorf("call %d got %+v", i, r.Run)
+			}
+		})
+	}
+	callers.Wait()
+}
+
 func longOutputComesWhole(t *testing.T, s site) {
 	if r := s.execute(t, "bash", source("printf %200000s x")); len(r.Run.Stdout) != 200000 {
 		t.Errorf("got %d bytes, %s", len(r.Run.Stdout), ending(r.Run))
@@ -145,6 +174,7 @@ func headersAreChecked(t *testing.T, s site) {
 		{"execute", "Authorization", "Bearer " + token, 200},
 		{"execute", "Content-Type", "application/x-www-form-urlencoded", 415},
 		{"execute/", "Content-Type", "text/plain;charset=UTF-8", 200},
+		{"piston/execute", "Accept", "*/*", 200},
 		{"packages", "Accept", "*/*", 404},
 	} {
 		status, got := call[refusal](t, s, "POST", c.path, `{"language":"bash","version":"*",`+source("")+`}`, c.header, c.value)
@@ -162,19 +192,25 @@ func TestAMissingDaemonIsUnavailableAndItsPathStaysPrivate(t *testing.T) {
 }
 
 func TestNamesAndVersionsChooseTheLatestAvailableRuntime(t *testing.T) {
-	runtimes := runtimesOf([]api.Language{
-		{ID: "python", Version: "3.11.2", Available: true},
-		{ID: "python313", Aliases: []string{"py"}, Version: "3.13", Available: true},
-		{ID: "cpp", Version: "12.2.0", Available: true},
-		{ID: "r", Version: "4.2.2", Available: true},
-		{ID: "rust"},
+	cpp := api.Language{ID: "cpp", Version: "12.2.0"}
+	runtimes := runtimesOf(&gateway.Catalog{
+		Languages: []api.Language{
+			{ID: "python", Version: "3.11.2"}, {ID: "python313", Aliases: []string{"py"}, Version: "3.13"}, cpp, {ID: "r", Version: "4.2.2"},
+		},
+		Named: []gateway.Named{
+			{Naming: gateway.Naming{PistonVersions: []string{"9.1.0"}}, Language: cpp},
+			{Naming: gateway.Naming{Image: "own", PistonNames: []string{"toy", "t"}}, Language: api.Language{ID: "mine", Version: "1"}},
+		},
 	})
 	for ask, want := range map[[2]string]string{
 		{"py", "3"}: "python313", {"py", "~3.11"}: "python", {"python3.11", "*"}: "python",
-		{"g++", "*"}: "cpp", {"c++", "10.2.0"}: "", {"rscript", "4"}: "r", {"rust", "*"}: "",
+		{"g++", "*"}: "cpp", {"c++", "10.2.0"}: "", {"c++", "9.1.0"}: "cpp", {"rscript", "4"}: "r", {"rust", "*"}: "", {"t", "1"}: "mine",
 	} {
-		if got, _ := choose(runtimes, ask[0], ask[1]); got.id != want {
+		if got, _ := (offer{runtimes, false}).choose(ask[0], ask[1]); got.id != want {
 			t.Errorf("%v chose %q, want %q", ask, got.id, want)
 		}
+	}
+	if got, _ := (offer{runtimes, true}).choose("c++", "10.2.0"); got.id != "cpp" {
+		t.Errorf("any version chose %q", got.id)
 	}
 }

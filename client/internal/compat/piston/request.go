@@ -22,7 +22,6 @@ const (
 	defaultRunTime = api.Duration(3 * time.Second)
 	// maxOutput bounds a program's two streams together, since a reply holds them whole.
 	maxOutput = api.MiB
-	tenant    = "piston"
 )
 
 // request is the body of an execution. Piston's messages name the field whose
@@ -77,30 +76,29 @@ func list[T any](field string, raw json.RawMessage, most int, shape string) ([]T
 }
 
 // translate reads a request. Each error is the caller's fault, and is worded for it.
-func translate(body io.Reader, runtimes []runtime, most api.Limits) (runtime, api.Execution, error) {
+func translate(body io.Reader, offered offer, most api.Limits) (runtime, api.Submission, error) {
 	var req request
 	if err := json.NewDecoder(body).Decode(&req); err != nil {
 		if _, wrong := errors.AsType[*json.UnmarshalTypeError](err); wrong {
-			return runtime{}, api.Execution{}, errors.New("the body must be a JSON object")
+			return runtime{}, api.Submission{}, errors.New("the body must be a JSON object")
 		}
-		return runtime{}, api.Execution{}, fmt.Errorf("the body is not valid JSON: %w", err)
+		return runtime{}, api.Submission{}, fmt.Errorf("the body is not valid JSON: %w", err)
 	}
-	rt, err := req.runtime(runtimes)
-	// A Piston caller's limits are final, whatever the language.
-	e := api.Execution{Language: rt.id, ExactLimits: true, Tenant: tenant}
+	rt, err := req.runtime(offered)
+	e := api.Submission{Language: rt.id, Image: rt.image, Run: &api.SingleRun{}}
 	if err == nil {
 		err = req.program(&e, rt.extension)
 	}
 	if err == nil {
-		err = req.input(&e)
+		err = req.input(e.Run)
 	}
 	if err == nil {
-		err = req.limits(&e, most)
+		err = req.limits(e.Run, most)
 	}
 	return rt, e, err
 }
 
-func (req *request) runtime(runtimes []runtime) (runtime, error) {
+func (req *request) runtime(offered offer) (runtime, error) {
 	name, _ := optional[string](req.Language)
 	selector, _ := optional[string](req.Version)
 	switch {
@@ -111,7 +109,7 @@ func (req *request) runtime(runtimes []runtime) (runtime, error) {
 	case !bytes.HasPrefix(req.Files, []byte("[")):
 		return runtime{}, errors.New("files is required as an array")
 	}
-	rt, found := choose(runtimes, name, selector)
+	rt, found := offered.choose(name, selector)
 	if !found {
 		return rt, fmt.Errorf("%.256s-%.256s runtime is unknown", name, selector)
 	}
@@ -120,7 +118,7 @@ func (req *request) runtime(runtimes []runtime) (runtime, error) {
 
 // program sets the files. As in Piston, encoded ones are data: the first that
 // is plain text is the main one.
-func (req *request) program(e *api.Execution, extension string) error {
+func (req *request) program(e *api.Submission, extension string) error {
 	files, err := list[file]("files", req.Files, api.MaxFiles, "an object whose name and encoding are strings")
 	if err != nil {
 		return err
@@ -183,7 +181,7 @@ func (f file) decode() (content []byte, err error) {
 	return content, nil
 }
 
-func (req *request) input(e *api.Execution) (err error) {
+func (req *request) input(e *api.SingleRun) (err error) {
 	stdin, ok := optional[string](req.Stdin)
 	if !ok {
 		return errors.New("stdin must be a string")
@@ -197,7 +195,7 @@ func (req *request) input(e *api.Execution) (err error) {
 	return err
 }
 
-func (req *request) limits(e *api.Execution, most api.Limits) error {
+func (req *request) limits(e *api.SingleRun, most api.Limits) error {
 	const ms = api.Duration(time.Millisecond)
 	run, build := &e.Limits, &e.CompileLimits
 	// The daemon holds a build to the operator's limits, so here any size will do.

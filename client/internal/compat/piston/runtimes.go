@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/compat/gateway"
 )
 
 // runtime is one of the daemon's languages, as Piston lists it.
@@ -14,8 +15,10 @@ type runtime struct {
 	Aliases  []string `json:"aliases"`
 	Runtime  string   `json:"runtime,omitempty"`
 
-	id, extension string
-	version       version
+	id, image, extension string
+	version              version
+	// standsFor has the further versions that the operator lets callers ask for.
+	standsFor []version
 	// oneStage says that Piston has no compile stage for the language, so its
 	// clients look for syntax errors in the run.
 	oneStage bool
@@ -73,29 +76,51 @@ func pistonNaming(id string) naming {
 	}
 }
 
-// runtimesOf lists the languages that are available.
-func runtimesOf(languages []api.Language) []runtime {
+// runtimesOf lists the languages that are available. One that the operator has named in an
+// image is a runtime of its own, beside the host's.
+func runtimesOf(catalog *gateway.Catalog) []runtime {
 	runtimes := []runtime{}
-	for _, language := range languages {
-		if !language.Available {
-			continue
+	for _, language := range catalog.Languages {
+		runtimes = append(runtimes, runtimeOf(language, ""))
+	}
+	for _, named := range catalog.Named {
+		naming := named.Naming
+		i := slices.IndexFunc(runtimes, func(r runtime) bool { return r.id == named.Language.ID && r.image == naming.Image })
+		if i < 0 {
+			i, runtimes = len(runtimes), append(runtimes, runtimeOf(named.Language, naming.Image))
 		}
-		named, v := pistonNaming(language.ID), coerce(language.Version)
-		r := runtime{
-			Language: named.language, Version: v.String(), Aliases: []string{}, Runtime: named.runtime,
-			id: language.ID, version: v, oneStage: named.oneStage,
+		r := &runtimes[i]
+		if names := naming.PistonNames; len(names) > 0 {
+			former := append([]string{r.Language}, r.Aliases...)
+			r.Language, r.Aliases = names[0], []string{}
+			r.addAliases(slices.Concat(names[1:], former))
 		}
-		if len(language.Extensions) > 0 {
-			r.extension = language.Extensions[0]
+		for _, text := range naming.PistonVersions {
+			r.standsFor = append(r.standsFor, coerce(text))
 		}
-		for _, alias := range slices.Concat(strings.Fields(named.aliases), versionAliases(r), language.Aliases) {
-			if !r.answersTo(alias) {
-				r.Aliases = append(r.Aliases, alias)
-			}
-		}
-		runtimes = append(runtimes, r)
 	}
 	return runtimes
+}
+
+func runtimeOf(language api.Language, image string) runtime {
+	named, v := pistonNaming(language.ID), coerce(language.Version)
+	r := runtime{
+		Language: named.language, Version: v.String(), Aliases: []string{}, Runtime: named.runtime,
+		id: language.ID, image: image, version: v, oneStage: named.oneStage,
+	}
+	if len(language.Extensions) > 0 {
+		r.extension = language.Extensions[0]
+	}
+	r.addAliases(slices.Concat(strings.Fields(named.aliases), versionAliases(r), language.Aliases))
+	return r
+}
+
+func (r *runtime) addAliases(aliases []string) {
+	for _, alias := range aliases {
+		if !r.answersTo(alias) {
+			r.Aliases = append(r.Aliases, alias)
+		}
+	}
 }
 
 // versionAliases returns Piston's aliases that hold a version, such as python3.11.
@@ -111,15 +136,32 @@ func versionAliases(r runtime) []string {
 	}
 }
 
-func (r runtime) answersTo(name string) bool {
+func (r *runtime) answersTo(name string) bool {
 	return r.Language == name || slices.Contains(r.Aliases, name)
 }
 
-// choose returns the latest runtime with this name or alias in the selector's range.
-func choose(runtimes []runtime, name, selector string) (best runtime, found bool) {
-	for _, r := range runtimes {
-		if r.answersTo(name) && satisfies(r.version, selector) && (!found || r.version.compare(best.version) > 0) {
-			best, found = r, true
+// offer is what callers can choose from.
+type offer struct {
+	runtimes   []runtime
+	anyVersion bool
+}
+
+// choose returns the latest runtime with this name or alias in the selector's range. A
+// runtime that really has such a version comes before one that only stands for it.
+func (o offer) choose(name, selector string) (best runtime, found bool) {
+	inRange := func(v version) bool { return satisfies(v, selector) }
+	for _, fits := range []func(runtime) bool{
+		func(r runtime) bool { return inRange(r.version) },
+		func(r runtime) bool { return slices.ContainsFunc(r.standsFor, inRange) },
+		func(runtime) bool { return o.anyVersion },
+	} {
+		for _, r := range o.runtimes {
+			if r.answersTo(name) && fits(r) && (!found || r.version.compare(best.version) > 0) {
+				best, found = r, true
+			}
+		}
+		if found {
+			break
 		}
 	}
 	return best, found

@@ -31,6 +31,18 @@ type stage struct {
 	Memory   int64   `json:"memory"`
 }
 
+// resultOf takes a test that had no answer to compare with.
+func resultOf(test api.TestResult) *api.Result {
+	r := &api.Result{
+		Status: api.Status(test.Verdict), ExitCode: test.ExitCode, Signal: test.Signal, ExecFailed: test.ExecFailed,
+		Message: test.Message, Usage: test.Usage, Stdout: *test.Stdout, Stderr: *test.Stderr,
+	}
+	if test.Verdict == api.VerdictAccepted {
+		r.Status = api.StatusOK
+	}
+	return r
+}
+
 func stageOf(r *api.Result, stdout, stderr string) *stage {
 	s := &stage{
 		Stdout: stdout, Stderr: stderr, Output: stdout + stderr,
