@@ -45,7 +45,7 @@ func withBench(ctx context.Context, opts options, r *report, use func(context.Co
 	b.sandboxd, b.pid = sandboxd{client.New(daemon.Socket())}, daemon.PID()
 	defer b.sandboxd.Close()
 	if opts.goJudgeAddress.IsValid() {
-		b.goJudge = newGoJudge(opts.goJudgeAddress, b.undo)
+		b.goJudge = newGoJudge(nameGoJudge, opts.goJudgeAddress, b.undo)
 	}
 	return use(ctx, b)
 }

@@ -14,6 +14,7 @@ const (
 	nameBare     = "bare spawn"
 	nameSandboxd = "sandboxd"
 	nameGoJudge  = "go-judge"
+	nameGateway  = "sandboxd through the gateway"
 	nameBaseline = "baseline"
 )
 

@@ -24,6 +24,7 @@ const (
 
 // goJudge is a client of go-judge's REST API.
 type goJudge struct {
+	label   string
 	address netip.AddrPort
 	http    *http.Client
 	undo    *undo
@@ -89,17 +90,17 @@ func loopback(text string) (netip.AddrPort, error) {
 	return address, nil
 }
 
-func newGoJudge(address netip.AddrPort, u *undo) *goJudge {
+func newGoJudge(label string, address netip.AddrPort, u *undo) *goJudge {
 	// It uses no proxy and follows no redirect, so requests stay on loopback.
 	c := &http.Client{
 		Transport:     &http.Transport{MaxIdleConnsPerHost: max(steadyInFlight, goJudgeClients()), DisableCompression: true},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	u.add(func() error { c.CloseIdleConnections(); return nil })
-	return &goJudge{address: address, http: c, undo: u}
+	return &goJudge{label: label, address: address, http: c, undo: u}
 }
 
-func (*goJudge) name() string { return nameGoJudge }
+func (g *goJudge) name() string { return g.label }
 
 // call copies the body of the reply to reply.
 func (g *goJudge) call(ctx context.Context, method, path, contentType string, body io.Reader, reply io.Writer) error {

@@ -25,7 +25,11 @@ func measureLatency(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	timed := b.timed()
+	gateway, err := b.startGateway()
+	if err != nil {
+		return err
+	}
+	timed := append(b.timed(), gateway)
 	if b.baseline != "" {
 		old, err := b.startBaseline(ctx)
 		if err != nil {
@@ -102,10 +106,13 @@ func latencyTargets(single, double []*series) []target {
 	charged := func(s *series) float64 { return s.cpu.median() }
 	cpu := compare("CPU time charged to an empty program", single, nameBare, charged, ms)
 	cpu.required, cpu.aim = atMost("0.6 ms", cpu.figure, 0.6), atMost("a bare spawn's", cpu.ratio(), 1)
+	gateway := compare("median latency through the gateway", single, nameGoJudge, medianLatency, ms)
+	gateway.figure = figure(single, nameGateway, medianLatency)
 	return []target{
 		compare("median latency, empty program", single, nameGoJudge, medianLatency, ms).ceilings(0.3, 0.2),
 		compare("p99 latency", single, nameGoJudge, p99, ms).ceilings(0.25, 0.15),
 		compare("runs per second, 2 clients", double, nameGoJudge, (*series).rate, perSecond).floors(3.5, 5),
 		cpu,
+		gateway.ceilings(0.6, 0.5),
 	}
 }
