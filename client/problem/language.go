@@ -35,7 +35,7 @@ func matchesLanguage(known []api.Language, l api.Language, code string) bool {
 		return ok
 	}
 	first := func(l api.Language) string { return strings.Join(l.Extensions[:min(1, len(l.Extensions))], "") }
-	return first(l) == first(meant) && first(l) != ".pl" && meant.ID != "python2" && l.ID != "python2"
+	return first(l) == first(meant) && !slices.Contains([]string{".pl", ".m"}, first(l)) && meant.ID != "python2" && l.ID != "python2"
 }
 
 // extension returns the usual spelling of a file's extension.
@@ -104,6 +104,9 @@ func (s Solution) detect(known []api.Language) (string, error) {
 		if id := detectFile(known, name, s.Files[name]); id != "" && !slices.Contains(found, id) {
 			found = append(found, id)
 		}
+	}
+	if len(found) > 1 { // An AWK file beside others is their helper.
+		found = slices.DeleteFunc(found, func(id string) bool { return id == "awk" })
 	}
 	switch len(found) {
 	case 0:

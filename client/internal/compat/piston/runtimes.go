@@ -69,7 +69,17 @@ func pistonNaming(id string) naming {
 		return naming{"sqlite3", "sqlite sql", "", true}
 	case "typescript":
 		return naming{id, "ts node-ts tsc", "", false}
-	case "go", "java", "lua", "pypy", "racket":
+	case "awk":
+		return naming{id, "gawk", "gawk", true}
+	case "elisp":
+		return naming{"emacs", "el elisp", "", true}
+	case "nasm":
+		return naming{"nasm64", "asm64", "nasm", false}
+	case "octave":
+		return naming{id, "matlab m", "", true}
+	case "raku":
+		return naming{id, "rakudo perl6 p6 pl6", "", true}
+	case "clojure", "coffeescript", "dart", "elixir", "erlang", "forth", "go", "java", "julia", "lua", "pypy", "python2", "racket":
 		return naming{language: id, oneStage: true}
 	default:
 		return naming{language: id}

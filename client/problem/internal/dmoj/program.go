@@ -48,9 +48,11 @@ func languageOf(executor string) string {
 	switch name {
 	case "cpp03", "cpp11", "cpp14", "cpp17":
 		return "cpp17"
+	case "cpp23", "clpp23":
+		return "cpp23"
 	case "py2", "pypy":
 		return "python2"
-	case "clangx", "clpp14", "clpp17", "clpp20", "clpp23":
+	case "clangx", "clpp14", "clpp17", "clpp20":
 		return "cpp"
 	case "clang":
 		return "c"

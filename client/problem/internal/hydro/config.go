@@ -222,9 +222,11 @@ func readRates(v conf.Value) map[string]float64 {
 // languageOf turns an id of Hydro's, such as cc.cc14o2, into a name that the daemon knows.
 func languageOf(id string) string {
 	switch language, variant, _ := strings.Cut(id, "."); {
+	case language == "cc" && strings.HasPrefix(variant, "cc23"):
+		return "cpp23"
 	case language == "cc":
 		return "cpp"
-	case variant == "py2":
+	case variant == "py2", variant == "pypy2":
 		return "python2"
 	case variant == "pypy3":
 		return "pypy"

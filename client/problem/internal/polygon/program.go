@@ -142,7 +142,7 @@ func language(kind string) (id string, compileArgs []string) {
 		case "17":
 			return "cpp17", nil
 		case "23":
-			return "cpp", []string{"-std=gnu++2b"}
+			return "cpp23", nil
 		}
 		return "cpp", nil
 	case "python":

@@ -1,0 +1,4 @@
+identification division.
+program-id. solution.
+procedure division.
+    call "absent".

@@ -1,0 +1,4 @@
+identification division.
+program-id. solution.
+procedure division.
+    perform forever continue end-perform.

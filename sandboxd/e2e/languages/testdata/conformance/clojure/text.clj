@@ -1,0 +1,3 @@
+; Приветствие, 问候
+; COMMENT
+(println (str "héllo, 世界: " (read-line)))

@@ -1,0 +1,3 @@
+;; Приветствие, 问候
+;; COMMENT
+(princ (concat "héllo, 世界: " (read-from-minibuffer "") "\n"))

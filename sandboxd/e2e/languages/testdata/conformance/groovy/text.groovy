@@ -1,0 +1,3 @@
+// Приветствие, 问候
+// COMMENT
+println 'héllo, 世界: ' + System.in.newReader().readLine()

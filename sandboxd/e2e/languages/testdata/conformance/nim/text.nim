@@ -1,0 +1,3 @@
+# Приветствие, 问候
+# COMMENT
+echo "héllo, 世界: ", stdin.readLine

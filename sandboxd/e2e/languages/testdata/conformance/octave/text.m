@@ -1,0 +1,3 @@
+% Приветствие, 问候
+% COMMENT
+disp(["héllo, 世界: " fgetl(stdin)]);

@@ -1,0 +1,3 @@
+# Приветствие, 问候
+# COMMENT
+puts "héllo, 世界: [gets stdin]"

@@ -1,0 +1,2 @@
+a, b = read_line.split.map(&.to_i)
+puts a * b

@@ -1,0 +1,3 @@
+import 'dart:io';
+
+void main() => print(stdin.readLineSync()!.split(' ').map(int.parse).reduce((a, b) => a + b));

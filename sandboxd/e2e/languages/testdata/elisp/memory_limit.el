@@ -1,0 +1,2 @@
+(defvar kept nil)
+(while t (push (make-string 1000000 ?x) kept))

@@ -1,0 +1,1 @@
+(princ (apply #'* (mapcar #'string-to-number (split-string (read-from-minibuffer "")))))

@@ -1,0 +1,1 @@
+defmodule Main do

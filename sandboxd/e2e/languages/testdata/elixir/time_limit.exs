@@ -1,0 +1,1 @@
+Stream.run(Stream.cycle([1]))

@@ -1,0 +1,1 @@
+main(Arguments) -> main(Arguments).

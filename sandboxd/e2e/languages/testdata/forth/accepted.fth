@@ -1,0 +1,1 @@
+pad 80 stdin read-line throw drop pad swap evaluate + . cr

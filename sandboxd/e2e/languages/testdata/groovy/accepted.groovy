@@ -1,0 +1,2 @@
+def (a, b) = System.in.text.tokenize()*.toInteger()
+println a + b

@@ -1,0 +1,4 @@
+kept = []
+while true
+    push!(kept, ones(100_000))
+end

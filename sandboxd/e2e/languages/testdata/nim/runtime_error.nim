@@ -1,0 +1,1 @@
+echo stdin.readLine[100]

@@ -1,0 +1,1 @@
+int main() { error("failed\n"); }

@@ -1,0 +1,2 @@
+# café, with no declared encoding
+print 5

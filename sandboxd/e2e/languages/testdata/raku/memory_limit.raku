@@ -1,0 +1,2 @@
+my @kept;
+loop { @kept.push: buf64.allocate(100_000, 1) }

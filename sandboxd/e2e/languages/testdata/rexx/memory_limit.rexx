@@ -1,0 +1,1 @@
+do i = 1; kept.i = copies('xxxxxxxxxx', 100000); end

@@ -1,0 +1,1 @@
+val () = while true do ()

@@ -1,0 +1,4 @@
+void main () {
+    string[] kept = {};
+    while (true) kept += string.nfill (1 << 20, 'x');
+}
