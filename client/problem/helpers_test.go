@@ -132,6 +132,10 @@ func (*daemon) Languages(context.Context) ([]api.Language, error) {
 		{ID: "python", Name: "Python", Extensions: []string{".py"}, Available: true},
 		{ID: "perl", Name: "Perl", Extensions: []string{".pl"}, Available: true},
 		{ID: "prolog", Name: "Prolog", Extensions: []string{".pl"}, Available: true},
+		{ID: "awk", Name: "AWK", Extensions: []string{".awk"}, Available: true},
+		{ID: "objc", Name: "Objective-C", Aliases: []string{"objectivec"}, Extensions: []string{".m"}, Available: true},
+		{ID: "octave", Name: "Octave", Extensions: []string{".m"}, Available: true},
+		{ID: "python2", Name: "Python 2", Extensions: []string{".py", ".py2"}, Available: true},
 		{ID: "haskell", Name: "Haskell", Extensions: []string{".hs"}, Install: "apt install ghc"},
 	}, nil
 }

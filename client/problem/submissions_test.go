@@ -172,12 +172,18 @@ func TestLanguageFollowsFromTheFiles(t *testing.T) {
 		"prolog a.pl":      {"a.plg": ""},
 		"python a.py":      {"a.py3": ""},
 		"java p/Main.java": {"p/Main.JAVA": ""},
+		"python b.py":      {"b.py": "print 5"},
+		"python2 a.py":     {"a.py": "#!/usr/bin/python2\n"},
+		"python2 b.py":     {"b.py": "\ufeff#!/usr/bin/python2\r\n"},
+		"python2 a.py2":    {"a.py2": ""},
+		"awk a.awk":        {"a.awk": ""},
+		"c a.awk a.c":      {"a.awk": "", "a.c": ""},
 	} {
 		s, err := submit(t, files{}, sources, "")
 		must(t, err)
 		equal(t, s.Language+" "+strings.Join(slices.Sorted(maps.Keys(s.Files)), " "), want)
 	}
-	for _, sources := range []files{{"a.hs": ""}, {"a.xyz": ""}, {"a.py": "#!/usr/bin/python2\n"}, {"a.py": "\ufeff#!/usr/bin/python2\r\n"}} {
+	for _, sources := range []files{{"a.hs": ""}, {"a.xyz": ""}} {
 		_, err := submit(t, files{}, sources, "")
 		equal(t, errors.Is(err, problem.ErrLanguageUnavailable), true)
 	}
@@ -244,4 +250,14 @@ func TestReadSolutionKeepsTheBytesAndRefusesClashes(t *testing.T) {
 	equal(t, string(s.Files["a.py"]), "\ufeffprint(1)\r\nprint(2)")
 	_, err = problem.ReadSolution(name, name)
 	mentions(t, err, `two files are called "a.py"`)
+}
+
+func TestLanguagesThatOnlyShareAnExtensionAreNotVariants(t *testing.T) {
+	for code, other := range map[string]string{"objectivec": "octave", "python3": "python2", "python2": "python"} {
+		pkg := files{"problem.yaml": "problem_format_version: 2023-07-draft\nlanguages: [" + code + "]\n"}
+		_, err := submit(t, pkg, files{"a": ""}, code)
+		must(t, err)
+		_, err = submit(t, pkg, files{"a": ""}, other)
+		mentions(t, err, code)
+	}
 }

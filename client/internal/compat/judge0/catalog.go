@@ -112,9 +112,11 @@ func extraLanguages() []language {
 		{1, "c", "C (GCC %s)", "main.c", true},
 		{2, "cpp17", "C++ (GCC %s)", "main.cpp", true},
 		{4, "java", "Java (OpenJDK %s)", "Main.java", true},
+		{9, "nim", "Nim (%s)", "main.nim", true},
 		{10, "python", "Python (%s)", "script.py", false},
 		{22, "csharp", "C# (Mono %s)", "Main.cs", false},
 		{25, "python", "Python (%s)", "script.py", false},
+		{26, "python2", "Python (%s)", "script.py", false},
 		{28, "pypy", "Python (PyPy %s)", "script.py", false},
 		{33, "python", "Python (%s)", "script.py", false},
 	}

@@ -5,8 +5,15 @@ input-output section.
 file-control.
     select source-file assign to source-name organization line sequential.
     select target-file assign to target-name organization line sequential.
+    select record-file assign to source-name organization sequential.
 data division.
 file section.
+fd record-file.
+01 record-line.
+    02 record-a pic 9.
+    02 filler pic x.
+    02 record-b pic 9.
+    02 filler pic x.
 fd source-file.
 01 source-line pic x(80).
 fd target-file.
@@ -64,8 +71,10 @@ procedure division.
         write target-line from function trim(shown)
         close target-file
     when "update"
-        open i-o source-file
-        perform add-line
+        open i-o record-file
+        read record-file
+        compute total = record-a + record-b
+        close record-file
         perform show-total
     when "caught"
         call "absent" on exception display "no such program" upon syserr end-call

@@ -1,5 +1,5 @@
-class Link
-  def initialize(@rest : Link?)
+class Node
+  def initialize(@rest : Node?)
   end
 end
 
@@ -42,7 +42,7 @@ when "recurse_thread" then in_fiber { puts depth(number) }
 when "churn"
   chain = nil
   count = number
-  count.times { |i| chain = Link.new(i % 10000 == 0 ? nil : chain) }
+  count.times { |i| chain = Node.new(i % 10000 == 0 ? nil : chain) }
   puts count if chain
 when "files"         then File.write("output.txt", total(File.open("input.txt")))
 when "update"        then puts total(File.open("input.txt", "r+"))

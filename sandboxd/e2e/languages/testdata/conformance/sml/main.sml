@@ -25,7 +25,7 @@ val () =
                in times n (fn i => chain := i :: (if i mod 10000 = 0 then [] else !chain)); show n end
   | "files" => let val file = TextIO.openIn "input.txt" in save "output.txt" (Int.toString (number file + number file)) end
   | "thread_error" => inThread (fn () => (show 5; raise Fail "six"))
-  | "thread_memory" => inThread (fn () => (show 5; kept := Word8Array.array (1099511627776, 0w1)))
+  | "thread_memory" => inThread (fn () => (show 5; kept := Word8Array.array (valOf (Int.fromString "1099511627776"), 0w1)))
   | "caught" => ((raise Fail "six") handle error => TextIO.output (TextIO.stdErr, exnMessage error); show 5)
   | "garbage" => let val live = 64 * next () val ring = Array.array (live, !kept)
                  in times (live + 64 * next ()) (fn i => Array.update (ring, i mod live, Word8Array.array (16384, 0w1))); print "ok\n" end
