@@ -133,6 +133,8 @@ func (*daemon) Languages(context.Context) ([]api.Language, error) {
 		{ID: "perl", Name: "Perl", Extensions: []string{".pl"}, Available: true},
 		{ID: "prolog", Name: "Prolog", Extensions: []string{".pl"}, Available: true},
 		{ID: "awk", Name: "AWK", Extensions: []string{".awk"}, Available: true},
+		{ID: "go", Name: "Go", Extensions: []string{".go"}, Available: true},
+		{ID: "modula2", Name: "Modula-2", Extensions: []string{".mod"}, Available: true},
 		{ID: "objc", Name: "Objective-C", Aliases: []string{"objectivec"}, Extensions: []string{".m"}, Available: true},
 		{ID: "octave", Name: "Octave", Extensions: []string{".m"}, Available: true},
 		{ID: "python2", Name: "Python 2", Extensions: []string{".py", ".py2"}, Available: true},

@@ -122,6 +122,8 @@ func detectFile(known []api.Language, name string, data []byte) string {
 	switch {
 	case ext == ".h": // shared by C and C++
 		return ""
+	case path.Base(name) == "go.mod": // not Modula-2
+		return ""
 	case strings.EqualFold(path.Ext(name), ".plg"): // DOMjudge's, since .pl is Perl there
 		return "prolog"
 	case strings.EqualFold(path.Ext(name), ".py2"), ext == ".py" && strings.Contains(read.Shebang(data), "python2"):

@@ -176,6 +176,7 @@ func TestLanguageFollowsFromTheFiles(t *testing.T) {
 		"python2 a.py":     {"a.py": "#!/usr/bin/python2\n"},
 		"python2 b.py":     {"b.py": "\ufeff#!/usr/bin/python2\r\n"},
 		"python2 a.py2":    {"a.py2": ""},
+		"go a.go go.mod":   {"a.go": "", "go.mod": ""},
 		"awk a.awk":        {"a.awk": ""},
 		"c a.awk a.c":      {"a.awk": "", "a.c": ""},
 	} {

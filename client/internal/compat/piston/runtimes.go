@@ -77,9 +77,7 @@ func pistonNaming(id string) naming {
 		return naming{"nasm64", "asm64", "nasm", false}
 	case "octave":
 		return naming{id, "matlab m", "", true}
-	case "raku":
-		return naming{id, "rakudo perl6 p6 pl6", "", true}
-	case "clojure", "coffeescript", "dart", "elixir", "erlang", "forth", "go", "java", "julia", "lua", "pypy", "python2", "racket":
+	case "clojure", "coffeescript", "dart", "elixir", "erlang", "forth", "go", "java", "lua", "pypy", "python2", "racket":
 		return naming{language: id, oneStage: true}
 	default:
 		return naming{language: id}

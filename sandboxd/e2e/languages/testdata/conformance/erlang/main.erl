@@ -4,7 +4,10 @@
 main([Program]) -> run(list_to_atom(Program)).
 
 run(flood) -> io:put_chars(binary:copy(<<"1234567\n">>, number())), halt(0);
-run(sum) -> show(sum(number(), 0));
+run(sum) ->
+    io:setopts([binary]),
+    {ok, Text} = file:read(standard_io, 1 bsl 24),
+    show(lists:sum([binary_to_integer(Line) || Line <- tl(binary:split(Text, <<"\n">>, [global, trim]))]));
 run(reopen) ->
     {ok, In} = file:open("/dev/stdin", [read]),
     Line = io:get_line(In, ""),
@@ -27,9 +30,6 @@ run(array) ->
 
 number() -> {N, _} = string:to_integer(io:get_line("")), N.
 show(N) -> io:format("~b~n", [N]).
-
-sum(0, Sum) -> Sum;
-sum(N, Sum) -> sum(N - 1, Sum + number()).
 
 depth(0) -> 0;
 depth(N) -> depth(N - 1) + 1.

@@ -31,7 +31,7 @@ class Programs {
                 2.times { new File('/dev/stdout').text = line }
                 break
             case 'recurse': println depth(number()); break
-            case 'recurse_thread': inThread { run('recurse') }; break
+            case 'recurse_thread': inThread { println depth(number()) }; break
             case 'churn':
                 List chain = null
                 int count = number()

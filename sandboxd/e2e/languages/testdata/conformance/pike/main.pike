@@ -27,7 +27,7 @@ int main(int count, array(string) arguments) {
   case "files": Stdio.write_file("output.txt", total(Stdio.read_file("input.txt")) + "\n"); break;
   case "update": write("%d\n", total(Stdio.File("input.txt", "rw")->read())); break;
   case "thread_error": Thread.Thread(lambda() { write("5\n"); error("six\n"); })->wait(); break;
-  case "thread_memory": Thread.Thread(lambda() { write("5\n"); allocate(100000000, 1); })->wait(); break;
+  case "thread_memory": Thread.Thread(lambda() { write("5\n"); arguments = allocate(50000000 * count, ""); })->wait(); break;
   case "caught":
     werror(describe_error(catch(error("six\n"))));
     write("5\n");

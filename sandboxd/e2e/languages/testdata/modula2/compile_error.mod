@@ -1,0 +1,4 @@
+MODULE Sum;
+BEGIN
+  missing := 1
+END Sum.

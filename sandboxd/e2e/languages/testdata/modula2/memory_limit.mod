@@ -1,0 +1,6 @@
+MODULE Sum;
+FROM Storage IMPORT ALLOCATE;
+VAR cell: POINTER TO ARRAY [0..99] OF INTEGER;
+BEGIN
+  LOOP NEW(cell); cell^[0] := 1 END
+END Sum.

@@ -1,0 +1,4 @@
+MODULE Sum;
+BEGIN
+  HALT(1)
+END Sum.

@@ -1,0 +1,4 @@
+MODULE Sum;
+BEGIN
+  LOOP END
+END Sum.
