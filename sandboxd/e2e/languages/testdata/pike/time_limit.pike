@@ -1,1 +1,1 @@
-int main() { while (1); }
+int main() { for (int i;; i = !i); }

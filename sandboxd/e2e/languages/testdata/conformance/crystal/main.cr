@@ -58,8 +58,8 @@ when "caught"
 when "garbage"
   live, more = read_line.split.map { |word| word.to_i * 64 }
   ring = Array.new(live, Bytes.empty)
-  (live + more).times { |i| ring[i % live] = Bytes.new(16300, 1) }
-  puts "ok" if ring.sample[0] == 1
+  (live + more).times { |i| ring[i % live] = Bytes.new(16300).tap { |row| row.to_unsafe.as(Void*).clear(16300) } }
+  puts "ok" if ring.sample[0] == 0
 when "array"
   puts "ok" if Bytes.new(read_line.split[0].to_i << 20, 1).sample == 1
 end
