@@ -376,7 +376,9 @@ components:
     LineMode: {type: string, enum: [dmoj, dmoj_floats, dmoj_rstripped, dmoj_rstripped_filtered, dmoj_linecount, dmoj_sorted, dmoj_unordered,
       dmoj_easy, hydro, hydro_strict, judge0]}
     Speaker: {type: string, enum: [solution, interactor]}
-    NoteKind: {type: string, enum: [complexity, hardcoded]}
+    NoteKind: {type: string, enum: [complexity, hardcoded, unnamed_cases]}
+    Framework: {type: string, enum: [pytest, unittest, junit, go, node]}
+    ReportFormat: {type: string, enum: [junit, tap, go]}
     EventKind: {type: string, enum: [queued, running, compiled, test, done]}
     ErrorCode: {type: string, enum: [invalid_request, forbidden, not_found, method_not_allowed, in_use, too_large, key_reused,
       queue_full, quota_exceeded, internal_error, unavailable, disk_full]}
@@ -475,6 +477,17 @@ components:
         compile_limits: {$ref: '#/components/schemas/Limits'}, merge_stderr: {type: boolean}, plain: {type: boolean}, extra_cpu_ms: {type: number, minimum: 0},
         answer: {$ref: '#/components/schemas/Source'}, mode: {$ref: '#/components/schemas/LineMode'}, times: {type: integer, minimum: 0, maximum: 100},
         memo: {type: string}}}
+    UnitTests: {type: object,
+      description: "Makes the tests the cases of a `framework`, or of a `command` that writes `format` to the file `report` or to standard
+        output, after `build`. `student_files` are the names and patterns that a submission may have. `files` are in every suite's box.",
+      additionalProperties: false, required: [student_files, suites],
+      properties: {framework: {$ref: '#/components/schemas/Framework'}, build: {type: array, items: {type: string}},
+        command: {type: array, items: {type: string}}, format: {$ref: '#/components/schemas/ReportFormat'}, report: {type: string},
+        student_files: {type: array, items: {type: string}}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}},
+        suites: {type: array, maxItems: 16, items: {$ref: '#/components/schemas/Suite'}}}}
+    Suite: {type: object, description: Test files that are built and run together. Its tests are all hidden or all visible.,
+      additionalProperties: false, required: [name, files],
+      properties: {name: {type: string}, files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}}}
     Problem: {type: object,
       description: "`limits` apply to each test, before the language's allowances, which `exact_limits` leaves out. `seccomp` replaces the language's
         policy. `input_file` and `output_file` replace the standard streams. `stop_on_failure` skips every test after the first that is
@@ -486,6 +499,7 @@ components:
         rerun: {$ref: '#/components/schemas/Rerun'}, count_instructions: {type: boolean}, name: {type: string, maxLength: 256},
         grader: {$ref: '#/components/schemas/Grader'}, input_file: {type: string}, output_file: {type: string},
         checker: {$ref: '#/components/schemas/Checker'}, interactor: {$ref: '#/components/schemas/Interactor'},
+        unit_tests: {$ref: '#/components/schemas/UnitTests'},
         scorer: {$ref: '#/components/schemas/Program'}, minimize: {type: boolean}, share_tests: {type: boolean}, two_steps: {type: boolean},
         no_new_files: {type: boolean, description: The program cannot create files in /box. Its output file is there from the start},
         max_passes: {type: integer, minimum: 0, maximum: 100}, stop_on_failure: {type: boolean}, reference_complexity: {type: string},
@@ -508,9 +522,11 @@ components:
         problem with groups requires `group`. `args` and `files` go to the solution; `checker_args` follow the args of the checker and the
         interactor. `input_size` is the n of reference_complexity. `cpu_ms` and `memory_bytes` lower the problem's limits. The test earns
         `points` times its credit, or `fail_points` if it fails; with `raw_score`, whatever the checker gives. The submitted file `output_name` is
-        checked in place of the program's output; without that file the program runs, unless `output_only` is set.",
-      additionalProperties: false, required: [input],
-      properties: {name: {type: string}, input: {$ref: '#/components/schemas/Source'}, answer: {$ref: '#/components/schemas/Source'}, hidden: {type: boolean},
+        checked in place of the program's output; without that file the program runs, unless `output_only` is set.
+        `input` is required unless the test is of a `suite` of unit_tests.",
+      additionalProperties: false,
+      properties: {suite: {type: string},
+        name: {type: string}, input: {$ref: '#/components/schemas/Source'}, answer: {$ref: '#/components/schemas/Source'}, hidden: {type: boolean},
         group: {type: string}, input_size: {type: integer, format: int64}, args: {type: array, items: {type: string}},
         files: {type: object, additionalProperties: {$ref: '#/components/schemas/Source'}}, checker_args: {type: array, items: {type: string}},
         cpu_ms: {type: number}, memory_bytes: {type: integer, format: int64}, points: {type: number, minimum: 0}, fail_points: {type: number},
@@ -745,7 +761,7 @@ components:
         id: {type: string}, tenant: {type: string}, priority: {$ref: '#/components/schemas/Priority'}, idempotency_key: {type: string},
         caller: {$ref: '#/components/schemas/Caller'}, problem_hash: {$ref: '#/components/schemas/Digest'},
         sources: {type: object, additionalProperties: {$ref: '#/components/schemas/Digest'}},
-        grader: {type: object, additionalProperties: {$ref: '#/components/schemas/Digest'}},
+        grader: {type: object, additionalProperties: {$ref: '#/components/schemas/Digest'}}, unit_tests: {$ref: '#/components/schemas/Digest'},
         checker_kind: {$ref: '#/components/schemas/CheckerKind'}, scorer: {type: object, additionalProperties: {$ref: '#/components/schemas/Digest'}},
         checker: {type: object, additionalProperties: {$ref: '#/components/schemas/Digest'}},
         interactor: {type: object, additionalProperties: {$ref: '#/components/schemas/Digest'}},
@@ -796,7 +812,7 @@ components:
         replay: {type: string}}}
     Caller: {type: object, required: [uid, pid],
       properties: {uid: {type: integer, format: int64}, pid: {type: integer}}}
-    TestRecord: {type: object, required: [name, input],
+    TestRecord: {type: object, required: [name],
       properties: {name: {type: string}, hidden: {type: boolean}, input: {$ref: '#/components/schemas/Digest'}, answer: {$ref: '#/components/schemas/Digest'},
         files: {type: object, additionalProperties: {$ref: '#/components/schemas/Digest'}}}}
     Environment: {type: object, required: [host, kernel, daemon_version],

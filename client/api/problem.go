@@ -32,6 +32,8 @@ type Problem struct {
 	// testlib interactor it is optional, and judges what the interactor wrote.
 	Checker    Checker     `json:"checker,omitzero"`
 	Interactor *Interactor `json:"interactor,omitempty"`
+	// UnitTests, if set, takes the place of inputs, answers and checkers.
+	UnitTests *UnitTests `json:"unit_tests,omitempty"`
 	// TwoSteps runs the program twice at once, in two boxes, with the arguments "0 FIFO"
 	// and "1 FIFO". The first gets the input, and the second's output is checked.
 	TwoSteps bool `json:"two_steps,omitzero"`
@@ -52,7 +54,7 @@ type Problem struct {
 	ReferenceComplexity string `json:"reference_complexity,omitempty"`
 }
 
-// Grader is the problem's part of a program.
+// Grader is the problem's part of a program. The program can read its files, so they are no secret.
 type Grader struct {
 	// Files replace the contestant's files of the same name.
 	Files map[string]Source `json:"files,omitempty"`
@@ -76,6 +78,8 @@ type Test struct {
 	Hidden bool `json:"hidden,omitzero"`
 	// Group is required when the problem has groups.
 	Group string `json:"group,omitempty"`
+	// Suite names one of Problem.UnitTests. Such a test has no input or answer.
+	Suite string `json:"suite,omitempty"`
 	// InputSize is the n of ReferenceComplexity.
 	InputSize int64 `json:"input_size,omitzero"`
 	// Args and Files are given to the contestant's program.

@@ -93,7 +93,9 @@ type Record struct {
 	Checker     map[string]Digest `json:"checker,omitempty"`
 	Interactor  map[string]Digest `json:"interactor,omitempty"`
 	Scorer      map[string]Digest `json:"scorer,omitempty"`
-	Tests       []TestRecord      `json:"tests"`
+	// UnitTests is UnitTests.Digest.
+	UnitTests Digest       `json:"unit_tests,omitempty"`
+	Tests     []TestRecord `json:"tests"`
 	// Limits are those that the problem asked for. Report.Limits are those applied.
 	Limits Limits `json:"limits,omitzero"`
 	// Environment is set once the submission is done.
@@ -122,7 +124,7 @@ type Caller struct {
 type TestRecord struct {
 	Name   string            `json:"name"`
 	Hidden bool              `json:"hidden,omitzero"`
-	Input  Digest            `json:"input"`
+	Input  Digest            `json:"input,omitempty"`
 	Answer Digest            `json:"answer,omitempty"`
 	Files  map[string]Digest `json:"files,omitempty"`
 }

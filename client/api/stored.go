@@ -45,6 +45,13 @@ func (s *Submission) StoredFiles() FileRefs {
 	if p.Scorer != nil {
 		l.addAll("problem.scorer.files", p.Scorer.Files)
 	}
+	if u := p.UnitTests; u != nil {
+		l.addAll("problem.unit_tests.files", u.Files)
+		for i, suite := range u.Suites[:min(len(u.Suites), MaxSuites+1)] {
+			l.hidden = p.HidesSuite(suite.Name)
+			l.addAll(fmt.Sprintf("problem.unit_tests.suites[%d].files", i), suite.Files)
+		}
+	}
 	for i := range p.Tests {
 		test := &p.Tests[i]
 		l.prefix, l.hidden = fmt.Sprintf("problem.tests[%d].", i), test.Hidden

@@ -205,6 +205,8 @@ const (
 	NoteComplexity NoteKind = "complexity"
 	// NoteHardcoded says that the source contains every expected output.
 	NoteHardcoded NoteKind = "hardcoded"
+	// NoteUnnamedCases lists, for the jury, the cases of visible suites that no test stands for.
+	NoteUnnamedCases NoteKind = "unnamed_cases"
 )
 
 // Note is advice for a person. It never changes a verdict.

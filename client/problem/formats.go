@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sandboxd/sandboxd/client/problem/internal/assignment"
 	"github.com/sandboxd/sandboxd/client/problem/internal/cms"
 	"github.com/sandboxd/sandboxd/client/problem/internal/dmoj"
 	"github.com/sandboxd/sandboxd/client/problem/internal/hydro"
@@ -24,6 +25,8 @@ type format struct {
 // formats lists the layouts. The first that a package has is its own.
 func formats(home kattis.Judge) []format {
 	return []format{
+		{marker(assignment.File), assignment.Read},
+
 		{kattis.Has, home.Read},
 
 		{polygon.Has, polygon.Read},
@@ -79,7 +82,9 @@ func readModel(root *tree.Node, home kattis.Judge) (*model.Problem, error) {
 	if err = cmp.Or(root.CheckListed(), err); err != nil {
 		return nil, err
 	}
-	warnOfUnused(m, root, 2)
+	if m.Spec.UnitTests == nil {
+		warnOfUnused(m, root, 2)
+	}
 	return m, m.CheckSize()
 }
 

@@ -40,9 +40,10 @@ type Daemon interface {
 // Format is the layout of a package.
 type Format string
 
-// The formats of plain folders and of Kattis packages, whose problem_format_version they are.
+// The formats of assignments, of plain folders and of Kattis packages, whose problem_format_version they are.
 // Any other is named after its judge, such as "polygon".
 const (
+	FormatAssignment Format = "assignment"
 	FormatPlain      Format = "plain"
 	FormatLegacy     Format = "legacy"
 	FormatLegacyICPC Format = "legacy-icpc"
@@ -69,6 +70,7 @@ type Package struct {
 	// Python may be set to choose between PyPy and CPython.
 	Python Python
 	// Image may be set to the image in which test data is generated and solutions are judged.
+	// It starts as the one that the package names, if any.
 	Image string
 	// Cache may be set to a folder that remembers which stored files the package's generators
 	// have made, so that they do not run again while the daemon has those.
@@ -121,7 +123,7 @@ func OpenAs(path string, home HomeJudge) (*Package, error) {
 	m.Title, m.Spec.Name = cmp.Or(m.Title, t.Name), cmp.Or(m.Spec.Name, m.Title, t.Name)
 	p := &Package{
 		Name: m.Title, Format: Format(m.Format), Scoring: m.Scoring, Warnings: m.Warnings,
-		TimeLimit: m.Spec.Limits.CPU.Std(), tree: t, model: m,
+		TimeLimit: m.Spec.Limits.CPU.Std(), Image: m.Spec.Image, tree: t, model: m,
 	}
 	for _, s := range m.Submissions {
 		p.Submissions = append(p.Submissions, ownSubmission(s))

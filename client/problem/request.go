@@ -31,6 +31,13 @@ func (p *Package) Problem(ctx context.Context, d Daemon) (api.Problem, error) {
 		return api.Problem{}, err
 	}
 	prob.Image = p.Image
+	if prob.UnitTests != nil {
+		for _, t := range p.model.Tests {
+			prob.Tests = append(prob.Tests, t.Test)
+		}
+		prob.UnitTests, err = p.unitTests(ctx, s)
+		return prob, err
+	}
 	if s.made, err = p.generate(ctx, d, status); err != nil {
 		return api.Problem{}, err
 	}

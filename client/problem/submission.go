@@ -49,6 +49,11 @@ func (p *Package) build(ctx context.Context, out *sender, prob api.Problem, s So
 	if err != nil {
 		return api.Submission{}, err
 	}
+	if s.Language = cmp.Or(s.Language, p.model.Language); prob.UnitTests != nil {
+		if s.Files, err = p.studentFiles(prob.UnitTests, s.Files); err != nil {
+			return api.Submission{}, err
+		}
+	}
 	l, err := p.solutionLanguage(known, s)
 	if err != nil {
 		return api.Submission{}, err

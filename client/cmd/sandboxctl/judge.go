@@ -25,8 +25,8 @@ func newJudgeCommand(a *app) *cobra.Command {
 		Short: "Judge a solution on a problem's tests",
 		Long: `Judge a solution on a problem's tests.
 
-PROBLEM is a Kattis or DOMjudge package, as a folder or a zip, or a folder of
-N.in with N.ans or N.out. All SOURCEs together are one submission.`,
+PROBLEM is a judge's package, as a folder or a zip, a folder of N.in with N.ans
+or N.out, or an assignment with unit tests. All SOURCEs together are one submission.`,
 		Example: `  sandboxctl judge problems/leak solution.cpp
   sandboxctl judge --cpu 2s --main app.py tests/ app.py graph.py`,
 		Args: wantArgs(2, math.MaxInt, "name a problem and a solution, as in: sandboxctl judge PROBLEM main.cpp"),
@@ -46,7 +46,7 @@ N.in with N.ans or N.out. All SOURCEs together are one submission.`,
 }
 
 func (a *app) judge(ctx context.Context, opts judgeOptions, path string, sources []string) error {
-	pkg, err := a.openPackage(path, opts.problemOptions)
+	pkg, err := a.openPackage(path, &opts.problemOptions)
 	if err != nil {
 		return err
 	}

@@ -82,12 +82,13 @@ func (o *problemOptions) setRerun(text string) error {
 	return fmt.Errorf("want a share of the limit above 0 and at most %v, such as 0.1", api.MaxRerunMargin)
 }
 
-// openPackage reads a problem, and passes its warnings on.
-func (a *app) openPackage(path string, opts problemOptions) (*problem.Package, error) {
+// openPackage reads a problem, and passes its warnings on. Unless opts names an image, it gets the problem's.
+func (a *app) openPackage(path string, opts *problemOptions) (*problem.Package, error) {
 	pkg, err := problem.OpenAs(path, opts.home)
 	if err != nil {
 		return nil, inputError{err}
 	}
+	opts.image = cmp.Or(opts.image, pkg.Image)
 	pkg.Python, pkg.Image = opts.python, opts.image
 	if dir, err := os.UserCacheDir(); err == nil {
 		pkg.Cache = filepath.Join(dir, "sandboxctl", "generated")

@@ -69,7 +69,7 @@ func (o *rejudgeOptions) check(args []string) error {
 }
 
 func (a *app) rejudge(ctx context.Context, opts rejudgeOptions, path string, ids []string) error {
-	pkg, err := a.openPackage(path, opts.problemOptions)
+	pkg, err := a.openPackage(path, &opts.problemOptions)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ import (
 )
 
 func TestStreamsPassThroughByteForByte(t *testing.T) {
-	summaryLine := regexp.MustCompile(`^\nok \(cpu \S+, wall \S+, memory \S+\)\n$`)
+	summaryLine := regexp.MustCompile(`^\nok \(cpu \S+, wall \S+, memory \S+(, waited \S+ for a core)?\)\n$`)
 	for _, size := range []int{4, maxInlineStdin, 1 << 20} {
 		input := strings.Repeat("\x1b\xff\x00a", size/4)
 		cmd := ctl(t, "", "run", "--", "sh", "-c", "tee copy; cat copy >&2")

@@ -34,7 +34,7 @@ nothing fails and a submission was judged, or, where it has none, a validator ra
 		Example: "  sandboxctl verify examples/problems/balance\n  sandboxctl verify --report balance.html examples/problems/balance",
 		Args:    wantArgs(1, 1, "name one problem package, as in: sandboxctl verify PROBLEM"),
 		Run: a.action(func(ctx context.Context, args []string) error {
-			pkg, err := a.openPackage(args[0], opts)
+			pkg, err := a.openPackage(args[0], &opts)
 			if err != nil {
 				return err
 			}
@@ -174,6 +174,11 @@ func (v *verifier) judge(ctx context.Context, p api.Problem, s problem.Submissio
 		return row, err
 	}
 	v.status = max(v.status, faultOf(row.Report))
+	for _, note := range row.Report.Notes {
+		if note.Kind == api.NoteUnnamedCases && row.Report.Verdict == api.VerdictAccepted {
+			v.pkg.OnWarning(note.Message)
+		}
+	}
 	var ok bool
 	if ok, row.Why = s.Expect.Check(row.Report); ok && faultOf(row.Report) == exitOK {
 		row.Outcome = view.AsExpected
@@ -189,6 +194,9 @@ func (v *verifier) judge(ctx context.Context, p api.Problem, s problem.Submissio
 // unchecked lists what a reader could think was checked, and was not.
 func (v *verifier) unchecked() []string {
 	list := []string{}
+	if v.pkg.Format == problem.FormatAssignment {
+		return list // It has neither inputs nor margins.
+	}
 	if !slices.ContainsFunc(v.result.Validators, func(check problem.Validation) bool { return check.Skipped == "" }) {
 		list = append(list, "the inputs: no input validator was run")
 	}

@@ -105,7 +105,7 @@ func (b *Bundle) checkRequest() error {
 		problem.Scorer != nil && !same(problem.Scorer.Files, record.Scorer) {
 		return errors.New("the sources are not those of its record")
 	}
-	if request.Tests() != len(record.Tests) {
+	if request.Tests() != len(record.Tests) || problem.UnitTests.Digest() != record.UnitTests {
 		return errors.New("the tests are not those of its record")
 	}
 	tests := problem.Tests

@@ -42,6 +42,15 @@ func CheckSubmission(s *api.Submission) error {
 	if p.Scorer != nil {
 		c.Program("problem.scorer", p.Scorer)
 	}
+	if u := p.UnitTests; u != nil {
+		c.List("problem.unit_tests.build", u.Build)
+		c.List("problem.unit_tests.command", u.Command)
+		c.List("problem.unit_tests.student_files", u.StudentFiles)
+		c.Sources("problem.unit_tests.files", u.Files)
+		for i, suite := range u.Suites {
+			c.Sources(fmt.Sprintf("problem.unit_tests.suites[%d].files", i), suite.Files)
+		}
+	}
 	for i := range p.Groups {
 		c.List(fmt.Sprintf("problem.groups[%d].scorer_args", i), p.Groups[i].ScorerArgs)
 		c.Text(fmt.Sprintf("problem.groups[%d].name", i), p.Groups[i].Name)

@@ -22,9 +22,18 @@ func (e redactedError) Unwrap() error { return e.cause }
 
 // withoutHiddenIDs names a hidden test's file by its place. The error ends up in a report or a
 // refusal, which contestants see, and a file's id is all that it takes to download it.
-func withoutHiddenIDs(err error, tests []api.Test) error {
+func withoutHiddenIDs(err error, problem *api.Problem) error {
 	places := map[api.FileID]string{}
-	for i, test := range tests {
+	if u := problem.UnitTests; u != nil {
+		for i, suite := range u.Suites {
+			if problem.HidesSuite(suite.Name) {
+				for _, id := range contract.FileIDs(suite.Files) {
+					places[id] = fmt.Sprintf("(hidden, of problem.unit_tests.suites[%d])", i)
+				}
+			}
+		}
+	}
+	for i, test := range problem.Tests {
 		if !test.Hidden {
 			continue
 		}

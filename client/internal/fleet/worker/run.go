@@ -37,7 +37,7 @@ func (j *job) run(ctx context.Context) (outcome broker.Outcome, err error) {
 			outcome.Report, err = j.judge(ctx, s)
 		}
 		if err != nil {
-			err = withoutHiddenIDs(err, s.Problem.Tests)
+			err = withoutHiddenIDs(err, &s.Problem)
 		} else if s.Run != nil {
 			outcome.Request = &s
 		}

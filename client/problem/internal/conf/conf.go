@@ -20,6 +20,7 @@ import (
 	"io"
 	"iter"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -148,13 +149,16 @@ func (v Value) IsList() bool { return v.node != nil && v.node.Kind == yaml.Seque
 func (v Value) IsString() bool { return v.node != nil && v.node.ShortTag() == "!!str" }
 
 // IsBlank reports whether a mapping has key with no value, which Pairs leaves out.
-func (v Value) IsBlank(key string) bool {
+func (v Value) IsBlank(key string) bool { return slices.Contains(v.BlankKeys(), key) }
+
+// BlankKeys lists the keys for which IsBlank holds.
+func (v Value) BlankKeys() (keys []string) {
 	for i := 0; v.IsMap() && i+1 < len(v.node.Content); i += 2 {
-		if v.node.Content[i].Value == key && null(v.node.Content[i+1]) {
-			return true
+		if null(v.node.Content[i+1]) {
+			keys = append(keys, v.node.Content[i].Value)
 		}
 	}
-	return false
+	return keys
 }
 
 // Pairs yields a mapping in order, without the keys that have no value. Those that

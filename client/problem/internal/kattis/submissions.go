@@ -31,6 +31,11 @@ type pattern struct {
 	replaces bool
 }
 
+// ReadSubmissions reads submissions/ as in a plain folder, for a format that has none of its own.
+func ReadSubmissions(root *tree.Node, into *model.Problem) error {
+	return (&reader{Problem: into, version: plain}).readSubmissions(root)
+}
+
 func (p *reader) readSubmissions(root *tree.Node) error {
 	submissions := root.Child("submissions")
 	if p.leavesOut(submissions, submissions.Err()) {

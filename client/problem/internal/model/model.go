@@ -47,6 +47,11 @@ type Problem struct {
 	// These are the sources of Spec's programs of the same names.
 	Checker, Interactor, Scorer *Program
 
+	// UnitFiles are the files of Spec.UnitTests by suite. Those of every suite have no name.
+	UnitFiles map[string]*Program
+	// Language, if set, is that of a solution that names none.
+	Language string
+
 	// Graders are by a language's id or alias, or "default". With NeedsGrader, a
 	// language that has none is refused.
 	Graders     map[string]Grader

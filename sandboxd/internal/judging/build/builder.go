@@ -90,6 +90,8 @@ type Request struct {
 	Deterministic bool
 	// Plain is as in api.Execution.
 	Plain bool
+	// Harness, if set, builds and runs Files as unit tests.
+	Harness *language.Harness
 	// User is who the compiler runs as. When nil, one is leased.
 	User *boxes.User
 	// Started, if set, is called when the compiler gets a core, so not on a cache hit.

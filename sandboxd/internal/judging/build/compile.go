@@ -41,7 +41,10 @@ func (b *Builder) compile(ctx context.Context, p *plan) (made entry, repeatable 
 		if out.Status != api.StatusOK {
 			repeatable = refused(out)
 			// A script may have failed for want of a tool, which is no part of the cache's key.
-			return entry{Compile: made.Compile, cutShort: !repeatable}, repeatable && !p.lang.Script, nil
+			// So may unit tests for want of their framework.
+			h := p.request.Harness
+			needsTools := p.lang.Script || h != nil && (h.OwnCommand || out.ExitCode == language.NoFramework)
+			return entry{Compile: made.Compile, cutShort: !repeatable}, repeatable && !needsTools, nil
 		}
 	}
 	return made, true, b.keepSources(p, made.Files)

@@ -81,6 +81,12 @@ func (b *Builder) arrange(field string, r Request) (*plan, *api.Error) {
 	if lang.Missing != "" {
 		return nil, unavailable(field, lang, lang.Missing)
 	}
+	if r.Harness != nil {
+		var err error
+		if lang, err = lang.With(r.Harness); err != nil {
+			return nil, refuse.Invalid(refuse.Join(field, "language"), "%v", err)
+		}
+	}
 	if len(r.Flags) > 0 && !lang.Uses("flags") {
 		return nil, refuse.Invalid(refuse.Join(field, "compile_args"), "%s takes no compiler arguments", lang.Name)
 	}
@@ -163,6 +169,9 @@ func (p *plan) key(who owner.ID) string {
 	}
 	if p.skipsCheck() {
 		_, _ = fmt.Fprintln(sum, "unchecked")
+	}
+	if h := p.request.Harness; h != nil {
+		_, _ = fmt.Fprintf(sum, "harness %#v\n", *h)
 	}
 	if len(p.request.Flags) > 0 {
 		_, _ = fmt.Fprintf(sum, "flags %q\n", p.request.Flags)

@@ -34,6 +34,8 @@ type Program struct {
 	deterministic, plain bool
 	// cutShort says that a limit or a crash ended the build.
 	cutShort bool
+	// framework says that it was built by one of the daemon's own harnesses.
+	framework bool
 
 	lang   *language.Language
 	layout language.Layout
@@ -48,7 +50,7 @@ func (b *Builder) open(key string, e entry, p *plan) (*Program, error) {
 	program := &Program{
 		Key: key, Toolchain: p.described, OK: e.OK, Compile: e.Compile, Language: p.toolchain.describe(p.lang),
 		lang: p.lang, layout: p.layout, files: e.Files, cutShort: e.cutShort, policy: b.cfg.Runner.Limits, identity: p.toolchain.identity,
-		deterministic: p.request.Deterministic, plain: p.request.Plain,
+		deterministic: p.request.Deterministic, plain: p.request.Plain, framework: p.request.Harness != nil && !p.request.Harness.OwnCommand,
 		values: language.Values{Sources: p.layout.Sources, Main: p.layout.Main, Class: e.Class},
 	}
 	for name, source := range e.Files {
@@ -118,6 +120,11 @@ func (p *Program) Failure() string {
 		return ""
 	}
 	return "the build failed: " + p.Compile.Message
+}
+
+// LacksFramework reports whether a harness's build failed because its framework is not installed.
+func (p *Program) LacksFramework() bool {
+	return p.framework && !p.OK && p.Compile.ExitCode == language.NoFramework
 }
 
 // Outdated reports whether the toolchain has changed since the build.

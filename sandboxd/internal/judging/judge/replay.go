@@ -4,6 +4,8 @@ import (
 	"cmp"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 )
 
@@ -49,9 +51,13 @@ func (c *Case) effectiveProblem() (*api.Problem, api.Limits) {
 	return &problem, o.Limits
 }
 
-// recordPolicy records what a later replay needs, once the policy is known.
-func (c *Case) recordPolicy(problem *api.Problem) {
+// recordPolicy records what a later replay needs. solution is nil if only outputs were submitted.
+func (c *Case) recordPolicy(problem *api.Problem, solution *build.Program) {
 	runs := c.judge.Runner
+	c.provenance.Seccomp = cmp.Or(problem.Seccomp, protocol.DefaultPolicy)
+	if solution != nil {
+		c.provenance.Seccomp = cmp.Or(problem.Seccomp, solution.Seccomp(), protocol.DefaultPolicy)
+	}
 	c.provenance.BaseLimits, _ = runs.Limits.Resolve(problem.Limits) // Accept has checked them.
 	c.provenance.SeccompHash = runs.Policies[c.provenance.Seccomp]
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/hostfault"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/trial"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
 )
 
@@ -59,7 +58,7 @@ func (c *Case) Run(ctx context.Context, progress Progress) api.Report {
 	early, isEarly := errors.AsType[*earlyVerdict](err)
 	switch {
 	case err == nil:
-		r.report.Notes = c.notes(&r.report)
+		r.report.Notes = append(r.report.Notes, c.notes(&r.report)...)
 	case isEarly:
 		r.report.Verdict, r.report.Message = early.verdict, early.message
 	case ctx.Err() != nil:
@@ -86,6 +85,9 @@ func (r *caseRun) buildAndTest(ctx context.Context) (err error) {
 		return err
 	}
 	defer queue.Expect(ctx, 0)
+	if r.submission.Problem.UnitTests != nil {
+		return r.buildAndTestUnits(ctx)
+	}
 	var built programs
 	defer built.close()
 	defer r.provenance.addPrograms(&built)
@@ -107,11 +109,7 @@ func (r *caseRun) buildAndTest(ctx context.Context) (err error) {
 		return &earlyVerdict{api.VerdictJudgeError, refusal.Message}
 	}
 	r.report.Limits = tests.Limits()
-	r.provenance.Seccomp = cmp.Or(problem.Seccomp, protocol.DefaultPolicy)
-	if program := built[solution].program; program != nil {
-		r.provenance.Seccomp = cmp.Or(problem.Seccomp, program.Seccomp(), protocol.DefaultPolicy)
-	}
-	r.recordPolicy(problem)
+	r.recordPolicy(problem, built[solution].program)
 
 	queue.Expect(ctx, len(r.plan.tests))
 	// More workers than fit on the cores would only lengthen the queue.
@@ -131,6 +129,10 @@ func (r *caseRun) buildAndTest(ctx context.Context) (err error) {
 		}
 		return grade
 	}
+	return r.runPlan(ctx, workers, judge)
+}
+
+func (r *caseRun) runPlan(ctx context.Context, workers int, judge tester) error {
 	if !r.plan.run(ctx, workers, judge, r.publish) || r.tally.faulted() && ctx.Err() != nil {
 		return ctx.Err()
 	}

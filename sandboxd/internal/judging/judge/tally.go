@@ -145,7 +145,8 @@ func verdictOf(g *group, parts []grade) grade {
 func severity(verdict api.Verdict, rule api.VerdictRule) int {
 	order := []api.Verdict{
 		api.VerdictAccepted, api.VerdictSkipped, api.VerdictWrongAnswer, api.VerdictOutputLimit, api.VerdictWallLimit, api.VerdictTimeLimit,
-		api.VerdictMemoryLimit, api.VerdictForbiddenSyscall, api.VerdictRuntimeError, api.VerdictJudgeError, api.VerdictInternalError,
+		api.VerdictMemoryLimit, api.VerdictForbiddenSyscall, api.VerdictRuntimeError, api.VerdictCompileError,
+		api.VerdictJudgeError, api.VerdictInternalError,
 	}
 	if own := (grade{Grade: trial.Grade{Verdict: verdict}}); own.failed() && !own.faulted() && rule != api.WorstError {
 		verdict = api.VerdictWrongAnswer

@@ -8,6 +8,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/notes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/trial"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/unit"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
@@ -25,11 +26,18 @@ func (c *Case) validate() (refusal *api.Error) {
 		runner.CheckFiles("problem.grader.files", problem.Grader.Files),
 		refusal,
 		checkSolution(s),
-		trial.Check(problem),
+		checkTests(s),
 		checkComplexity(problem.ReferenceComplexity),
 		c.checkRepeatable(),
 		c.checkConfinement(),
 	)
+}
+
+func checkTests(s *api.Submission) *api.Error {
+	if s.Problem.UnitTests != nil {
+		return unit.Check(s)
+	}
+	return trial.Check(&s.Problem)
 }
 
 func checkComplexity(reference string) *api.Error {
@@ -65,6 +73,9 @@ func (c *Case) checkConfinement() *api.Error {
 
 // checkPrograms sets the language.
 func (c *Case) checkPrograms() *api.Error {
+	if c.submission.Problem.UnitTests != nil {
+		return c.checkSuites()
+	}
 	c.language = api.LanguageOutput
 	for role, part := range c.parts() {
 		if part == nil {

@@ -53,7 +53,9 @@ type Language struct {
 	tools    map[string]tool
 	mounts   []string
 	openTool func(path string) (*os.File, error)
-	binaries hashCache
+	binaries *hashCache
+	// harnessTool is the tool that {tool} stands for: see With.
+	harnessTool string
 }
 
 // Catalog is every language that the daemon knows.
@@ -149,7 +151,7 @@ func parse(id, path string, data []byte) (*Language, error) {
 	if !validName(id) {
 		return nil, fmt.Errorf("%q: %s", path, nameRule)
 	}
-	l := &Language{ID: id, source: data, digest: sha256.Sum256(data), openTool: os.Open}
+	l := &Language{ID: id, source: data, digest: sha256.Sum256(data), openTool: os.Open, binaries: new(hashCache)}
 	l.Run.TimeFactor = 1
 	var err error
 	if l.faults, err = config.Decode(path, data, &l.Definition); err != nil {

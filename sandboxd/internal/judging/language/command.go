@@ -120,6 +120,9 @@ func (l *Language) expand(text string, v Values) string {
 
 func (l *Language) lookup(name string, v Values) (string, bool) {
 	toolName, home := strings.CutSuffix(name, ".home")
+	if toolName == "tool" && l.harnessTool != "" {
+		toolName = l.harnessTool
+	}
 	if t, ok := l.tools[toolName]; ok {
 		if home {
 			return t.home, true

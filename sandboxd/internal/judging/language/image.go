@@ -54,7 +54,7 @@ func (i Image) Load() (*Catalog, error) {
 
 // Adopt returns one of the host's definitions with its toolchain located in the image.
 func (i Image) Adopt(l *Language) *Language {
-	adopted := &Language{Definition: l.Definition, ID: l.ID, digest: l.digest}
+	adopted := &Language{Definition: l.Definition, ID: l.ID, digest: l.digest, binaries: new(hashCache)}
 	i.locate(adopted)
 	return adopted
 }

@@ -73,6 +73,8 @@ func interrupted(result api.Result) bool {
 func (a *attempt) passes(ctx context.Context) decision {
 	pass, most := a.batch, max(a.cfg.Problem.MaxPasses, 1)
 	switch {
+	case a.cfg.Suite != nil:
+		pass = a.unitCase
 	case !a.runsSolution(a.test):
 		pass = a.checkSubmitted
 	case managed(a.cfg.Problem):

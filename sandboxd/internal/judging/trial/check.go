@@ -138,6 +138,8 @@ func checkTest(problem *api.Problem, test *api.Test) *api.Error {
 	}
 	builtin := hasChecker(problem) && !isProgram(problem.Checker.Kind)
 	switch {
+	case test.Suite != "":
+		return refuse.Invalid("suite", "needs problem.unit_tests")
 	case test.InputSize < 0:
 		return refuse.Invalid("input_size", "must not be negative")
 	case builtin && test.Answer.IsZero():

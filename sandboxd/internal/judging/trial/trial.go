@@ -35,6 +35,8 @@ type Config struct {
 	Source api.Source
 	// Submitted has the submission's files, among which are its outputs.
 	Submitted map[string]api.Source
+	// Suite is set for a problem of unit tests.
+	Suite *Suite
 	// Checker and Interactor are built from what Programs returns. Solution is nil if only outputs were submitted.
 	Solution, Checker, Interactor, Scorer                 *build.Program
 	SolutionUser, CheckerUser, InteractorUser, ScorerUser *boxes.User

@@ -93,7 +93,7 @@ func audit(head *Head, submission *api.Submission) api.Record {
 	}
 	if problem.Interactor != nil {
 		record.Interactor = digests(problem.Interactor.Files)
-	} else {
+	} else if record.UnitTests = problem.UnitTests.Digest(); record.UnitTests == "" {
 		record.CheckerKind = cmp.Or(record.CheckerKind, api.CheckerTokens)
 	}
 	if problem.Scorer != nil {
