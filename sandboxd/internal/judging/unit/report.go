@@ -103,7 +103,7 @@ func checkShape(data []byte) error {
 func junitCase(test junit.Test) Case {
 	c := Case{ID: strings.TrimPrefix(test.Classname+"."+test.Name, "."), Message: test.Message, Output: test.SystemOut}
 	if detail, ok := errors.AsType[junit.Error](test.Error); ok {
-		c.Message = strings.TrimSpace(c.Message + "\n" + detail.Body)
+		c.Message = joinDetail(c.Message, detail.Body)
 	}
 	switch {
 	case test.Status == junit.StatusFailed:
@@ -114,6 +114,16 @@ func junitCase(test junit.Test) Case {
 		c.Outcome = Skipped
 	}
 	return c
+}
+
+// joinDetail leaves out the lines of detail that repeat the message, which pytest marks with an E.
+func joinDetail(message, detail string) string {
+	said := map[string]bool{}
+	for line := range strings.Lines(message) {
+		said[strings.TrimSpace(line)] = true
+	}
+	lines := slices.DeleteFunc(strings.Split(detail, "\n"), func(line string) bool { return said[strings.TrimSpace(strings.TrimPrefix(line, "E "))] })
+	return strings.TrimSpace(message + "\n" + strings.Join(lines, "\n"))
 }
 
 func parseTAP(data []byte) (report Report, _ error) {
