@@ -2,6 +2,9 @@ package units_test
 
 import (
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -85,6 +88,23 @@ func TestALimitIsTheVerdictOfTheCaseThatPassedIt(t *testing.T) {
 func TestAMissingCommandIsNotTheStudentsFault(t *testing.T) {
 	s := assignment("c", api.UnitTests{Command: []string{"no-such-runner"}, Format: api.ReportTAP, StudentFiles: []string{"a.c"}}, nil, "one")
 	grade(t, s, "judge_error", "a.c", "")
+}
+
+func TestABrokenFrameworkIsNotTheStudentsFault(t *testing.T) {
+	dir := t.TempDir()
+	const definition = `name = "Python"
+extensions = [".py"]
+tools.python = ["python3"]
+version = {argv = ["{python}", "--version"], pattern = '(\d\S+)'}
+run.argv = ["{python}", "{main}"]
+env.PYTHONPATH = "/box/.broken"
+files.".broken/pytest.py" = "import absent"`
+	harness.Must(t, os.WriteFile(filepath.Join(dir, "python.toml"), []byte(definition), 0o600))
+	s := calculator(api.FrameworkPytest, "calc.py")
+	s.Files = files("calc.py", "")
+	report, err := harness.Start(t, fmt.Sprintf("[languages]\ndir = %q\n", dir)).Client.Judge(t.Context(), s)
+	harness.Must(t, err)
+	wantIn(t, text(report), `"verdict":"judge_error"`, "pytest is not installed")
 }
 
 func TestTheJuryHearsOfCasesWithoutPoints(t *testing.T) {

@@ -50,7 +50,7 @@ func FrameworkOf(u *api.UnitTests) *Framework {
 		f.Captures, f.suffixes = true, []string{".py"}
 		f.Harness = language.Harness{
 			Tools: []string{"python", "pypy"}, Files: embedded("check.py", "run.py"), Env: map[string]string{"PYTHONHASHSEED": "0"},
-			Compile: []string{"{tool}", "-I", "-B", ".unit/check.py", string(u.Framework), "{sources}"},
+			Compile: []string{"{tool}", "-s", "-B", ".unit/check.py", string(u.Framework), "{sources}"},
 			Run:     []string{"{tool}", "-s", "-B", ".unit/run.py", string(u.Framework), "--select=" + selection},
 		}
 	case api.FrameworkJUnit:

@@ -2,15 +2,17 @@
 
 Usage: check.py MODULE FILE...
 """
-import importlib.util
+import importlib
 import sys
 
 NO_FRAMEWORK = 125
 
 
 def main(framework: str, *files: str) -> int:
-    if importlib.util.find_spec(framework) is None:
-        print(framework, "is not installed for", sys.executable, file=sys.stderr)
+    try:
+        importlib.import_module(framework)
+    except Exception as error:
+        print(f"{framework} is not installed for {sys.executable}, or is broken: {error}", file=sys.stderr)
         return NO_FRAMEWORK
     for name in files:
         try:
