@@ -93,6 +93,18 @@ func TestAnUnprivilegedWorkerServesJudgeVerifyAndStatus(t *testing.T) {
 	contains(t, run(t, 0, "submissions", "erase", "--socket", daemon.Socket(), "--tenant", "team-7", "--yes"), "erased 0 submissions")
 }
 
+func TestAnAssignmentIsGradedOnAFleet(t *testing.T) {
+	t.Parallel()
+	_, url := startNATS(t, "")
+	start(t, ctl(t, "worker", "--nats", url)).says(ready)
+	dir := t.TempDir()
+	write(t, dir, "assignment.yaml", "framework: unittest\nsubmit: a.py\nvisible: {One: 1}\nhidden: {Two: 2}\n")
+	write(t, dir, "visible/test.py", "import a, unittest\nclass One(unittest.TestCase):\n def test(self): assert a.x == 1")
+	// This one is too large to travel with the request.
+	write(t, dir, "hidden/test.py", "import a, unittest\nclass Two(unittest.TestCase):\n def test(self): assert a.x == 2 #"+strings.Repeat("x", 1<<20))
+	contains(t, run(t, 1, "judge", "--nats", url, dir, write(t, t.TempDir(), "a.py", "x = 2")), "1 of 2 tests passed, score 2/3")
+}
+
 func TestAWorkerWaitsForNATSAndTellsSystemd(t *testing.T) {
 	t.Parallel()
 	server, url := startNATS(t, "")
