@@ -19,10 +19,10 @@ import (
 func newImageCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "image",
-		Short: "Import and manage pinned root file systems",
+		Short: "Build, import and manage pinned root file systems",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return errors.New("name one of import, pull, list, inspect, tag, remove and export")
+			return errors.New("name one of build, import, pull, list, inspect, tag, remove and export")
 		},
 	}
 	var force bool
@@ -35,7 +35,7 @@ func newImageCommand(a *app) *cobra.Command {
 		}),
 	}
 	remove.Flags().BoolVar(&force, "force", false, "even if records need it; they can then not be replayed")
-	cmd.AddCommand(newImageImportCommand(a), newImagePullCommand(a), remove, &cobra.Command{
+	cmd.AddCommand(newImageBuildCommand(a), newImageImportCommand(a), newImagePullCommand(a), remove, &cobra.Command{
 		Use:   "list",
 		Short: "List the images",
 		Args:  cobra.NoArgs,
@@ -149,6 +149,11 @@ func writeWhole(path string, mode os.FileMode, write func(io.Writer) error) erro
 		}
 		return errors.Join(write(f), f.Close())
 	}
+	return replaceFile(path, mode, write)
+}
+
+// replaceFile is writeWhole that never writes through what is at path.
+func replaceFile(path string, mode os.FileMode, write func(io.Writer) error) error {
 	f, err := os.CreateTemp(filepath.Dir(path), ".sandboxctl-export-")
 	if err != nil {
 		return inputErrorf("write %s: %w", path, err)

@@ -42,12 +42,20 @@ func (i Image) Load() (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
+	settings, err := i.settings()
+	if err != nil {
+		return nil, err
+	}
 	for _, l := range c.all {
 		if l.Image != "" {
 			l.faults.Add("image", "a definition inside an image cannot name one")
 			return nil, l.faults.Err()
 		}
-		i.locate(l)
+		if settings.offers(c, l) {
+			i.locate(l, settings)
+		} else {
+			l.In, l.Missing, l.Install = i.Digest, "the image does not offer it", "add it to the languages of the image's recipe"
+		}
 	}
 	return c, nil
 }
@@ -55,17 +63,21 @@ func (i Image) Load() (*Catalog, error) {
 // Adopt returns one of the host's definitions with its toolchain located in the image.
 func (i Image) Adopt(l *Language) *Language {
 	adopted := &Language{Definition: l.Definition, ID: l.ID, digest: l.digest, binaries: new(hashCache)}
-	i.locate(adopted)
+	if settings, err := i.settings(); err != nil {
+		adopted.In, adopted.Missing = i.Digest, err.Error()
+	} else {
+		i.locate(adopted, settings)
+	}
 	return adopted
 }
 
 // locate needs no mounts and no checks of ownership: a box sees all of an image,
 // and nobody can change it.
-func (i Image) locate(l *Language) {
+func (i Image) locate(l *Language, settings imageSettings) {
 	root := imageFS(i.Open)
 	l.In, l.tools = i.Digest, map[string]tool{}
 	for _, name := range slices.Sorted(maps.Keys(l.Tools)) {
-		t, err := findTool(l.Tools[name], "/root", root.glob, root.inspect, " in the image")
+		t, err := findTool(settings.candidates(l.Tools[name]), "/root", root.glob, root.inspect, " in the image")
 		if err != nil {
 			l.Missing = err.Error()
 			return
