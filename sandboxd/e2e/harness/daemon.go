@@ -138,6 +138,14 @@ func (d *Daemon) Restart() error {
 	return nil
 }
 
+// Reconfigure stops the daemon, and starts it on its directory with another configuration.
+func (d *Daemon) Reconfigure(t testing.TB, config string) {
+	t.Helper()
+	Must(t, d.Stop())
+	d.config = config
+	Must(t, d.Restart())
+}
+
 // Stop sends SIGTERM and waits. It fails unless the daemon exits cleanly.
 func (d *Daemon) Stop() error {
 	d.ended = true
