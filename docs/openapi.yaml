@@ -821,10 +821,13 @@ components:
         toolchains: {type: array, items: {$ref: '#/components/schemas/Toolchain'}}}}
     Toolchain: {type: object,
       description: "`role` is solution, checker, interactor or scorer. `identity` changes with the definition and the installed programs. On the host's root,
-        `binary_hash` is the SHA-256 of the tool, or of several tools' raw hashes in the order of their names.",
+        `binary_hash` is the SHA-256 of the tool, or of several tools' raw hashes in the order of their names. In an image, `definition`
+        says whose definition of the language was used. All but the solution have `limits` and `base_limits`, with and without allowances.",
       required: [role, language, version, identity],
       properties: {role: {type: string}, language: {type: string}, version: {type: string}, identity: {type: string},
-        image: {$ref: '#/components/schemas/ImageDigest'}, binary_hash: {$ref: '#/components/schemas/Digest'}}}
+        image: {$ref: '#/components/schemas/ImageDigest'}, binary_hash: {$ref: '#/components/schemas/Digest'},
+        definition: {type: string, enum: [host, image]},
+        limits: {$ref: '#/components/schemas/Limits'}, base_limits: {$ref: '#/components/schemas/Limits'}}}
 
     # Workspaces
     WorkspaceSpec: {type: object,

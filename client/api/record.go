@@ -157,7 +157,22 @@ type Toolchain struct {
 	// BinaryHash is set for the host's root: "sha256:" and the hash of the language's
 	// tool, or with several tools, of their hashes in the order of their names.
 	BinaryHash Digest `json:"binary_hash,omitempty"`
+	// Definition says, in an image, whose definition of the language was used.
+	Definition DefinitionSource `json:"definition,omitempty"`
+	// Limits and BaseLimits are those of a checker, an interactor or a scorer, with and
+	// without its language's allowances. They are set if the tests were reached.
+	Limits     Limits `json:"limits,omitzero"`
+	BaseLimits Limits `json:"base_limits,omitzero"`
 }
+
+// DefinitionSource is where the definition of a language comes from.
+type DefinitionSource string
+
+// The sources of a definition. An image's own include the built-in ones.
+const (
+	DefinitionHost  DefinitionSource = "host"
+	DefinitionImage DefinitionSource = "image"
+)
 
 // Digest identifies content. It is the content's FileID, or else "sealed:" and
 // 64 hexadecimal digits.

@@ -39,10 +39,23 @@ type Original struct {
 	Verdict Verdict `json:"verdict"`
 	Score   float64 `json:"score"`
 	// Limits are those that were applied. Unless Kind is ReplayRejudge they apply
-	// again, as do the environment's BaseLimits and Seccomp.
+	// again, as do the environment's BaseLimits and Seccomp, and its toolchains' limits.
 	Limits      Limits        `json:"limits,omitzero"`
 	Environment Environment   `json:"environment"`
 	Tests       []TestOutcome `json:"tests"`
+}
+
+// Toolchain returns what built the original's program of this role. It is empty if
+// o is nil, or if no such build ended.
+func (o *Original) Toolchain(role string) Toolchain {
+	if o != nil {
+		for _, toolchain := range o.Environment.Toolchains {
+			if toolchain.Role == role {
+				return toolchain
+			}
+		}
+	}
+	return Toolchain{}
 }
 
 // TestOutcome is what even a hidden test shows.

@@ -86,6 +86,9 @@ type Request struct {
 	// ProblemImage says that the problem chose Image. The image's definition of the
 	// language then comes before one of the host's that names an image.
 	ProblemImage bool
+	// Earlier is what built the program that this one repeats, if any. In the same image and
+	// language, the definition then comes from the same source.
+	Earlier api.Toolchain
 	// Deterministic applies to the program's runs, and not to its build.
 	Deterministic bool
 	// Plain is as in api.Execution.

@@ -34,19 +34,23 @@ func (b *Builder) DefaultImage(name string) string {
 	return ""
 }
 
+// IsLanguage reports whether name, to the host, is the language with this id.
+func (b *Builder) IsLanguage(name, id string) bool {
+	l, known := b.cfg.Catalog.Find(name)
+	return strings.EqualFold(name, id) || known && l.ID == id
+}
+
 // language finds the definition that a request is built by.
 func (b *Builder) language(field string, r Request) (*language.Language, *api.Error) {
 	own, known := b.cfg.Catalog.Find(r.Language)
 	if r.Image == nil {
 		if !known {
 			return nil, unknown(field, r.Language, "", b.cfg.Catalog)
-		} else if own.Image != "" {
-			return nil, refuse.Invalid(refuse.Join(field, "image"), "is required for %s", own.ID)
 		}
 		return own, nil
 	}
-	adoptable := known && own.Image != ""
-	if adoptable && !r.ProblemImage {
+	adoptable, source := known && own.Image != "", b.earlierSource(r)
+	if known && source == api.DefinitionHost || adoptable && !r.ProblemImage && source != api.DefinitionImage {
 		return b.locateIn(r.Image, own), nil
 	}
 	imageField := refuse.Join(field, "image")
@@ -63,6 +67,32 @@ func (b *Builder) language(field string, r Request) (*language.Language, *api.Er
 		return b.locateIn(r.Image, own), nil
 	}
 	return nil, unknown(field, r.Language, " in the image", catalog)
+}
+
+// earlierSource says whose definition built r.Earlier, if that is known and applies to r.
+func (b *Builder) earlierSource(r Request) api.DefinitionSource {
+	was, sameLanguage := r.Earlier, b.IsLanguage(r.Language, r.Earlier.Language)
+	if was.Image != r.Image.Digest() {
+		return ""
+	} else if was.Definition == api.DefinitionHost && sameLanguage {
+		return api.DefinitionHost
+	}
+	catalog, refusal := b.catalog("", r.Image)
+	if refusal != nil {
+		return ""
+	}
+	l, ok := catalog.Find(r.Language)
+	if !ok && sameLanguage {
+		return api.DefinitionHost
+	} else if !ok {
+		return ""
+	}
+	// An older record does not say, but its identity covers the definition. In an image, that cannot fail.
+	now, _ := l.Toolchain(l.Identity())
+	if l.ID == was.Language && was.Definition == api.DefinitionImage || now.Identity == was.Identity {
+		return api.DefinitionImage
+	}
+	return ""
 }
 
 func unknown(field, name, where string, catalog *language.Catalog) *api.Error {

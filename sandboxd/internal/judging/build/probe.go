@@ -47,7 +47,7 @@ func (b *Builder) list(ctx context.Context, catalog *language.Catalog) []api.Lan
 	slots := make(chan struct{}, parallelProbes)
 	var wg sync.WaitGroup
 	for i, l := range all {
-		if l.Missing != "" {
+		if l.Missing != "" && l.Image == "" {
 			list[i] = l.Describe()
 			continue
 		}

@@ -63,6 +63,11 @@ type plan struct {
 
 // check refuses a bad request before anything is compiled. It leaves its files and its image in held.
 func (s Service) check(e *api.Execution, held *store.Pins) (plan, error) {
+	return s.checkIn(cmp.Or(e.Image, s.Builder.DefaultImage(e.Language)), e, held)
+}
+
+// checkIn is check for the image that ref names, or with none, for the host's root.
+func (s Service) checkIn(ref string, e *api.Execution, held *store.Pins) (plan, error) {
 	compileLimits, refusal := lower(s.Runner.Limits.Compile, e.CompileLimits)
 	if refusal = cmp.Or(refusal, runner.CheckArgs("args", e.Args), runner.CheckFiles("run_files", e.RunFiles)); refusal != nil {
 		return plan{}, refusal
@@ -81,7 +86,7 @@ func (s Service) check(e *api.Execution, held *store.Pins) (plan, error) {
 		return plan{}, err
 	}
 	held.Add(pinned.Close)
-	if ref := cmp.Or(e.Image, s.Builder.DefaultImage(e.Language)); ref != "" {
+	if ref != "" {
 		if p.request.Image, err = s.Runner.Acquire("image", ref); err != nil {
 			return plan{}, err
 		}

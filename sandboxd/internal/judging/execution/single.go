@@ -31,12 +31,34 @@ type Single struct {
 	outline    api.Report
 	provenance judge.Provenance
 	pins       store.Pins
+	// applied, in a replay, are the limits that the original had.
+	applied api.Limits
 }
 
 // Accept is judge.Judge.Accept for a submission whose Run is set.
 func (s Service) Accept(submission *api.Submission) (*Single, error) {
+	if submission.Image == "" && submission.Original == nil {
+		return s.accept(submission, s.Builder.DefaultImage(submission.Language))
+	}
+	return s.Resume(submission)
+}
+
+// Resume is Accept for a submission that has been accepted before, or that repeats one. If it
+// names no image it stays on the host's root, whatever its language has come to name.
+func (s Service) Resume(submission *api.Submission) (*Single, error) {
+	return s.accept(submission, submission.Image)
+}
+
+func (s Service) accept(submission *api.Submission, image string) (*Single, error) {
+	if refusal := judge.CheckRepeatable(submission, s.Runner); refusal != nil {
+		return nil, refusal
+	}
 	c := &Single{service: s, asked: submission.Run}
-	if err := c.accept(submission); err != nil {
+	if o := judge.Repeated(submission); o != nil {
+		c.asked, c.applied = new(*c.asked), o.Limits
+		c.asked.Limits = cmp.Or(o.Environment.BaseLimits, c.asked.Limits)
+	}
+	if err := c.accept(submission, image); err != nil {
 		c.Close()
 		if refusal, ok := errors.AsType[*api.Error](err); ok && belongsToRun(refusal.Field) {
 			err = refuse.Below("run", refusal)
@@ -52,12 +74,12 @@ func belongsToRun(field string) bool {
 		func(own string) bool { return strings.HasPrefix(field, own) })
 }
 
-func (c *Single) accept(s *api.Submission) (err error) {
-	run := s.Run
+func (c *Single) accept(s *api.Submission, image string) (err error) {
+	run := c.asked
 	if refusal := checkSingle(s); refusal != nil {
 		return refusal
 	}
-	c.plan, err = c.service.check(&api.Execution{
+	c.plan, err = c.service.checkIn(image, &api.Execution{
 		Language: s.Language, Files: s.Files, Main: s.Main, Image: s.Image, Tenant: s.Tenant, Priority: s.Priority,
 		CompileArgs: run.CompileArgs, Args: run.Args, Stdin: run.Stdin, Limits: run.Limits, ExactLimits: run.ExactLimits,
 		CompileLimits: run.CompileLimits, MergeStderr: run.MergeStderr, Plain: run.Plain,
@@ -71,7 +93,7 @@ func (c *Single) accept(s *api.Submission) (err error) {
 		}
 	}
 	// The digest is stored in place of a tag or of no image, and must choose the same definition.
-	c.plan.request.ProblemImage = false
+	c.plan.request.ProblemImage, c.plan.request.Earlier = false, s.Original.Toolchain("solution")
 	language, refusal := c.service.Builder.Check("", c.plan.request)
 	if refusal != nil {
 		return refusal
@@ -121,6 +143,7 @@ func (c *Single) Need() (cores int, memory api.Size) {
 	if !c.asked.ExactLimits {
 		limits.Memory = min(limits.Memory+c.service.Builder.ExtraMemory(c.plan.request), policy.Max.Memory)
 	}
+	limits = cmp.Or(c.applied, limits)
 	return limits.CPUs, limits.Memory
 }
 
@@ -179,6 +202,7 @@ func (c *Single) buildAndRun(ctx context.Context, report *api.Report, progress j
 		report.Verdict, report.Message = api.VerdictCompileError, program.Failure()
 		return nil
 	}
+	program.run.Limits = cmp.Or(c.applied, program.run.Limits)
 	report.Limits = program.run.Limits
 	program.run.Tenant, program.run.Priority = c.plan.Tenant, c.plan.Priority
 	program.run.Limits.CPU += min(c.asked.ExtraCPU, c.service.Runner.Limits.Max.CPU-report.Limits.CPU)

@@ -15,6 +15,8 @@ import (
 type programs [roles]struct {
 	user    *boxes.User
 	program *build.Program
+	// baseLimits and limits are as in api.Toolchain.
+	baseLimits, limits api.Limits
 }
 
 func (p *programs) close() {

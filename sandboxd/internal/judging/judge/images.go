@@ -44,7 +44,7 @@ func (c *Case) pinImages() error {
 		}
 		field, ref := "image", *refs[role]
 		if ref == "" {
-			field, ref = "language", c.judge.Builder.DefaultImage(part.request.Language)
+			field, ref = "language", c.defaultImage(role, part.request.Language)
 		}
 		if c.images[role], err = pin(refuse.Join(part.field, field), ref); err != nil {
 			return err
@@ -52,6 +52,20 @@ func (c *Case) pinImages() error {
 		*refs[role] = string(digestOf(c.images[role]))
 	}
 	return nil
+}
+
+// defaultImage returns the image of a program that names none. Once a submission has been
+// accepted, to name none means the host's root, whatever its language has come to name.
+func (c *Case) defaultImage(role int, language string) string {
+	o := c.submission.Original
+	if c.resumed || o != nil && (o.Kind != api.ReplayRejudge || role == solution) {
+		return ""
+	}
+	// A corrected checker stays where the one before it ran.
+	if was := o.Toolchain(roleName(role)); was.Language != "" && c.judge.Builder.IsLanguage(language, was.Language) {
+		return string(was.Image)
+	}
+	return c.judge.Builder.DefaultImage(language)
 }
 
 func digestOf(image runner.Image) api.ImageDigest {

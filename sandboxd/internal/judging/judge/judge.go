@@ -39,6 +39,8 @@ type Case struct {
 	provenance Provenance
 	// images has each program's, or nil for the host's root.
 	images [roles]runner.Image
+	// resumed says that the submission has been accepted before.
+	resumed bool
 }
 
 // Accept checks all of a submission, and refuses it with an *api.Error; any other
@@ -46,11 +48,11 @@ type Case struct {
 // images with digests. The caller closes the case,
 // and leaves submission alone until then.
 func (j *Judge) Accept(submission *api.Submission) (*Case, error) {
-	return j.accept(submission, j.limits())
+	return j.accept(&Case{submission: submission, limits: j.limits()})
 }
 
-func (j *Judge) accept(submission *api.Submission, limits records.Limits) (*Case, error) {
-	c := &Case{judge: j, submission: submission, limits: limits}
+func (j *Judge) accept(c *Case) (*Case, error) {
+	c.judge = j
 	if refusal := c.validate(); refusal != nil {
 		return nil, refusal
 	}
@@ -117,6 +119,7 @@ func (c *Case) parts() [roles]*part {
 			Language: p.Language, Files: p.Files, Main: p.Main, Flags: p.CompileArgs,
 			Image: c.images[role], ProblemImage: s.Problem.Image != "", Deterministic: s.Problem.Deterministic,
 			Tenant: s.Tenant, Priority: cmp.Or(s.Priority, api.PriorityLive), Contestant: role == solution,
+			Earlier: s.Original.Toolchain(roleName(role)),
 		}}
 	}
 	return parts

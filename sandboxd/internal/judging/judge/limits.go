@@ -18,8 +18,11 @@ func (j *Judge) With(runs *runner.Runner) *Judge {
 	return &next
 }
 
-// Under is With for the limits that a submission was acknowledged under.
+// Under is With for the limits that a submission was acknowledged under. An older daemon stored none.
 func (j *Judge) Under(limits records.Limits) *Judge {
+	if limits == (records.Limits{}) {
+		return j
+	}
 	runs := *j.Runner
 	runs.Limits = config.Limits{Default: limits.Default, Max: limits.Max, Compile: limits.Compile}
 	return j.With(&runs)
@@ -29,7 +32,7 @@ func (j *Judge) Under(limits records.Limits) *Judge {
 // apply in place of the judge's own. It fails if the host has become too small.
 func (j *Judge) Resume(submission *api.Submission, limits records.Limits) (*Case, error) {
 	runs := j.Runner
-	c, err := j.Under(limits).accept(submission, limits)
+	c, err := j.Under(limits).accept(&Case{submission: submission, limits: cmp.Or(limits, j.limits()), resumed: true})
 	if err != nil {
 		return nil, err
 	}
@@ -61,11 +64,14 @@ func (j *Judge) limits() records.Limits {
 
 // withValidatorMemory returns a copy of problem in which its own
 // programs have a memory limit. The default would follow today's memory budget.
+// In a replay they have all the limits that they had.
 func (c *Case) withValidatorMemory(problem *api.Problem) *api.Problem {
 	problem = new(*problem)
 	ownCopies(problem)
-	for _, validator := range ownPrograms(problem) {
+	for role, validator := range ownPrograms(problem) {
 		if validator != nil {
+			base, _ := c.earlierLimits(role)
+			validator.Limits = cmp.Or(base, validator.Limits)
 			validator.Limits.Memory = cmp.Or(validator.Limits.Memory, c.limits.ValidatorMemory)
 		}
 	}

@@ -7,19 +7,20 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
-// original returns the earlier judging whose limits and policy a replay must use, or nil.
-func (c *Case) original() *api.Original {
-	if o := c.submission.Original; o != nil && o.Kind != api.ReplayRejudge && o.Limits != (api.Limits{}) {
+// Repeated returns the earlier judging whose limits and policy a replay must use, or nil.
+func Repeated(s *api.Submission) *api.Original {
+	if o := s.Original; o != nil && o.Kind != api.ReplayRejudge && o.Limits != (api.Limits{}) {
 		return o
 	}
 	return nil
 }
 
-// checkRepeatable refuses a replay whose limits or policy the operator no longer allows.
-func (c *Case) checkRepeatable() *api.Error {
-	o, runs := c.original(), c.judge.Runner
+// CheckRepeatable refuses a replay whose limits or policy the operator no longer allows.
+func CheckRepeatable(s *api.Submission, runs *runner.Runner) *api.Error {
+	o := Repeated(s)
 	if o == nil {
 		return nil
 	}
@@ -41,7 +42,7 @@ func (c *Case) checkRepeatable() *api.Error {
 
 // effectiveProblem returns the problem to judge by, and for a replay the solution's final limits.
 func (c *Case) effectiveProblem() (*api.Problem, api.Limits) {
-	o := c.original()
+	o := Repeated(c.submission)
 	if o == nil {
 		return &c.submission.Problem, api.Limits{}
 	}
@@ -86,7 +87,7 @@ func (p *Provenance) addPrograms(built *programs) {
 				// The toolchain was upgraded meanwhile, and a test may have used either version.
 				toolchain = api.Toolchain{Language: toolchain.Language, Identity: "changed"}
 			}
-			toolchain.Role = roleName(role)
+			toolchain.Role, toolchain.BaseLimits, toolchain.Limits = roleName(role), built[role].baseLimits, built[role].limits
 			p.Toolchains = append(p.Toolchains, toolchain)
 		}
 	}

@@ -99,7 +99,7 @@ func (r *caseRun) buildAndTest(ctx context.Context) (err error) {
 	problem, applied := r.effectiveProblem()
 	tests, refusal := trial.New(trial.Config{
 		Runner: r.judge.Runner, Scratch: r.judge.Scratch, Problem: r.withValidatorMemory(problem), Applied: applied,
-		Source:    trial.MainSource(r.submission),
+		Source: trial.MainSource(r.submission), AppliedByRole: r.appliedByRole(),
 		Submitted: r.submission.Files, Scorer: built[scorer].program, ScorerUser: built[scorer].user,
 		Solution: built[solution].program, SolutionUser: built[solution].user,
 		Checker: built[checker].program, CheckerUser: built[checker].user,
@@ -108,6 +108,7 @@ func (r *caseRun) buildAndTest(ctx context.Context) (err error) {
 	if refusal != nil {
 		return &earlyVerdict{api.VerdictJudgeError, refusal.Message}
 	}
+	built.noteLimits(tests)
 	r.report.Limits = tests.Limits()
 	r.recordPolicy(problem, built[solution].program)
 

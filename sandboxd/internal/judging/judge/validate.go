@@ -28,7 +28,7 @@ func (c *Case) validate() (refusal *api.Error) {
 		checkSolution(s),
 		checkTests(s),
 		checkComplexity(problem.ReferenceComplexity),
-		c.checkRepeatable(),
+		CheckRepeatable(s, c.judge.Runner),
 		c.checkConfinement(),
 	)
 }

@@ -47,6 +47,9 @@ type Language struct {
 	// Script marks the built-in api.LanguageScript and api.LanguageProject, which can be found but are not listed.
 	Script bool
 
+	// adopted marks a definition of the host's whose toolchain is in an image.
+	adopted bool
+
 	source   []byte
 	digest   [sha256.Size]byte
 	faults   *config.Faults
@@ -73,10 +76,8 @@ func Load(dropInDir string) (*Catalog, error) {
 	}
 	host := thisHost()
 	for _, l := range c.all {
-		// The toolchain of one that names an image is located by Image.Adopt.
-		if l.Image == "" {
-			host.locate(l)
-		}
+		// Even if it names an image: what was judged before it did is replayed on the host.
+		host.locate(l)
 	}
 	return c, nil
 }

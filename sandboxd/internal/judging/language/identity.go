@@ -74,7 +74,12 @@ func (c *hashCache) lastIdentity() string {
 // left to the caller.
 func (l *Language) Toolchain(identity string) (api.Toolchain, error) {
 	t := api.Toolchain{Language: l.ID, Image: l.In}
-	if l.In == "" {
+	switch {
+	case l.adopted:
+		t.Definition = api.DefinitionHost
+	case l.In != "":
+		t.Definition = api.DefinitionImage
+	default:
 		l.binaries.mu.Lock()
 		defer l.binaries.mu.Unlock()
 		if l.binaries.identity != identity {

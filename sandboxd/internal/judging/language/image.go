@@ -63,8 +63,9 @@ func (i Image) Load() (*Catalog, error) {
 // Adopt returns one of the host's definitions with its toolchain located in the image.
 func (i Image) Adopt(l *Language) *Language {
 	adopted := &Language{Definition: l.Definition, ID: l.ID, digest: l.digest, binaries: new(hashCache)}
+	adopted.In, adopted.adopted = i.Digest, true
 	if settings, err := i.settings(); err != nil {
-		adopted.In, adopted.Missing = i.Digest, err.Error()
+		adopted.Missing = err.Error()
 	} else {
 		i.locate(adopted, settings)
 	}

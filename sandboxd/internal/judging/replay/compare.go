@@ -60,8 +60,22 @@ func (c *changes) noteKnown(what, was, now string) {
 	}
 }
 
-func (c *changes) noteLimit(name string, was, now int64) {
-	c.note("limits."+name, strconv.FormatInt(was, 10), strconv.FormatInt(now, 10))
+// noteLimits ignores limits that a record lacks.
+func (c *changes) noteLimits(prefix string, a, b api.Limits) {
+	if a == (api.Limits{}) || b == (api.Limits{}) {
+		return
+	}
+	count := func(name string, was, now int64) {
+		c.note(prefix+name, strconv.FormatInt(was, 10), strconv.FormatInt(now, 10))
+	}
+	c.note(prefix+"cpu_ms", milliseconds(a.CPU), milliseconds(b.CPU))
+	c.note(prefix+"wall_ms", milliseconds(a.Wall), milliseconds(b.Wall))
+	count("memory_bytes", int64(a.Memory), int64(b.Memory))
+	count("processes", int64(a.Processes), int64(b.Processes))
+	count("output_bytes", int64(a.Output), int64(b.Output))
+	count("disk_bytes", int64(a.Disk), int64(b.Disk))
+	count("stack_bytes", int64(a.Stack), int64(b.Stack))
+	count("cpus", int64(a.CPUs), int64(b.CPUs))
 }
 
 func compareEnvironments(original, replay *api.Original) []api.Change {
@@ -72,25 +86,16 @@ func compareEnvironments(original, replay *api.Original) []api.Change {
 	c.noteKnown("seccomp", was.Seccomp, now.Seccomp)
 	c.noteKnown("seccomp_hash", string(was.SeccompHash), string(now.SeccompHash))
 	for _, b := range now.Toolchains {
-		if i := slices.IndexFunc(was.Toolchains, func(t api.Toolchain) bool { return t.Role == b.Role }); i >= 0 {
-			a := was.Toolchains[i]
+		if a := original.Toolchain(b.Role); a.Role != "" {
 			c.note(b.Role+".language", a.Language, b.Language)
 			c.note(b.Role+".version", a.Version, b.Version)
 			c.note(b.Role+".identity", a.Identity, b.Identity)
 			c.note(b.Role+".image", string(a.Image), string(b.Image))
 			c.noteKnown(b.Role+".binary_hash", string(a.BinaryHash), string(b.BinaryHash))
+			c.noteLimits(b.Role+".limits.", a.Limits, b.Limits)
 		}
 	}
-	if a, b := original.Limits, replay.Limits; a != (api.Limits{}) && b != (api.Limits{}) {
-		c.note("limits.cpu_ms", milliseconds(a.CPU), milliseconds(b.CPU))
-		c.note("limits.wall_ms", milliseconds(a.Wall), milliseconds(b.Wall))
-		c.noteLimit("memory_bytes", int64(a.Memory), int64(b.Memory))
-		c.noteLimit("processes", int64(a.Processes), int64(b.Processes))
-		c.noteLimit("output_bytes", int64(a.Output), int64(b.Output))
-		c.noteLimit("disk_bytes", int64(a.Disk), int64(b.Disk))
-		c.noteLimit("stack_bytes", int64(a.Stack), int64(b.Stack))
-		c.noteLimit("cpus", int64(a.CPUs), int64(b.CPUs))
-	}
+	c.noteLimits("limits.", original.Limits, replay.Limits)
 	return c
 }
 

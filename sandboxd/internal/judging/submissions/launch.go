@@ -117,11 +117,7 @@ func (s *Submission) judge(ctx context.Context) records.Outcome {
 		s.setAttempts(s.attempts + 1)
 	}
 	patience.Retry(ctx, func() error {
-		if request.Limits == (records.Limits{}) {
-			accepted, err = cfg.Accept(request.Submission) // An older daemon acknowledged it, and stored no limits.
-		} else {
-			accepted, err = cfg.Resume(request.Submission, request.Limits)
-		}
+		accepted, err = cfg.Resume(request.Submission, request.Limits)
 		return err
 	})
 	if err != nil {

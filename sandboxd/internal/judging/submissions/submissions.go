@@ -51,6 +51,7 @@ type Config struct {
 	// Accept refuses a submission with an *api.Error. It is called when the submission arrives.
 	Accept func(*api.Submission) (Case, error)
 	// Resume is called when it begins, with the limits of the case that Accept gave.
+	// They are zero if an older daemon acknowledged it.
 	Resume  func(*api.Submission, records.Limits) (Case, error)
 	Records *records.DB
 	Store   *store.Store

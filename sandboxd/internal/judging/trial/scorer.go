@@ -35,6 +35,7 @@ func (t *Trial) Score(ctx context.Context, args []string, parts []Grade, cpus []
 	if refusal != nil {
 		return Grade{}, refusal
 	}
+	run.Limits = t.scorer.limits
 	stdout, stderr := newExcerpt(), newExcerpt()
 	l := &launch{runs: t.cfg.Runner, run: run, at: runner.Placement{CPUs: cpus, User: t.scorer.user, Stdout: stdout, Stderr: stderr}}
 	defer l.close()

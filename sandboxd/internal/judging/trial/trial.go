@@ -31,6 +31,8 @@ type Config struct {
 	Problem *api.Problem
 	// Applied, if set, are the solution's limits, whatever its language would add.
 	Applied api.Limits
+	// AppliedByRole is the same for the checker, the interactor and the scorer.
+	AppliedByRole map[string]api.Limits
 	// Source is the contestant's main file, for the checkers that read it.
 	Source api.Source
 	// Submitted has the submission's files, among which are its outputs.
@@ -73,7 +75,7 @@ func New(cfg Config) (*Trial, *api.Error) {
 		if v == nil {
 			continue
 		}
-		if refusal := v.resolve(t.limits, cfg.Runner); refusal != nil {
+		if refusal := v.resolve(t.limits, cfg.AppliedByRole[v.role], cfg.Runner); refusal != nil {
 			return nil, refusal
 		}
 	}

@@ -42,7 +42,7 @@ type validator struct {
 
 // resolve fills in the limits. The defaults are generous, so that they only stop
 // a validator that has gone wrong.
-func (r *validator) resolve(solution api.Limits, runs *runner.Runner) *api.Error {
+func (r *validator) resolve(solution, applied api.Limits, runs *runner.Runner) *api.Error {
 	most := runs.Limits.Max
 	r.asked = r.source.Limits
 	r.asked.CPU = cmp.Or(r.asked.CPU, min(max(api.Duration(10*time.Second), 2*solution.CPU), most.CPU))
@@ -52,8 +52,20 @@ func (r *validator) resolve(solution api.Limits, runs *runner.Runner) *api.Error
 	if refusal != nil {
 		return refuse.Below("problem."+r.role, refusal)
 	}
-	r.limits = run.Limits
+	r.asked, _ = runs.Limits.Resolve(r.asked) // Run has checked them.
+	r.limits = cmp.Or(applied, run.Limits)
 	return nil
+}
+
+// LimitsOf returns the limits of the checker, the interactor or the scorer, without and with
+// its language's allowances. They are zero if the problem has no such program.
+func (t *Trial) LimitsOf(role string) (base, applied api.Limits) {
+	for _, v := range []*validator{t.checker, t.interactor, t.scorer} {
+		if v != nil && v.role == role {
+			return v.asked, v.limits
+		}
+	}
+	return base, applied
 }
 
 // validatorRun is one run of a validator.
@@ -102,6 +114,7 @@ func (a *attempt) startValidatorRun(r *validator, args []string, taken ...string
 	if v.run, refusal = r.program.Run(r.asked, false, slices.Concat(args, r.source.Args, a.test.CheckerArgs), taken); refusal != nil {
 		v.err = refusal
 	}
+	v.run.Limits = r.limits
 	v.at = runner.Placement{CPUs: a.cores.CPUs, User: r.user, Stderr: v.stderr}
 	return v
 }

@@ -103,7 +103,7 @@ func (d *daemon) resume(s *api.Submission, limits records.Limits) (submissions.C
 	j := d.current.Load().judge
 	if s.Run != nil {
 		j = j.Under(limits)
-		return execution.Service{Runner: j.Runner, Builder: j.Builder}.Accept(s)
+		return execution.Service{Runner: j.Runner, Builder: j.Builder}.Resume(s)
 	}
 	return j.Resume(s, limits)
 }
