@@ -11,7 +11,7 @@ NATS_SERVER := $(CURDIR)/.cache/tools/nats-server
 
 # Go is parallel already, and the timed tests want the machine to themselves.
 .NOTPARALLEL:
-.PHONY: build demo bench lint test test-host test-guest test-crashes test-fleet test-hosts test-install test-languages soak clean help toolchain nats-server
+.PHONY: build demo bench lint test test-host test-guest test-crashes test-fleet test-hosts test-install test-languages test-recipes soak clean help toolchain nats-server
 
 build: toolchain ## build bin/sandboxd and bin/sandboxctl
 	CGO_ENABLED=1 $(GO_BUILD) -o bin/sandboxd ./sandboxd
@@ -58,6 +58,10 @@ soak: build ## a contest's last minutes with crashes, then 100,000 runs; at most
 test-languages: build ## install every language's toolchain and judge programs in each (TESTFLAGS)
 	.ci/deps languages
 	SANDBOXD_TEST_LANGUAGES=all TESTFLAGS='-timeout 2h $(TESTFLAGS)' .ci/test-host ./sandboxd/e2e/languages
+
+test-recipes: build ## build each example image twice, from the network, and judge in it (TESTFLAGS)
+	.ci/deps recipes
+	GOFLAGS='$(GOFLAGS) -tags=recipes' TESTFLAGS='-v -timeout 1h $(TESTFLAGS)' .ci/test-host ./sandboxd/e2e/recipes
 
 clean: ## remove binaries and caches, the guest and the linter included
 	rm -rf bin dist .cache

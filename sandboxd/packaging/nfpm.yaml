@@ -30,7 +30,7 @@ overrides:
       - ${PACKAGE_LIBRARIES}
       - systemd | systemd-standalone-sysusers | systemd-sysusers
     recommends: [gcc, g++, python3]
-    suggests: [default-jdk-headless, golang-go, nodejs, rustc]
+    suggests: [default-jdk-headless, golang-go, mmdebstrap, nodejs, rustc, uidmap]
     scripts:
       postinstall: debian/postinst.sh
       preremove: debian/prerm.sh

@@ -80,10 +80,15 @@ func (b *build) make(ctx context.Context, root *os.File) (v Versions, err error)
 			return v, err
 		}
 	}
-	if err := b.packStage(ctx); err != nil {
+	staged, err := b.unnamedFile()
+	if err != nil {
 		return v, err
 	}
-	if v.Debian, err = b.bootstrap(ctx, root); err != nil {
+	defer func() { _ = staged.Close() }()
+	if err := b.packStage(ctx, staged); err != nil {
+		return v, err
+	}
+	if v.Debian, err = b.bootstrap(ctx, staged, root); err != nil {
 		return v, err
 	}
 	_, err = root.Seek(0, io.SeekStart)
@@ -111,8 +116,9 @@ func findTools(r *Recipe) error {
 	return errors.Join(faults...)
 }
 
-// packStage adds what the daemon reads of an image, and packs the stage for mmdebstrap.
-func (b *build) packStage(ctx context.Context) error {
+// packStage adds what the daemon reads of an image, and packs the stage for mmdebstrap. It comes
+// before any package's script has run, so nothing can change the folder while root reads it.
+func (b *build) packStage(ctx context.Context, to *os.File) error {
 	settings := map[string][]string{"languages": b.recipe.Languages}
 	if len(b.recipe.Conda.Packages) > 0 {
 		settings["tool_dirs"] = []string{path.Join(condaPrefix, "bin")}
@@ -129,8 +135,9 @@ func (b *build) packStage(ctx context.Context) error {
 		return err
 	}
 	defer folder.Close()
-	if err := b.copy("stage.tar", folder, 0o644); err != nil {
+	if _, err := io.Copy(to, folder); err != nil {
 		return err
 	}
-	return b.files.RemoveAll(stage)
+	_, err = to.Seek(0, io.SeekStart)
+	return cmp.Or(err, b.files.RemoveAll(stage))
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 )
@@ -21,7 +22,8 @@ var bootstrapOptions = []string{
 	"--dpkgopt=force-unsafe-io",
 	"--setup-hook=upload apt.conf /etc/apt/apt.conf.d/50build",
 	"--setup-hook=upload pins /etc/apt/preferences.d/50build",
-	"--customize-hook=tar-in stage.tar /",
+	// Descriptor 3 has the stage. The hook tar-in would be several times slower.
+	`--customize-hook=echo "finish: staging" && chroot "$1" tar -C / -x <&3`,
 	"--customize-hook=upload finish.sh /tmp/finish.sh",
 	`--customize-hook=chroot "$1" env -i sh /tmp/finish.sh`,
 	"--customize-hook=download /tmp/versions versions",
@@ -33,13 +35,13 @@ var bootstrapSteps = map[string]string{
 	"I: downloading packages with apt...":                   "Debian: downloading the base system",
 	"I: installing essential packages...":                   "Debian: installing the base system",
 	"I: installing remaining packages inside the chroot...": "Debian: installing the recipe's packages",
-	"I: running special hook: tar-in stage.tar /":           "putting the root together",
+	"finish: staging":                                       "putting the root together",
 	"finish: compiling":                                     "conda: compiling Python's modules",
 	"I: creating tarball...":                                "packing",
 }
 
 // bootstrap writes Debian's root, with the stage laid over it, and returns its packages.
-func (b *build) bootstrap(ctx context.Context, root io.Writer) (map[string]string, error) {
+func (b *build) bootstrap(ctx context.Context, staged *os.File, root io.Writer) (map[string]string, error) {
 	mirrors, err := b.configureApt(ctx)
 	if err != nil {
 		return nil, err
@@ -54,7 +56,7 @@ func (b *build) bootstrap(ctx context.Context, root io.Writer) (map[string]strin
 		scratch = b.dir
 	}
 	err = b.run(ctx, tool{
-		argv: append(append(argv, "--", b.recipe.Debian.Suite, "-"), mirrors...), stdout: root,
+		argv: append(append(argv, "--", b.recipe.Debian.Suite, "-"), mirrors...), stdout: root, extra: []*os.File{staged},
 		// PyPy's bytecode depends on the order of its work, and on when it collects garbage.
 		env:  append(inherited(), "TMPDIR="+scratch, "SOURCE_DATE_EPOCH=946684800", "PYTHONHASHSEED=0", "PYPY_GC_NURSERY=4MB", "PYPY_GC_MAX_DELTA=200MB"),
 		step: func(line string) string { return bootstrapSteps[line] },

@@ -27,6 +27,8 @@ type tool struct {
 	argv, env []string
 	// stdout, if set, takes what would otherwise be shown as progress.
 	stdout io.Writer
+	// extra are its descriptors from 3 on.
+	extra []*os.File
 	// step returns the step that a line of output begins, if it begins one.
 	step func(line string) string
 }
@@ -35,6 +37,7 @@ func (w *workplace) run(ctx context.Context, t tool) error {
 	cmd := exec.CommandContext(ctx, t.argv[0], t.argv[1:]...)
 	log := &toolLog{progress: w.progress, step: t.step}
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = w.dir, t.env, cmp.Or[io.Writer](t.stdout, log), log
+	cmd.ExtraFiles = t.extra
 	// In a session of its own, no package's script can reach the caller's terminal.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if w.asRoot {

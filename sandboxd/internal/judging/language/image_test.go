@@ -55,3 +55,24 @@ func TestAnImageCannotReadTheHostsFilesAsDefinitions(t *testing.T) {
 		}
 	}
 }
+
+func TestAnImageSaysWhichLanguagesItOffersAndWhereItsToolsAre(t *testing.T) {
+	load := func(settings string) (*Catalog, error) {
+		image := fakeImage(t, map[string]string{"usr/bin/python3": "/opt/v2/bin/x", "usr/bin/perl": "/opt/v2/bin/x", "usr/bin/sh": "/opt/v2/bin/x", "opt/v2/bin/python3": "x"})
+		top, err := image.Open(".")
+		must(t, err)
+		must(t, errors.Join(top.Close(), os.MkdirAll(top.Name()+"/etc/sandboxd", 0o755), os.WriteFile(top.Name()+imageSettingsFile, []byte(settings), 0o644)))
+		return image.Load()
+	}
+	c, err := load("languages = ['py']\ntool_dirs = ['/opt/v2/bin']")
+	must(t, err)
+	python, perl, script := c.byName["python"], c.byName["perl"], c.byName["script"]
+	if python.tools["python"].path != "/opt/v2/bin/python3" || !strings.Contains(perl.Missing, "does not offer") || script.Missing != "" {
+		t.Errorf("python is %v; perl: %q; script: %q", python.tools, perl.Missing, script.Missing)
+	}
+	for _, bad := range []string{"tool_dirs = ['bin']", "tool_dirs = ['/*']", "other = 1"} {
+		if _, err := load(bad); err == nil || !strings.Contains(err.Error(), imageSettingsFile+":1") {
+			t.Errorf("%s: got %v", bad, err)
+		}
+	}
+}
