@@ -55,7 +55,7 @@ func TestAnImageIsBuiltLockedAndHeldAgainstItsLock(t *testing.T) {
 		stdout, _ := expect(t, exitOK, ctl(t, dir, "image", "inspect", "built"))
 		contains(t, stdout, strings.TrimSpace(digest))
 	}
-	const recipe = "tag = 'built'\nlanguages = ['bash']\ndebian.suite = 'trixie'\n"
+	const recipe = "tag = 'built'\nlanguages = ['bash']\ndebian = {suite = 'trixie', mirror = 'http://127.0.0.1/unused'}\n"
 	write("course.toml", strings.Replace(recipe, "bash", "bosh", 1))
 	fails(exitUsage, `there is no language "bosh"`)
 	write("course.toml", recipe+"conda.packages = ['numpy']")

@@ -21,7 +21,7 @@ const (
 type imageSettings struct {
 	// Languages, if any are listed, are the only ones on offer.
 	Languages []string `toml:"languages"`
-	// ToolDirs are searched for a tool's bare name before any other place.
+	// ToolDirs are searched for a tool's bare name before the usual places.
 	ToolDirs []string `toml:"tool_dirs"`
 }
 
@@ -54,7 +54,7 @@ func (s imageSettings) offers(c *Catalog, l *Language) bool {
 	})
 }
 
-// candidates puts the image's own places before those of a definition.
+// candidates keeps a definition's order: one that lists a path before a bare name may know the name to be a wrapper.
 func (s imageSettings) candidates(defined []string) (all []string) {
 	for _, name := range defined {
 		for _, dir := range s.ToolDirs {
@@ -62,6 +62,7 @@ func (s imageSettings) candidates(defined []string) (all []string) {
 				all = append(all, path.Join(dir, name))
 			}
 		}
+		all = append(all, name)
 	}
-	return append(all, defined...)
+	return all
 }
