@@ -66,5 +66,14 @@ func aptPins(versions map[string]string) string {
 	for _, name := range slices.Sorted(maps.Keys(versions)) {
 		fmt.Fprintf(&pins, "Package: %s\nPin: version %s\nPin-Priority: 1001\n\n", name, versions[name])
 	}
-	return pins.String() + "Package: *\nPin: version *\nPin-Priority: -1\n"
+	return pins.String() + "Package: *\nPin: release *\nPin-Priority: -1\n"
+}
+
+// aptSpecs has a line of NAME=VERSION for each of the versions.
+func aptSpecs(versions map[string]string) string {
+	var specs strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(versions)) {
+		fmt.Fprintf(&specs, "%s=%s\n", name, versions[name])
+	}
+	return specs.String()
 }

@@ -25,7 +25,6 @@ type condaPlan struct {
 		// Link is in the order of installing.
 		Link []struct{ Name, Version, Build, SHA256, URL string }
 	}
-	Problems []string `json:"solver_problems"`
 }
 
 // installConda puts conda's packages on the stage, and runs none of their code.
@@ -87,7 +86,10 @@ func (b *build) micromamba(ctx context.Context) (tool, error) {
 			return t, err
 		}
 		own := b.path("mamba")
-		t.env = slices.DeleteFunc(t.env, func(v string) bool { return strings.HasPrefix(v, "XDG_") || strings.Contains(v, "RC=") })
+		t.env = slices.DeleteFunc(t.env, func(variable string) bool {
+			name, _, _ := strings.Cut(variable, "=")
+			return name == "CONDARC" || name == "MAMBARC" || strings.HasPrefix(name, "XDG_")
+		})
 		program, t.env = b.path("micromamba"), append(t.env, "HOME="+own, "MAMBA_ROOT_PREFIX="+own, "CONDA_PKGS_DIRS="+own+"/pkgs")
 	}
 	// The packages must suit Debian 12 on any processor, whatever this host has.
@@ -124,16 +126,12 @@ func (b *build) bringCondaSettings(ctx context.Context, program string) (args []
 // solve returns the packages that specs come to, as a lock has them.
 func (b *build) solve(ctx context.Context, create tool, specs []string) (map[string]string, *condaPlan, error) {
 	var out bytes.Buffer
-	create.argv, create.stdout = slices.Concat(create.argv, []string{"--dry-run", "--json"}, specs), &out
-	failure := b.run(ctx, create)
+	create.argv = slices.Concat(create.argv, specs, []string{"--dry-run"})
+	err := b.run(ctx, tool{argv: append(slices.Clone(create.argv), "--json"), env: create.env, stdout: &out})
 	plan := &condaPlan{}
-	switch err := json.Unmarshal(out.Bytes(), plan); {
-	case len(plan.Problems) > 0:
-		return nil, nil, fmt.Errorf("%s cannot supply the packages:\n  %s", channel, strings.Join(plan.Problems[:min(len(plan.Problems), tailLines)], "\n  "))
-	case failure != nil:
-		return nil, nil, fmt.Errorf("%w%.4000s", failure, out.Bytes())
-	case err != nil || len(plan.Actions.Link) == 0:
-		return nil, nil, errors.New("micromamba printed no list of packages: install version 2.9 or later")
+	if err != nil || json.Unmarshal(out.Bytes(), plan) != nil || len(plan.Actions.Link) == 0 {
+		// Micromamba explains a conflict only when it does not print JSON.
+		return nil, nil, cmp.Or(b.run(ctx, create), err, errors.New("micromamba printed no list of packages: install version 2.9 or later"))
 	}
 	versions := map[string]string{}
 	for _, p := range plan.Actions.Link {

@@ -29,9 +29,16 @@ var bootstrapOptions = []string{
 	"--customize-hook=download /tmp/versions versions",
 }
 
+// lockedOptions make apt name a locked version that is gone. Otherwise it would leave
+// an essential package out, and something else would fail for want of it.
+var lockedOptions = []string{
+	"--setup-hook=upload locked /locked",
+	`--setup-hook=export APT_CONFIG="$MMDEBSTRAP_APT_CONFIG" && apt-get -qq update &&` +
+		` xargs apt-get --simulate install <"$1/locked" >/dev/null && rm "$1/locked"`,
+}
+
 // bootstrapSteps names the lines of mmdebstrap and of finish.sh that begin a step.
 var bootstrapSteps = map[string]string{
-	"I: running apt-get update...":                          "Debian: reading the package lists",
 	"I: downloading packages with apt...":                   "Debian: downloading the base system",
 	"I: installing essential packages...":                   "Debian: installing the base system",
 	"I: installing remaining packages inside the chroot...": "Debian: installing the recipe's packages",
@@ -42,11 +49,18 @@ var bootstrapSteps = map[string]string{
 
 // bootstrap writes Debian's root, with the stage laid over it, and returns its packages.
 func (b *build) bootstrap(ctx context.Context, staged *os.File, root io.Writer) (map[string]string, error) {
+	b.progress.Step("Debian: reading the package lists")
 	mirrors, err := b.configureApt(ctx)
 	if err != nil {
 		return nil, err
 	}
 	argv := append([]string{"mmdebstrap"}, bootstrapOptions...)
+	if len(b.locked.Debian) > 0 {
+		argv = append(argv, lockedOptions...)
+	}
+	if len(mirrors) > 0 {
+		argv = append(argv, "--skip=check/signed-by") // The sources name their key.
+	}
 	for _, spec := range b.recipe.Debian.Packages {
 		argv = append(argv, "--include="+spec)
 	}
@@ -102,5 +116,6 @@ func (b *build) configureApt(ctx context.Context) (mirrors []string, err error) 
 	return mirrors, cmp.Or(err,
 		b.write("apt.conf", []byte(aptSettings(dump)), 0o600),
 		b.write("pins", []byte(aptPins(b.locked.Debian)), 0o600),
+		b.write("locked", []byte(aptSpecs(b.locked.Debian)), 0o600),
 		b.write("finish.sh", finishScript, 0o600))
 }

@@ -80,6 +80,10 @@ func decode(data []byte, target any) error {
 		return fmt.Errorf("line %d: there is no key %q here", line, strings.Join(unknown.Errors[0].Key(), "."))
 	} else if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()
+		if strings.Contains(err.Error(), "U+00C2") {
+			// The parser names only the first byte of what pasting from a page leaves.
+			return fmt.Errorf("line %d has a no-break space or the like: type it again", line)
+		}
 		return fmt.Errorf("line %d: %w", line, err)
 	}
 	return err
@@ -95,6 +99,8 @@ func (r *Recipe) check() error {
 		return errors.New(`languages is missing: add a line such as languages = ["python"] at the top`)
 	case r.Debian.Suite == "":
 		return errors.New(`debian.suite is missing: add a line such as suite = "trixie" below [debian]`)
+	case strings.Contains(r.Conda.Mirror, "@"):
+		return errors.New("conda.mirror: every user could read a password in micromamba's arguments; put it in conda's settings")
 	case r.Debian.SecurityMirror != "" && r.Debian.Mirror == "":
 		return errors.New("debian.security_mirror needs debian.mirror")
 	}

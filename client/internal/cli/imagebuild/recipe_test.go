@@ -75,6 +75,8 @@ func TestAMistakeInARecipeIsNamed(t *testing.T) {
 		{"[conda]", "[conda]\nchannels = ['other']", `line 7: there is no key "conda.channels"`},
 		{`"trixie"`, "trixie", "line 4"},
 		{"[conda]", "[conda]\nmirror = 'http://127.0.0.1/other'", "must end in /conda-forge"},
+		{"[conda]", "[conda]\nmirror = 'http://a:b@127.0.0.1/conda-forge'", "password"},
+		{"suite = ", "suite =\u00a0", "line 4 has a no-break space"},
 		{"[debian]", "[debian]\nmirror = '[trusted=yes] http://127.0.0.1/debian'", "one http or https address"},
 		{"[debian]", "[debian]\nsecurity_mirror = 'http://127.0.0.1/debian'", "needs debian.mirror"},
 		{"[conda]", "[check]\njava = ''\n[conda]", `"java" is not among the languages`},

@@ -18,7 +18,7 @@ import (
 
 const (
 	// tailLines of a tool's output explain its failure.
-	tailLines    = 40
+	tailLines    = 25
 	maxLineBytes = 1024
 )
 
