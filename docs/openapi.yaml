@@ -819,6 +819,7 @@ components:
       properties: {seccomp_hash: {$ref: '#/components/schemas/Digest'}, base_limits: {$ref: '#/components/schemas/Limits'},
         host: {type: string}, kernel: {type: string}, daemon_version: {type: string}, seccomp: {type: string},
         toolchains: {type: array, items: {$ref: '#/components/schemas/Toolchain'}}}}
+    DefinitionSource: {type: string, enum: [host, image]}
     Toolchain: {type: object,
       description: "`role` is solution, checker, interactor or scorer. `identity` changes with the definition and the installed programs. On the host's root,
         `binary_hash` is the SHA-256 of the tool, or of several tools' raw hashes in the order of their names. In an image, `definition`
@@ -826,7 +827,7 @@ components:
       required: [role, language, version, identity],
       properties: {role: {type: string}, language: {type: string}, version: {type: string}, identity: {type: string},
         image: {$ref: '#/components/schemas/ImageDigest'}, binary_hash: {$ref: '#/components/schemas/Digest'},
-        definition: {type: string, enum: [host, image]},
+        definition: {$ref: '#/components/schemas/DefinitionSource'},
         limits: {$ref: '#/components/schemas/Limits'}, base_limits: {$ref: '#/components/schemas/Limits'}}}
 
     # Workspaces

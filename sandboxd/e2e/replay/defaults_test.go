@@ -153,6 +153,16 @@ func TestJudgingAgainKeepsTheRootAndTheDefinitionWhenTheDefaultImageChanges(t *t
 	}
 }
 
+func TestARecordThatNamesNoDefinitionIsKnownByItsIdentity(t *testing.T) {
+	h := startHost(t, "")
+	id := h.judge(t, api.Submission{Language: "where", Files: says, Image: "a", Run: &api.SingleRun{Answer: api.Text("a-own")}}, api.VerdictAccepted)
+	bundle := filepath.Join(t.TempDir(), "bundle.zip")
+	ctl(t, h.Daemon, 0, []string{"replay", id, "--export", bundle})
+	h.write(t, where("dropin", "b"))
+	h.Reconfigure(t, h.config(""))
+	ctl(t, h.Daemon, 0, []string{"replay", edited(t, bundle, `,"definition":"image"`, "")}, "the environment is the same")
+}
+
 func TestQueuedWorkStaysOnTheHostWhenItsLanguageGetsAnImage(t *testing.T) {
 	h := startHost(t, "")
 	slow := map[string]api.Source{"main.where": api.Text(`sleep 1; echo "host-$DEFINED"`)}
