@@ -44,6 +44,7 @@ var bootstrapSteps = map[string]string{
 	"I: installing remaining packages inside the chroot...": "Debian: installing the recipe's packages",
 	"finish: staging":                                       "putting the root together",
 	"finish: compiling":                                     "conda: compiling Python's modules",
+	"finish: PyPy":                                          "Debian: compiling PyPy's modules",
 	"I: creating tarball...":                                "packing",
 }
 
@@ -71,8 +72,7 @@ func (b *build) bootstrap(ctx context.Context, staged *os.File, root io.Writer) 
 	}
 	err = b.run(ctx, tool{
 		argv: append(append(argv, "--", b.recipe.Debian.Suite, "-"), mirrors...), stdout: root, extra: []*os.File{staged},
-		// PyPy's bytecode depends on the order of its work, and on when it collects garbage.
-		env:  append(inherited(), "TMPDIR="+scratch, "SOURCE_DATE_EPOCH=946684800", "PYTHONHASHSEED=0", "PYPY_GC_NURSERY=4MB", "PYPY_GC_MAX_DELTA=200MB"),
+		env:  append(inherited(), "TMPDIR="+scratch, "SOURCE_DATE_EPOCH=946684800"),
 		step: func(line string) string { return bootstrapSteps[line] },
 	})
 	if err != nil {

@@ -27,6 +27,23 @@ if [ -x $prefix/bin/python3 ]; then
     "$($prefix/bin/python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')" || true
 fi
 
+if [ -x /usr/bin/pypy3 ]; then
+  # PyPy's bytecode depends on what it has compiled before, and on when it collects garbage. So
+  # each file is compiled again in a fresh fork, with a nursery that does not fill.
+  echo "finish: PyPy"
+  find /usr -name '*.pypy3*.pyc' -print -delete | sed -E 's|__pycache__/([^/]*)\.pypy3[^/]*$|\1.py|' | sort -u >/tmp/sources
+  PYPY_GC_NURSERY=1GB pypy3 -W ignore -c '
+import os, py_compile
+for source in open("/tmp/sources").read().splitlines():
+    if os.fork() == 0:
+        try:
+            py_compile.compile(source, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+        finally:
+            os._exit(0)
+    os.wait()
+'
+fi
+
 # These tell of the host, of its mirrors or of the time of the build.
 rm -rf /etc/hostname /etc/resolv.conf /etc/apt/sources.list /etc/apt/sources.list.d/* /etc/apt/*/50build \
   /var/lib/apt/extended_states /var/cache/debconf/*-old /var/lib/dpkg/*-old /var/cache/fontconfig/* $prefix/var/cache/fontconfig \
