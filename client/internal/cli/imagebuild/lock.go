@@ -71,7 +71,7 @@ func ParseLock(data []byte, r *Recipe) (*Lock, error) {
 	}
 	was, now := l.Inputs, r.inputs()
 	return l, cmp.Or(
-		l.Versions.check(),
+		l.check(),
 		unchanged("architecture", []string{was.Architecture}, []string{now.Architecture}),
 		unchanged("languages", was.Languages, now.Languages),
 		unchanged("debian.suite", []string{was.Suite}, []string{now.Suite}),
