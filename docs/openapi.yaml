@@ -501,6 +501,7 @@ components:
         checker: {$ref: '#/components/schemas/Checker'}, interactor: {$ref: '#/components/schemas/Interactor'},
         unit_tests: {$ref: '#/components/schemas/UnitTests'},
         scorer: {$ref: '#/components/schemas/Program'}, minimize: {type: boolean}, share_tests: {type: boolean}, two_steps: {type: boolean},
+        network: {type: string, enum: [none, unix, loopback], description: The sockets that each box of the solution has. None leads out of the box},
         no_new_files: {type: boolean, description: The program cannot create files in /box. Its output file is there from the start},
         max_passes: {type: integer, minimum: 0, maximum: 100}, stop_on_failure: {type: boolean}, reference_complexity: {type: string},
         image: {type: string, description: A tag or a digest}, deterministic: {type: boolean}}}

@@ -122,5 +122,16 @@ func (s *Set) Get(name string) (*Filter, bool) {
 	return f, ok
 }
 
+// WithUnixSockets returns the named filter for a box that has a network namespace of its own.
+// A built-in policy gains Unix sockets and no others. A profile stays as its author wrote it.
+func (s *Set) WithUnixSockets(name string) (*Filter, error) {
+	if rules, builtIn := builtinRules(name, unixSockets()...); builtIn {
+		return compileRules(name, rules)
+	} else if f, ok := s.filters[name]; ok {
+		return f, nil
+	}
+	return nil, fmt.Errorf("no seccomp policy %q", name)
+}
+
 // Names lists the filters in alphabetical order.
 func (s *Set) Names() []string { return slices.Sorted(maps.Keys(s.filters)) }

@@ -10,6 +10,8 @@ const (
 	NetworkNone Network = "none"
 	// NetworkLoopback has a loopback interface of its own. It is the default for workspaces.
 	NetworkLoopback Network = "loopback"
+	// NetworkUnix has Unix sockets alone. Only a Problem can name it.
+	NetworkUnix Network = "unix"
 )
 
 // MaxNetworkAttempts bounds NetworkReport.Attempts.

@@ -19,6 +19,9 @@ type Problem struct {
 	Deterministic bool `json:"deterministic,omitzero"`
 	// Seccomp replaces the policy that the language runs under.
 	Seccomp string `json:"seccomp,omitempty"`
+	// Network gives each box of the solution Unix sockets with NetworkUnix, and with
+	// NetworkLoopback also TCP and UDP on a loopback of its own. Neither leads out of the box.
+	Network Network `json:"network,omitempty"`
 	// Grader is built together with the contestant's files.
 	Grader Grader `json:"grader,omitzero"`
 	// InputFile and OutputFile name files in /box that take the place of

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sandboxd/sandboxd/cgroups/cpuset"
@@ -97,7 +98,9 @@ func load(flags Flags, find resources) (plan protocol.Plan, err error) {
 	}
 	s.Languages, s.Policies = catalog.Located(), runner.Policies{}
 	for _, p := range policies {
-		s.Policies[p.Name] = api.Digest(fmt.Sprintf("sha256:%x", sha256.Sum256(p.Plain.Program)))
+		if !strings.HasSuffix(p.Name, runner.UnixPolicy("")) {
+			s.Policies[p.Name] = api.Digest(fmt.Sprintf("sha256:%x", sha256.Sum256(p.Plain.Program)))
+		}
 	}
 
 	plan = newPlan(s)
@@ -123,7 +126,13 @@ func CompilePolicies(profiles map[string]string) (policies []protocol.Policy, er
 	}
 	for _, name := range set.Names() {
 		f, _ := set.Get(name)
-		policies = append(policies, protocol.Policy{Name: name, Plain: parts(f), Loopback: parts(f.WithLoopback())})
+		unix, err := set.WithUnixSockets(name)
+		if err != nil {
+			return nil, err
+		}
+		policies = append(policies,
+			protocol.Policy{Name: name, Plain: parts(f), Loopback: parts(f.WithLoopback())},
+			protocol.Policy{Name: runner.UnixPolicy(name), Plain: parts(f), Loopback: parts(unix)})
 	}
 	return policies, nil
 }

@@ -68,7 +68,16 @@ func (c *Case) checkConfinement() *api.Error {
 		}
 	}
 	return cmp.Or(refusal, runs.CheckCounting("problem.count_instructions", problem.CountInstructions),
-		runs.Policies.Check("problem.seccomp", problem.Seccomp))
+		runs.Policies.Check("problem.seccomp", problem.Seccomp), checkNetwork(problem.Network))
+}
+
+// checkNetwork refuses the operator's allowlists, so that no verdict depends on a server.
+func checkNetwork(name api.Network) *api.Error {
+	switch name {
+	case "", api.NetworkNone, api.NetworkUnix, api.NetworkLoopback:
+		return nil
+	}
+	return refuse.Invalid("problem.network", "a problem cannot have the network %.80q; choose from none, unix, loopback", name)
 }
 
 // checkPrograms sets the language.

@@ -25,7 +25,7 @@ func (t *Trial) solutionRun(test *api.Test, args ...string) (api.Run, *api.Error
 		return api.Run{}, refusal
 	}
 	run.Seccomp = cmp.Or(problem.Seccomp, run.Seccomp)
-	run.CountInstructions = problem.CountInstructions
+	run.CountInstructions, run.Network = problem.CountInstructions, problem.Network
 	if problem.OutputFile != "" && problem.Limits.Disk == 0 {
 		// The file must be able to pass the output limit, or it would be cut off unnoticed.
 		run.Limits.Disk = min(run.Limits.Disk+run.Limits.Output, t.cfg.Runner.Limits.Max.Disk)

@@ -55,6 +55,7 @@ type Trial struct {
 
 // New resolves the limits of every program, and refuses those that the daemon cannot give.
 func New(cfg Config) (*Trial, *api.Error) {
+	cfg.Runner = cfg.Runner.WithoutAllowlists()
 	t, problem := &Trial{cfg: cfg}, cfg.Problem
 	run, refusal := t.solutionRun(&api.Test{})
 	if refusal != nil {

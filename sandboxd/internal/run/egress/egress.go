@@ -49,6 +49,10 @@ func (s *Set) Lookup(name api.Network) (*Network, error) {
 	if s != nil && s.lists[string(name)] != nil {
 		return s.lists[string(name)], nil
 	}
+	// Only problems name this one, so an allowlist may have the same name.
+	if name == api.NetworkUnix {
+		return &Network{loopback: true, unixOnly: true}, nil
+	}
 	return nil, refuse.Invalid("network", "there is no network %.80q; choose from %s", name, strings.Join(s.Names(), ", "))
 }
 
@@ -63,13 +67,17 @@ func (s *Set) Names() []string {
 
 // Network is what one box may reach. It never changes.
 type Network struct {
-	loopback bool
+	loopback, unixOnly bool
 	// list is nil for the built-in networks.
 	list *config.Network
 }
 
 // Loopback reports whether the box needs a namespace of its own with lo up.
 func (n *Network) Loopback() bool { return n.loopback }
+
+// UnixOnly reports whether the box gets no IP sockets. It still needs a namespace that
+// no other box ever has, because abstract Unix sockets live there.
+func (n *Network) UnixOnly() bool { return n.unixOnly }
 
 // Env returns the variables, as "KEY=value", that lead programs to the proxy.
 // It is empty if there is no proxy.

@@ -52,8 +52,15 @@ func (j *Job) kind() protocol.Kind {
 		Image: boxes.Tree(j.digest), Policy: j.policy, FixedAddresses: j.request.Deterministic,
 		Loopback: j.network.Loopback(), ShortDir: j.request.ShortDir,
 	}
+	if j.network.UnixOnly() {
+		kind.Policy = UnixPolicy(j.policy)
+	}
 	if kind != (protocol.Kind{Policy: j.policy}) && j.runner.Stocks != nil {
 		j.runner.Stocks.use(kind, j.digest)
 	}
 	return kind
 }
+
+// UnixPolicy is the monitor's name for a policy whose loopback variant has Unix sockets
+// alone. No profile can be called that, and no request can name it.
+func UnixPolicy(policy string) string { return policy + "+unix" }

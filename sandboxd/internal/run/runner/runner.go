@@ -46,6 +46,14 @@ type Runner struct {
 	OnRun func(status api.Status, overhead time.Duration)
 }
 
+// WithoutAllowlists returns a runner whose boxes reach nothing outside themselves, even if
+// the operator has an allowlist that is called "unix".
+func (r *Runner) WithoutAllowlists() *Runner {
+	closed := *r
+	closed.Networks = nil
+	return &closed
+}
+
 // Run validates request, waits for its cores and runs it. An *api.Error says that
 // it was refused. When ctx ends first, the result's status is cancelled.
 func (r *Runner) Run(ctx context.Context, request *api.Run) (api.Result, error) {
