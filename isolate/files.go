@@ -33,10 +33,11 @@ func (b *Box) assign(user *User) (err error) {
 		}
 		defer user.Release()
 	}
-	if err = user.enterBox(); err == nil {
-		b.user = user
+	if err := user.enterBox(); err != nil {
+		return err
 	}
-	return err
+	b.user = user
+	return b.kind.Root.NameUser(b.dir, user.uid)
 }
 
 // place puts files in the box. Working by path is safe here and only here: no

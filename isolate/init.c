@@ -62,7 +62,7 @@ static void build_file_system(const struct build *build, int root)
 	for (uint32_t i = 0; i < build->steps; i++) {
 		const struct step *s = &build->step[i];
 		must(s->source[0] ? mount(s->source, s->target, s->fstype, s->flags, s->data)
-				  : mkdir(s->target, s->flags), s->target);
+		     : S_ISREG(s->flags) ? mknod(s->target, s->flags, 0) : mkdir(s->target, s->flags), s->target);
 	}
 	must(chdir(build->workdir), build->workdir);
 	umask(022);

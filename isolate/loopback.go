@@ -2,11 +2,12 @@ package isolate
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"runtime"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/isolate/helper"
 )
 
 // Network returns the network namespace of a box whose Kind has Loopback, for the
@@ -44,49 +45,18 @@ func SocketIn(namespace *os.File) (fd int, err error) {
 	return socketIn(int(namespace.Fd()))
 }
 
-// socketIn uses a thread that runs nothing else while it is in the namespace.
 func socketIn(namespace int) (fd int, err error) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		runtime.LockOSThread()
-		home := true
-		if unix.Gettid() == unix.Getpid() {
-			// The main thread stands for the process in /proc/self, and cannot be
-			// discarded. While it is held here, the next try gets another.
-			fd, err = socketIn(namespace)
-		} else {
-			fd, home, err = visit(namespace)
-		}
-		if home { // Otherwise the thread ends with this goroutine.
-			runtime.UnlockOSThread()
-		}
-	}()
-	<-done
-	return fd, err
-}
-
-// visit takes its thread into the namespace for a socket, and says whether it is back.
-func visit(namespace int) (fd int, home bool, err error) {
-	origin, err := unix.Open("/proc/thread-self/ns/net", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return -1, true, fmt.Errorf("open the host's network namespace: %w", err)
-	}
-	defer closeAll(origin)
 	var ours, theirs unix.Stat_t
-	if err := errors.Join(unix.Fstat(origin, &ours), unix.Fstat(namespace, &theirs)); err != nil {
-		return -1, true, os.NewSyscallError("fstat", err)
+	if err := errors.Join(unix.Stat("/proc/self/ns/net", &ours), unix.Fstat(namespace, &theirs)); err != nil {
+		return -1, os.NewSyscallError("stat", err)
+	} else if ours.Dev == theirs.Dev && ours.Ino == theirs.Ino {
+		return -1, errors.New("the network namespace is the host's")
 	}
-	if ours.Dev == theirs.Dev && ours.Ino == theirs.Ino {
-		return -1, true, errors.New("the network namespace is the host's")
-	}
-	if err := unix.Setns(namespace, unix.CLONE_NEWNET); err != nil {
-		return -1, true, fmt.Errorf("enter the network namespace: %w", err)
-	}
-	fd, err = unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if stuck := unix.Setns(origin, unix.CLONE_NEWNET); stuck != nil {
-		closeAll(fd)
-		return -1, false, fmt.Errorf("leave the network namespace: %w", stuck)
-	}
-	return fd, true, os.NewSyscallError("socket", err)
+	helper.OnDisposableThread(func() {
+		if fd, err = -1, os.NewSyscallError("enter the network namespace", unix.Setns(namespace, unix.CLONE_NEWNET)); err == nil {
+			fd, err = unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+			err = os.NewSyscallError("socket", err)
+		}
+	})
+	return fd, err
 }

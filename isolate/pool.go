@@ -65,7 +65,6 @@ type Stats struct {
 type Pool struct {
 	cfg       Config
 	templates *templates
-	steps     []rootfs.Step
 	rlimits   []rlimit
 	idle      idleNamespaces
 	buffers   sync.Pool
@@ -101,7 +100,6 @@ func NewPool(cfg Config) (*Pool, error) {
 	return &Pool{
 		cfg:       cfg,
 		templates: newTemplates(cfg.UIDs),
-		steps:     rootfs.BoxSteps(),
 		rlimits:   rlimits,
 		buffers:   sync.Pool{New: func() any { return new(outputBuffer) }},
 		teardowns: make(chan struct{}, maxTeardowns),

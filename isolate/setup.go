@@ -80,14 +80,14 @@ func (b *Box) ownRlimits(want Rlimits) ([]rlimit, error) {
 
 // blueprint describes a box of the kind.
 func (p *Pool) blueprint(kind Kind) blueprint {
-	plan := blueprint{steps: p.steps, rlimits: p.rlimits, fixedAddresses: kind.FixedAddresses, workdir: rootfs.WorkDir}
+	plan := blueprint{steps: kind.Root.Steps(), rlimits: p.rlimits, fixedAddresses: kind.FixedAddresses, workdir: rootfs.WorkDir}
 	plan.filter, plan.watchesIPC = kind.Filter.Watching()
 	if kind.ShortDir {
 		plan.workdir = rootfs.ShortDir
-		plan.steps = append(slices.Clip(p.steps), rootfs.Step{Source: rootfs.WorkDir, Target: rootfs.ShortDir, Flags: unix.MS_BIND})
+		plan.steps = append(plan.steps, rootfs.Step{Source: rootfs.WorkDir, Target: rootfs.ShortDir, Flags: unix.MS_BIND})
 	}
 	if kind.Root.Assembled() {
-		plan.assembled, plan.steps, plan.workdir = true, kind.Root.AssembledSteps(), "/"
+		plan.assembled, plan.steps, plan.workdir = true, kind.Root.Steps(), "/"
 		// Left to ownRlimits, since a container's root could not raise it again.
 		plan.rlimits = slices.DeleteFunc(slices.Clone(p.rlimits), func(l rlimit) bool { return l.resource == unix.RLIMIT_NOFILE })
 	}

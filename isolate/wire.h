@@ -11,7 +11,7 @@ enum {
 	TEMPLATE_CONTROL_FD = 3,
 	TEMPLATE_LEASE_FD = 4,
 
-	MAX_STEPS = 12,
+	MAX_STEPS = 13,
 	MAX_DESCRIPTORS = 48, // that a program starts with
 	MAX_FILTER = 4096 * 8,
 	MAX_RLIMITS = 16,
@@ -21,7 +21,7 @@ enum {
 	MAX_MESSAGE = 200 * 1024,
 };
 
-// A mount, or a mkdir when source is empty.
+// A mount, or a new directory or file when source is empty.
 struct step {
 	char source[24], target[24], fstype[8], data[64];
 	uint32_t flags;

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/isolate/helper"
 )
 
 // Assemble builds a read-only root with exactly these mounts, for one run: its
@@ -47,10 +49,10 @@ func assembleMounts(namespace *os.File, mounts []Mount) (*Root, error) {
 		}
 		a.parts = append(a.parts, p)
 	}
-	if onDisposableThread(func() { err = a.cloneSources(namespace) }); err != nil {
+	if helper.OnDisposableThread(func() { err = a.cloneSources(namespace) }); err != nil {
 		return nil, err
 	}
-	onDisposableThread(func() {
+	helper.OnDisposableThread(func() {
 		root.namespace, err = assemble(stage, root.makeNull, a.attachAll, a.sealDev)
 	})
 	if err != nil {

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/isolate/helper"
 )
 
 func openPath(t *testing.T, path string) *os.File {
@@ -57,7 +59,7 @@ func TestAssembledMountsHaveTheirFlagsAndNest(t *testing.T) {
 func elsewhere(t *testing.T, dir string, change func() error) (namespace, source *os.File) {
 	t.Helper()
 	var err error
-	onDisposableThread(func() {
+	helper.OnDisposableThread(func() {
 		if err = unix.Unshare(unix.CLONE_NEWNS | unix.CLONE_FS); err != nil {
 			return
 		}

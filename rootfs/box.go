@@ -15,10 +15,10 @@ const WorkDir = "/box"
 // ShortDir is an empty directory in a root that Build made, on which a box can mount WorkDir again.
 const ShortDir = "/w"
 
-// Step is one mount, or with no Source one mkdir, that a new box makes for itself.
+// Step is one mount, or with no Source one new directory or file, that a box makes for itself.
 type Step struct {
 	Source, Target, Type, Data string
-	// Flags are those of mount, or the mode for mkdir.
+	// Flags are those of mount, or else the mode, with S_IFREG for a file.
 	Flags uint32
 }
 

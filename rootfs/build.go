@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/isolate/helper"
 )
 
 // staging is where the new root is put together, in a namespace of its own.
@@ -17,8 +19,16 @@ const staging = "/dev"
 // emptyFile is mounted over the files that are hidden.
 const emptyFile = "/dev/.hidden"
 
-func (p *plan) build() (*os.File, error) {
-	return assemble(stage, populate, p.mountHost, p.mask)
+// build makes r of the steps, on a thread of its own.
+func (r *Root) build(steps ...func() error) (err error) {
+	helper.OnDisposableThread(func() {
+		if r.namespace, err = assemble(steps...); err == nil {
+			if err = r.planBoxes(); err != nil {
+				_ = r.Close()
+			}
+		}
+	})
+	return err
 }
 
 // assemble moves the calling thread to a new mount namespace, lets the steps

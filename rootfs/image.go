@@ -30,7 +30,7 @@ func FromOpenImage(dir *os.File) (*Root, error) {
 		stageImage := func() error {
 			return pathError("bind", dir.Name(), unix.MoveMount(mount, "", unix.AT_FDCWD, staging, unix.MOVE_MOUNT_F_EMPTY_PATH))
 		}
-		onDisposableThread(func() { root.namespace, err = assemble(stageImage, checkMountPoints, stageDev) })
+		err = root.build(stageImage, checkMountPoints, stageDev)
 		_ = unix.Close(mount)
 	}
 	if err != nil {

@@ -6,7 +6,7 @@
 //
 // A Root is a mount namespace that holds the listed host paths, read-only, a
 // minimal /dev and /etc, and nothing else. Every box starts from a copy of it
-// and adds BoxSteps. The host's own mounts are never changed. New needs root.
+// and adds its Steps. The host's own mounts are never changed. New needs root.
 //
 // FromImage makes a Root of an unpacked image, with nothing of the host in it.
 // Assemble makes one of open directories, for a single run.
@@ -17,9 +17,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
+	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/isolate/helper"
 )
 
 // Hostname is the name that every box has for its host.
@@ -58,9 +60,10 @@ func DefaultPaths() []string {
 type Root struct {
 	namespace *os.File
 	image     bool
-	// Only an assembled root has these.
-	null  *os.File
-	steps []Step
+	steps     []Step
+	accounts  []accountFile
+	// Only an assembled root has this.
+	null *os.File
 }
 
 // IsImage reports whether FromImage made the root, which then shows nothing of the host.
@@ -68,7 +71,7 @@ func (r *Root) IsImage() bool { return r.image }
 
 // Clone returns a detached copy of the root's mounts, for move_mount.
 func (r *Root) Clone() (tree *os.File, err error) {
-	onDisposableThread(func() {
+	helper.OnDisposableThread(func() {
 		if err = unix.Unshare(unix.CLONE_FS); err != nil {
 			return
 		}
@@ -86,7 +89,10 @@ func (r *Root) Clone() (tree *os.File, err error) {
 // Assembled reports whether Assemble made the root.
 func (r *Root) Assembled() bool { return r.null != nil }
 
-// AssembledSteps is what a box of an assembled root adds in place of BoxSteps.
+// Steps is what a box adds to the root: BoxSteps and its own account files, unless the root is assembled.
+func (r *Root) Steps() []Step { return slices.Clip(r.steps) }
+
+// AssembledSteps is Steps.
 func (r *Root) AssembledSteps() []Step { return r.steps }
 
 // Null is an assembled root's own null device. The Root keeps ownership.
@@ -99,8 +105,7 @@ func New(cfg Config) (*Root, error) {
 		return nil, fmt.Errorf("plan the boxes' root: %w", err)
 	}
 	var root Root
-	onDisposableThread(func() { root.namespace, err = p.build() })
-	if err != nil {
+	if err := root.build(stage, populate, p.mountHost, p.mask); err != nil {
 		return nil, fmt.Errorf("build the boxes' root: %w", err)
 	}
 	return &root, nil
@@ -115,23 +120,4 @@ func (r *Root) Close() error {
 		return errors.Join(r.null.Close(), r.namespace.Close())
 	}
 	return r.namespace.Close()
-}
-
-// onDisposableThread runs f on a thread that ends with it, so that f may change
-// the thread's namespaces.
-func onDisposableThread(f func()) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		runtime.LockOSThread()
-		if unix.Gettid() != unix.Getpid() {
-			f()
-			return
-		}
-		// The main thread never ends, and /proc/self shows its namespaces. While
-		// it is locked here, the second attempt cannot land on it.
-		defer runtime.UnlockOSThread()
-		onDisposableThread(f)
-	}()
-	<-done
 }

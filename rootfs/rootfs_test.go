@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/sandboxd/sandboxd/isolate/helper"
 )
 
 // hostDir makes a tree outside /tmp, which cannot be listed.
@@ -38,7 +40,7 @@ func inside(t *testing.T, cfg Config, f func()) {
 }
 
 func enterRoot(t *testing.T, root *Root, f func()) {
-	onDisposableThread(func() {
+	helper.OnDisposableThread(func() {
 		if err := errors.Join(unix.Unshare(unix.CLONE_FS), unix.Setns(int(root.Namespace().Fd()), unix.CLONE_NEWNS)); err != nil {
 			t.Error(err)
 			return

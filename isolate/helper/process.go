@@ -125,3 +125,22 @@ func SealedSelf() (*os.File, error) {
 	}
 	return binary, nil
 }
+
+// OnDisposableThread runs f on a thread that ends with it, so that f may change
+// the thread's namespaces.
+func OnDisposableThread(f func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread()
+		if unix.Gettid() != unix.Getpid() {
+			f()
+			return
+		}
+		// The main thread never ends, and /proc/self shows its namespaces. While
+		// it is locked here, the second attempt cannot land on it.
+		defer runtime.UnlockOSThread()
+		OnDisposableThread(f)
+	}()
+	<-done
+}

@@ -63,6 +63,9 @@ type exporter struct {
 }
 
 func (x exporter) add(name string, f *os.File, info fs.FileInfo) (err error) {
+	if isStandIn(name, info) {
+		return nil
+	}
 	if name = path.Join(x.top, name); name == "." {
 		return nil
 	}

@@ -35,7 +35,11 @@ func (u *unpacker) finish() (api.Image, error) {
 		}
 	}
 	keepSourceTimes(u.entries)
-	for _, name := range paths {
+	added, err := u.addStandIns()
+	if err != nil {
+		return api.Image{}, err
+	}
+	for _, name := range slices.Concat(paths, added) {
 		if err := u.settle(name); err != nil {
 			return api.Image{}, err
 		}
