@@ -28,3 +28,17 @@ func (c *Client) ImageLanguages(ctx context.Context, ref string) ([]api.Language
 	}
 	return list.Languages, nil
 }
+
+// LanguageDefinition returns the file that defines the language with this id or alias: on the
+// host, or if image is not empty, in the image with that tag or digest.
+func (c *Client) LanguageDefinition(ctx context.Context, id, image string) (*api.LanguageDefinition, error) {
+	var definition api.LanguageDefinition
+	path := "/v1/languages/" + url.PathEscape(id)
+	if image != "" {
+		path += "?" + url.Values{"image": {image}}.Encode()
+	}
+	if err := c.call(ctx, request{method: http.MethodGet, path: path, repeat: ifLost}, &definition); err != nil {
+		return nil, fmt.Errorf("get the definition of %q: %w", id, err)
+	}
+	return &definition, nil
+}

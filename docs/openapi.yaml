@@ -31,6 +31,16 @@ paths:
       responses:
         '200': {description: The languages, content: {application/json: {schema: {$ref: '#/components/schemas/LanguageList'}}}}
         default: {$ref: '#/components/responses/Refusal'}
+  /v1/languages/{id}:
+    get:
+      operationId: getLanguageDefinition
+      summary: Get the file that defines a language
+      parameters:
+        - {name: id, in: path, required: true, description: An id or an alias, schema: {type: string}}
+        - {name: image, in: query, description: Get the one that a problem in this image would use, schema: {type: string}}
+      responses:
+        '200': {description: The definition, content: {application/json: {schema: {$ref: '#/components/schemas/LanguageDefinition'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
   /metrics:
     get:
       operationId: getMetrics
@@ -679,6 +689,7 @@ components:
         compile: {$ref: '#/components/schemas/Result'}, test: {$ref: '#/components/schemas/TestResult'},
         message: {type: string, description: Only from a fleet. Why no worker can judge it now},
         report: {$ref: '#/components/schemas/Report'}}}
+    LanguageDefinition: {type: object, required: [id, toml], properties: {id: {type: string}, toml: {type: string}}}
     LanguageList: {type: object, required: [languages],
       properties: {languages: {type: array, items: {$ref: '#/components/schemas/Language'}}}}
     Language: {type: object, required: [id, name, extensions, available, time_factor],

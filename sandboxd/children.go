@@ -9,6 +9,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/loader"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/rpc"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/server/confine"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/server/daemon"
 )
@@ -34,6 +35,6 @@ func serve() error {
 		return os.NewSyscallError("dup3", err)
 	}
 	// Work that fails for want of the monitor must not be recorded as failed. The next daemon does it again.
-	client := wire.NewClient(socket.(*net.UnixConn), func() { exitOn(wire.ErrGone) })
+	client := rpc.NewClient(socket.(*net.UnixConn), func() { exitOn(rpc.ErrGone) })
 	return daemon.Run(client, confine.Process, buildVersion())
 }

@@ -28,6 +28,13 @@ type Language struct {
 	ExtraMemory Size     `json:"extra_memory_bytes,omitzero"`
 }
 
+// LanguageDefinition is the reply of GET /v1/languages/{id}.
+type LanguageDefinition struct {
+	ID string `json:"id"`
+	// TOML is the file that defines the language, with its comments.
+	TOML string `json:"toml"`
+}
+
 // Names that stand in the place of a language, and are not listed among them.
 const (
 	// LanguageOutput is for a submission of output files only. See Test.OutputName.

@@ -18,6 +18,29 @@ func newLanguagesCommand(a *app) *cobra.Command {
 		Run:   a.action(func(ctx context.Context, _ []string) error { return a.showLanguages(ctx, image) }),
 	}
 	addImageFlag(cmd, &image)
+	cmd.AddCommand(newLanguagesShowCommand(a))
+	return cmd
+}
+
+func newLanguagesShowCommand(a *app) *cobra.Command {
+	var image string
+	cmd := &cobra.Command{
+		Use:   "show ID",
+		Short: "Print a language's definition, to copy and change",
+		Args:  cobra.ExactArgs(1),
+		Run: a.action(func(ctx context.Context, args []string) error {
+			c, err := a.connectIn(ctx, image)
+			if err != nil {
+				return err
+			}
+			definition, err := c.LanguageDefinition(ctx, args[0], image)
+			if err != nil {
+				return err
+			}
+			return a.show(definition, definition.TOML)
+		}),
+	}
+	addImageFlag(cmd, &image)
 	return cmd
 }
 

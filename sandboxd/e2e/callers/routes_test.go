@@ -82,10 +82,11 @@ func TestNoRouteGivesOneCallerAnothersThings(t *testing.T) {
 	}
 	const cat = `{"argv":["/bin/cat"],`
 	probes := map[string][]probe{
-		"getStatus":     {{status: 200, path: "/v1/status", has: `"tenants":[],"more_tenants":0`}},
-		"listLanguages": {{status: 200, path: "/v1/languages?image=shared:1"}},
-		"getMetrics":    {{status: 403, path: "/metrics"}},
-		"backUp":        {{status: 403, path: "/v1/backup"}},
+		"getStatus":             {{status: 200, path: "/v1/status", has: `"tenants":[],"more_tenants":0`}},
+		"getLanguageDefinition": {{status: 200, path: "/v1/languages/c"}},
+		"listLanguages":         {{status: 200, path: "/v1/languages?image=shared:1"}},
+		"getMetrics":            {{status: 403, path: "/metrics"}},
+		"backUp":                {{status: 403, path: "/v1/backup"}},
 
 		"uploadFile":   {{status: 200, path: "/v1/files", body: "bob's own"}},
 		"downloadFile": {onFile("/v1/files/@", "")},

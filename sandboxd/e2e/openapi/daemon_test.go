@@ -27,6 +27,8 @@ const (
 func TestEveryOperationBehavesAsDescribed(t *testing.T) {
 	c := newCaller(t, harness.Start(t, ""))
 	c.do("listLanguages", 200, call{})
+	c.do("getLanguageDefinition", 200, call{id: "c++"})
+	c.do("getLanguageDefinition", 404, call{id: "absent"})
 
 	file := c.do("uploadFile", 200, call{body: "\xff"})
 	c.do("run", 200, call{body: fmt.Sprintf(`{"argv":["sh","-c","cat; echo a >out; kill -9 $$"],"env":{"K":"v"},

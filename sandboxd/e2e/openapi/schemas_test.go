@@ -30,7 +30,7 @@ func TestSchemasMatchTheWireTypes(t *testing.T) {
 	c := comparison{t: t, schemas: load(t).Components.Schemas, scope: declarations(t), seen: map[string]bool{}, embedded: map[string]bool{}}
 	for _, body := range []any{
 		api.Run{}, api.Result{}, api.Pipeline{}, api.PipelineResult{}, api.Execution{}, api.ExecutionResult{}, api.Submission{}, api.Event{}, api.File{},
-		api.HostStatus{}, api.LanguageList{}, api.ErrorReply{}, api.Record{}, api.SubmissionList{}, api.Erased{},
+		api.HostStatus{}, api.LanguageList{}, api.LanguageDefinition{}, api.ErrorReply{}, api.Record{}, api.SubmissionList{}, api.Erased{},
 		api.ImageList{}, api.ImageTag{}, api.Backup{}, api.ReplayRequest{}, api.Comparison{},
 		api.Box{}, api.BoxSpec{}, api.BoxRun{}, api.BoxReply{},
 		api.WorkspaceSpec{}, api.WorkspaceFork{}, api.WorkspaceList{}, api.Command{}, api.CommandResult{},

@@ -90,7 +90,7 @@ func (m *Monitor) fill(ctx context.Context, q protocol.Take) (_ *box, owner user
 		return nil, owner, nil, err
 	}
 	b := new(box)
-	err = m.withKind(q.Kind, func(kind isolate.Kind) (err error) {
+	err = m.withKind(q.Kind, func(_ *Setup, kind isolate.Kind) (err error) {
 		if b.inner, err = m.Pool.Take(ctx, kind); err != nil {
 			return fmt.Errorf("take a box: %w", err)
 		}
@@ -166,26 +166,22 @@ func (b *box) threads() []int {
 	return ids
 }
 
-func (m *Monitor) sleepers(_ context.Context, q protocol.Sleepers) ([]protocol.Sleeper, error) {
-	b, err := Find[*box](&m.Handles, q.Box)
-	if err != nil {
-		return nil, err
+func look[R any](m *Monitor, handle protocol.Handle, at func(*box) R) (seen R, err error) {
+	b, err := Find[*box](&m.Handles, handle)
+	if err == nil {
+		seen = at(b)
 	}
-	return inspect.Sleepers(b.threads()), nil
+	return seen, err
+}
+
+func (m *Monitor) sleepers(_ context.Context, q protocol.Sleepers) ([]protocol.Sleeper, error) {
+	return look(m, q.Box, func(b *box) []protocol.Sleeper { return inspect.Sleepers(b.threads()) })
 }
 
 func (m *Monitor) waits(_ context.Context, q protocol.Waits) ([]protocol.Wait, error) {
-	b, err := Find[*box](&m.Handles, q.Box)
-	if err != nil {
-		return nil, err
-	}
-	return inspect.Waits(b.threads(), b.first, q.Timers), nil
+	return look(m, q.Box, func(b *box) []protocol.Wait { return inspect.Waits(b.threads(), b.first, q.Timers) })
 }
 
 func (m *Monitor) holds(_ context.Context, q protocol.Holds) (protocol.Hold, error) {
-	b, err := Find[*box](&m.Handles, q.Box)
-	if err != nil {
-		return protocol.Unknown, err
-	}
-	return inspect.Holds(b.threads, q), nil
+	return look(m, q.Box, func(b *box) protocol.Hold { return inspect.Holds(b.threads, q) })
 }

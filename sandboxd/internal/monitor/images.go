@@ -15,7 +15,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
 )
 
-// maxStocks bounds the kinds of boxes that the server can have built ahead.
+// maxStocks bounds the kinds of boxes that the server can have built ahead, beyond one for each policy.
 const maxStocks = 32
 
 // images holds the roots of images, each from its first use until its removal.
@@ -24,25 +24,12 @@ type images struct {
 	mounted map[string]*image
 
 	stocking sync.Mutex
-	stocked  map[isolate.Kind]bool
+	stocked  map[isolate.Kind]*Setup
 }
 
 type image struct {
 	root  *rootfs.Root
 	users sync.WaitGroup
-}
-
-// WithRoot calls do with the root of a sealed image, or of the host if name is empty.
-func (m *Monitor) WithRoot(name string, do func(*rootfs.Root) error) error {
-	if name == "" {
-		return do(m.host)
-	}
-	img, err := m.mount(name)
-	if err != nil {
-		return fmt.Errorf("mount image %.80q: %w", name, err)
-	}
-	defer img.users.Done()
-	return do(img.root)
 }
 
 func (m *Monitor) mount(name string) (*image, error) {
@@ -64,35 +51,46 @@ func (m *Monitor) mount(name string) (*image, error) {
 	return m.images.mounted[name], nil
 }
 
-func (m *Monitor) withKind(k protocol.Kind, do func(isolate.Kind) error) error {
-	filter, ok := m.Policies[k.Policy]
-	if !ok {
-		return fmt.Errorf("there is no seccomp policy %.80q", k.Policy)
-	} else if k.Loopback {
-		filter = filter.WithLoopback()
-	}
-	return m.WithRoot(k.Image, func(root *rootfs.Root) error {
-		return do(isolate.Kind{Root: root, Filter: filter, FixedAddresses: k.FixedAddresses, Loopback: k.Loopback, ShortDir: k.ShortDir})
+func (m *Monitor) withKind(k protocol.Kind, do func(*Setup, isolate.Kind) error) error {
+	return m.WithRoot(k.Setup, k.Image, func(s *Setup, root *rootfs.Root) error {
+		filter, err := s.Filter(k.Policy)
+		if err != nil {
+			return err
+		} else if k.Loopback {
+			filter = filter.WithLoopback()
+		}
+		return do(s, isolate.Kind{Root: root, Filter: filter, FixedAddresses: k.FixedAddresses, Loopback: k.Loopback, ShortDir: k.ShortDir})
 	})
 }
 
 func (m *Monitor) stock(_ context.Context, q protocol.Stock) (wire.None, error) {
-	return wire.None{}, m.withKind(q.Kind, func(kind isolate.Kind) error {
+	return wire.None{}, m.withKind(q.Kind, func(s *Setup, kind isolate.Kind) error {
+		if !q.Keep {
+			m.dropStocks(func(kept isolate.Kind, _ *Setup) bool { return kept == kind })
+			return nil
+		}
 		m.images.stocking.Lock()
 		defer m.images.stocking.Unlock()
-		if !q.Keep {
-			m.Pool.Drop(kind)
-			delete(m.images.stocked, kind)
-			return nil
-		} else if len(m.images.stocked) >= maxStocks {
-			return fmt.Errorf("%d kinds of boxes are built ahead already", maxStocks)
+		if len(m.images.stocked) >= maxStocks+len(s.filters) {
+			return fmt.Errorf("%d kinds of boxes are built ahead already", len(m.images.stocked))
 		}
 		err := m.Pool.Keep(kind)
 		if err == nil {
-			m.images.stocked[kind] = true
+			m.images.stocked[kind] = s
 		}
 		return err
 	})
+}
+
+func (m *Monitor) dropStocks(matches func(isolate.Kind, *Setup) bool) {
+	m.images.stocking.Lock()
+	defer m.images.stocking.Unlock()
+	for kind, s := range m.images.stocked {
+		if matches(kind, s) {
+			m.Pool.Drop(kind)
+			delete(m.images.stocked, kind)
+		}
+	}
 }
 
 func (m *Monitor) sealImage(_ context.Context, q protocol.SealImage) (wire.None, error) {
@@ -110,14 +108,7 @@ func (m *Monitor) removeImage(_ context.Context, q protocol.RemoveImage) (none w
 	m.images.mu.Unlock()
 	if img != nil {
 		img.users.Wait()
-		m.images.stocking.Lock()
-		for kind := range m.images.stocked {
-			if kind.Root == img.root {
-				m.Pool.Drop(kind)
-				delete(m.images.stocked, kind)
-			}
-		}
-		m.images.stocking.Unlock()
+		m.dropStocks(func(kind isolate.Kind, _ *Setup) bool { return kind.Root == img.root })
 		err = img.root.Close()
 	}
 	return none, errors.Join(err, m.trees.Remove(q.Image))

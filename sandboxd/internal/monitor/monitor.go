@@ -11,7 +11,6 @@ package monitor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"slices"
@@ -21,11 +20,9 @@ import (
 
 	"github.com/sandboxd/sandboxd/cgroups"
 	"github.com/sandboxd/sandboxd/isolate"
-	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/statedir"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
-	"github.com/sandboxd/sandboxd/seccomp/filter"
 )
 
 // Timings travel with a run's reply once there are batchTimings. maxTimings bounds
@@ -34,15 +31,13 @@ const batchTimings, maxTimings = 256, 4096
 
 // Monitor holds what boxes are made of. The exported fields are for the optional parts.
 type Monitor struct {
-	Cgroups  cgroups.Tree
-	UIDs     *isolate.UIDs
-	Pool     *isolate.Pool
-	Policies map[string]*filter.Filter
-	Handles  Handles
-	Log      *slog.Logger
+	Cgroups cgroups.Tree
+	UIDs    *isolate.UIDs
+	Pool    *isolate.Pool
+	Handles Handles
+	Log     *slog.Logger
 
 	plan       atomic.Pointer[protocol.Plan]
-	host       *rootfs.Root
 	trees      statedir.Trees
 	images     images
 	numbered   Numbered
@@ -60,9 +55,9 @@ type Parts struct {
 	Workspaces func(*Monitor) Workspaces
 }
 
-// Open builds the first boxes. The caller keeps the state directory open until Close.
+// Open makes the first setup. The caller keeps the state directory open until Close.
 func Open(ctx context.Context, plan protocol.Plan, trees statedir.Trees, parts Parts, log *slog.Logger) (*Monitor, error) {
-	m := &Monitor{Log: log, trees: trees, images: images{mounted: map[string]*image{}, stocked: map[isolate.Kind]bool{}}}
+	m := &Monitor{Log: log, trees: trees, images: images{mounted: map[string]*image{}, stocked: map[isolate.Kind]*Setup{}}}
 	m.plan.Store(&plan)
 	if err := m.open(ctx, &plan); err != nil {
 		return nil, errors.Join(err, m.Close())
@@ -92,22 +87,12 @@ func (m *Monitor) open(ctx context.Context, plan *protocol.Plan) (err error) {
 		return err
 	}
 	m.closers = append(m.closers, m.UIDs.Close)
-	if m.host, err = rootfs.New(rootfs.Config{Paths: plan.Paths, Hide: plan.Hide}); err != nil {
-		return err
-	}
-	m.closers = append(m.closers, m.host.Close, m.images.close)
 	if m.Pool, err = isolate.NewPool(isolate.Config{Cgroups: m.Cgroups, UIDs: m.UIDs, Stock: plan.Stock, Log: m.Log, Observe: m.observe}); err != nil {
 		return err
 	}
-	m.closers = append(m.closers, m.Pool.Close)
-	m.Policies = map[string]*filter.Filter{}
-	for _, p := range plan.Policies {
-		m.Policies[p.Name] = filter.New(p.Plain.Program, p.Plain.UsesNetwork, filter.New(p.Loopback.Program, p.Loopback.UsesNetwork, nil))
-		if err := m.Pool.Keep(isolate.Kind{Root: m.host, Filter: m.Policies[p.Name]}); err != nil {
-			return err
-		}
-	}
-	return nil
+	m.closers = append(m.closers, m.images.close, m.Pool.Close, m.Handles.releaseAll)
+	_, err = m.addSetup(*plan)
+	return err
 }
 
 // Plan returns the plan in force, which the caller must not change.
@@ -152,13 +137,6 @@ func (m *Monitor) count(_ context.Context, q protocol.Count) (counts protocol.Co
 		counts.DyingCgroups, err = m.Cgroups.Dying()
 	}
 	return counts, err
-}
-
-func (m *Monitor) openTool(_ context.Context, q protocol.OpenTool) (*os.File, error) {
-	if tools := m.Plan().Tools; q.Number >= 0 && q.Number < len(tools) {
-		return os.Open(tools[q.Number])
-	}
-	return nil, fmt.Errorf("there is no tool %d", q.Number)
 }
 
 func (m *Monitor) pipe(context.Context, protocol.Pipe) ([]*os.File, error) {

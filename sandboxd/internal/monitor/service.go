@@ -189,11 +189,17 @@ func (s *service) awaitSignal(ctx context.Context, _ protocol.AwaitSignal) (prot
 // reload only ever raises the ceilings, as work that was accepted under the old ones may be waiting.
 func (s *service) reload() protocol.Signal {
 	s.manager.Reloading()
+	plan := *s.monitor.Plan()
+	var setup protocol.Handle
 	loaded, err := s.load()
+	if err == nil {
+		// The state directory and the socket stay where they were at the start.
+		loaded.Hide = append(loaded.Hide, plan.Hide...)
+		setup, err = s.monitor.addSetup(loaded)
+	}
 	if err != nil {
 		return protocol.Signal{Failure: err.Error()}
 	}
-	plan := *s.monitor.Plan()
 	old, next := plan.Ceiling, loaded.Ceiling
 	plan.Ceiling = isolate.Limits{
 		CPU: max(old.CPU, next.CPU), Wall: max(old.Wall, next.Wall), MemoryBytes: max(old.MemoryBytes, next.MemoryBytes),
@@ -202,7 +208,7 @@ func (s *service) reload() protocol.Signal {
 	loaded.Workspaces.CPUs = plan.Workspaces.CPUs
 	plan.Workspaces = loaded.Workspaces
 	s.monitor.plan.Store(&plan)
-	return protocol.Signal{Settings: loaded.Settings}
+	return protocol.Signal{Settings: loaded.Settings, Setup: setup}
 }
 
 func (s *service) notify(_ context.Context, q protocol.Notify) (wire.None, error) {

@@ -26,7 +26,7 @@ func (m *Monitor) table() []wire.Handler {
 		wire.Handle(m.Handles.release), // Release
 		wire.Handle(m.pipe),            // Pipe
 		wire.Handle(m.count),           // Count
-		wire.Handle(m.openTool),        // OpenTool: read-only, from the plan's list
+		wire.Handle(m.openTool),        // OpenTool: read-only, from a setup's list
 		wire.Handle(m.sealImage),       // SealImage: if all in the tree is the server's
 		wire.Handle(m.openInImage),     // OpenInImage: read-only, in a sealed tree, following no link
 		wire.Handle(m.removeImage),     // RemoveImage: in images/trees of the state directory

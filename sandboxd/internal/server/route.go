@@ -27,6 +27,7 @@ func (s *Server) addRoutes() {
 	s.route("/v1/status", methods{get: answer(s, s.getStatus)})
 	s.route("/v1/backup", methods{get: checkQuery(s.getBackup)})
 	s.route("/v1/languages", methods{get: answer(s, s.getLanguages)})
+	s.route("/v1/languages/{id}", methods{get: answer(s, s.getDefinition)})
 
 	s.route("/v1/files", methods{post: s.postFile})
 	s.route("/v1/files/{id}", methods{get: s.getFile, del: s.deleteFile})

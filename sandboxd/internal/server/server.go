@@ -57,6 +57,8 @@ type Config struct {
 	MaxFile   api.Size
 	Status    func(viewer owner.ID) api.HostStatus
 	Languages func(context.Context) []api.Language
+	// Definition returns a language's file, from the host or from an image.
+	Definition func(name, imageRef string) (api.LanguageDefinition, error)
 	// ImageLanguages is Languages for the image with this tag or digest.
 	ImageLanguages func(ctx context.Context, ref string) ([]api.Language, error)
 	Access         Access

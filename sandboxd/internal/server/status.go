@@ -29,6 +29,14 @@ func (s *Server) getLanguages(r *http.Request) (list api.LanguageList, err error
 	return list, err
 }
 
+func (s *Server) getDefinition(r *http.Request) (api.LanguageDefinition, error) {
+	values, err := query(r, "image")
+	if err != nil {
+		return api.LanguageDefinition{}, err
+	}
+	return s.cfg.Definition(r.PathValue("id"), values.Get("image"))
+}
+
 func (s *Server) getMetrics(w http.ResponseWriter, r *http.Request) error {
 	if s.cfg.Metrics == nil {
 		return noRoute(r)

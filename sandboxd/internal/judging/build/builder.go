@@ -224,7 +224,7 @@ func (b *Builder) build(ctx context.Context, r Request) (*Program, error) {
 		return nil, err
 	}
 	p.described.Version = found.version
-	key := p.key(owner.From(ctx))
+	key := p.key(owner.From(ctx), b.cfg.Runner.Policies)
 	if program := b.lookUp(key, p); program != nil {
 		return program, nil
 	}

@@ -21,7 +21,7 @@ type imageLanguages struct {
 	shortage error
 	mu       sync.Mutex
 	catalog  *language.Catalog
-	// adopted has the host's definitions that have been located in it, by id.
+	// adopted has the host's definitions that have been located in it, by Identity.
 	adopted map[string]*language.Language
 }
 
@@ -127,34 +127,35 @@ func (b *Builder) lockImage(image runner.Image) (*imageLanguages, language.Image
 func (b *Builder) catalog(field string, image runner.Image) (*language.Catalog, *api.Error) {
 	read, files := b.lockImage(image)
 	defer read.mu.Unlock()
-	if read.catalog == nil {
-		catalog, err := files.Load()
-		if read.shortage != nil {
+	catalog, err := read.catalog, error(nil)
+	if catalog == nil {
+		if catalog, err = files.Load(); read.shortage != nil {
 			return nil, refuse.Field(api.CodeInternal, field, "read image %s: %v", image.Digest(), read.shortage)
 		}
-		if err == nil {
-			err = CheckPolicies(catalog, b.cfg.Runner.Policies)
-		}
-		if err != nil {
-			return nil, refuse.Invalid(field, "the languages of image %s cannot be used: %.2000s", image.Digest(), err.Error())
-		}
-		read.catalog = catalog
 	}
-	return read.catalog, nil
+	if err == nil {
+		// Checked each time, since a reload can remove a profile.
+		read.catalog, err = catalog, CheckPolicies(catalog, b.cfg.Runner.Policies)
+	}
+	if err != nil {
+		return nil, refuse.Invalid(field, "the languages of image %s cannot be used: %.2000s", image.Digest(), err.Error())
+	}
+	return catalog, nil
 }
 
 func (b *Builder) locateIn(image runner.Image, l *language.Language) *language.Language {
 	read, files := b.lockImage(image)
 	defer read.mu.Unlock()
-	if read.adopted[l.ID] == nil {
+	key := l.Identity()
+	if read.adopted[key] == nil {
 		adopted := files.Adopt(l)
 		if read.shortage != nil {
 			adopted.Missing = read.shortage.Error()
 			return adopted
 		}
-		read.adopted[l.ID] = adopted
+		read.adopted[key] = adopted
 	}
-	return read.adopted[l.ID]
+	return read.adopted[key]
 }
 
 // ImageLanguages is Languages for an image. An *api.Error says that there is no

@@ -161,11 +161,14 @@ func (p *plan) skipsCheck() bool { return p.request.Plain && len(p.lang.Compile.
 
 // key covers all that decides a build's result. Inline content counts as the id
 // that it would have in the store.
-func (p *plan) key(who owner.ID) string {
+func (p *plan) key(who owner.ID, policies runner.Policies) string {
 	sum := sha256.New()
 	_, _ = fmt.Fprintf(sum, "1 %q %q %q %d\n", p.toolchain.identity, p.toolchain.version, p.layout.Main, p.limits)
 	if who != owner.Everyone { // A hit would tell one caller what another has submitted.
 		_, _ = fmt.Fprintf(sum, "owner %s\n", who)
+	}
+	if policy := p.lang.Compile.Seccomp; policy != "" { // A build may have failed for what a profile refused then.
+		_, _ = fmt.Fprintf(sum, "seccomp %s\n", policies[policy])
 	}
 	if p.skipsCheck() {
 		_, _ = fmt.Fprintln(sum, "unchecked")

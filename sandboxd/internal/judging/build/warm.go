@@ -22,6 +22,8 @@ const flagsMark = "~"
 
 // warmCache names what a language's warm step makes, whether or not that exists.
 type warmCache struct {
+	// by is the builder whose boxes have the language's toolchain.
+	by    *Builder
 	lang  *language.Language
 	flags []string
 	path  string
@@ -29,7 +31,7 @@ type warmCache struct {
 
 // warmCacheOf returns the cache for builds with these flags, if there can be one.
 func (b *Builder) warmCacheOf(l *language.Language, identity string, flags []string) (_ warmCache, ok bool) {
-	c := warmCache{lang: l, path: b.shared("warm", identity)}
+	c := warmCache{by: b, lang: l, path: b.shared("warm", identity)}
 	if l.Warm.Flags.Regexp == nil || len(flags) == 0 {
 		return c, len(l.Warm.Argv) > 0
 	}

@@ -58,7 +58,7 @@ func (b *Builder) startWarmer() {
 			var pause <-chan time.Time
 			if c, ok := b.warmer.next(); !ok {
 				wake = b.warmer.wake
-			} else if b.warmWhenIdle(c) {
+			} else if c.by.warmWhenIdle(c) {
 				b.warmer.finish(c)
 				continue
 			} else {

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"os"
 	"slices"
+
+	"github.com/sandboxd/sandboxd/client/api"
 )
 
 // Located is a definition with the tools that were found for it. It takes a catalog from the
@@ -16,12 +18,6 @@ type Located struct {
 
 // LocatedTool is a program, and the install that holds it.
 type LocatedTool struct{ Name, Path, Home string }
-
-// SameAs reports whether two languages come from the same definition, and both
-// have or lack their toolchain.
-func (l Located) SameAs(other Located) bool {
-	return l.ID == other.ID && l.Source == other.Source && l.Missing == other.Missing
-}
 
 // Located describes the catalog for Restore.
 func (c *Catalog) Located() (all []Located) {
@@ -61,4 +57,9 @@ func Restore(all []Located, openTool func(number int) (*os.File, error)) (*Catal
 		byID[l.ID] = l
 	}
 	return index(byID)
+}
+
+// File returns the definition as it was written.
+func (l *Language) File() api.LanguageDefinition {
+	return api.LanguageDefinition{ID: l.ID, TOML: string(l.source)}
 }

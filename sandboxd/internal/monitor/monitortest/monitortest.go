@@ -20,6 +20,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/container"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/rpc"
 )
 
 // Start serves until the test ends. adjust, if set, may change the plan. A test that makes
@@ -60,5 +61,5 @@ func Start(t testing.TB, adjust func(*protocol.Plan)) *boxes.Monitor {
 	served := make(chan error, 1)
 	go func() { served <- m.Serve(theirs) }()
 	t.Cleanup(func() { must(errors.Join(ours.Close(), <-served, m.Close(), state.Close())) })
-	return &boxes.Monitor{Client: wire.NewClient(ours, func() {})}
+	return &boxes.Monitor{Client: rpc.NewClient(ours, func() {})}
 }

@@ -20,8 +20,11 @@ const (
 	CompilePolicy = "compile"
 )
 
-// Handle stands for a box, a user, a workspace or a command until Release. Zero is none.
+// Handle stands for a setup, a box, a user, a workspace or a command until Release. Zero is none.
 type Handle uint64
+
+// FirstSetup is the root, filters and tools of the start, and serves a request that names no setup.
+const FirstSetup Handle = 1
 
 // Release frees what a handle stands for.
 type Release struct {
@@ -34,6 +37,7 @@ type LeaseUser struct{ wire.Returns[Handle] }
 
 // Kind says how a box is built. Image names a sealed tree, or is empty for the host's root.
 type Kind struct {
+	Setup                              Handle
 	Image, Policy                      string
 	FixedAddresses, Loopback, ShortDir bool
 }
@@ -143,6 +147,7 @@ type Pipe struct{ wire.Returns[[]*os.File] }
 // OpenTool opens a compiler or runtime, by its place in Plan.Tools, so that it can be hashed.
 type OpenTool struct {
 	wire.Returns[*os.File]
+	Setup  Handle
 	Number int
 }
 

@@ -73,6 +73,7 @@ type AwaitSignal struct{ wire.Returns[Signal] }
 type Signal struct {
 	Stop     bool
 	Settings []byte
+	Setup    Handle
 	Failure  string
 }
 

@@ -24,6 +24,7 @@ type WorkspaceLimits struct {
 // CreateWorkspace makes a workspace, with the files of From if that is set.
 type CreateWorkspace struct {
 	wire.Returns[Handle]
+	Setup Handle
 	// Policy is empty for the one that is made for workspaces.
 	Image, Policy string
 	// Superuser runs commands as root of the workspace's user namespace.

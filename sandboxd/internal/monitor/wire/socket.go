@@ -1,7 +1,6 @@
 // Package wire carries typed messages with open files between the daemon's processes.
 //
-//	go wire.Serve(socket, wire.Handle(add))      // func add(context.Context, Add) (Sum, error)
-//	sum, err := wire.Call(ctx, client, Add{...}) // Add embeds Returns[Sum]
+//	go wire.Serve(socket, wire.Handle(add)) // func add(context.Context, Add) (Sum, error); package rpc calls it
 //
 // A message is a struct of integers, booleans, strings, slices, pointers and *os.File.
 // The side that serves trusts nothing that it reads.

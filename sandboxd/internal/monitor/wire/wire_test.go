@@ -6,20 +6,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"math"
 	"net"
 	"os"
 	"reflect"
 	"slices"
-	"strconv"
-	"strings"
-	"sync/atomic"
 	"testing"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/sandboxd/sandboxd/isolate/boxapi"
-	"github.com/sandboxd/sandboxd/isolate/helper"
 )
 
 type inner struct {
@@ -60,73 +53,16 @@ func serve(t testing.TB, table ...Handler) (*net.UnixConn, <-chan error) {
 	return ours, served
 }
 
-func TestValuesArriveAsTheyWereSent(t *testing.T) {
-	socket, _ := serve(t, Handle(func(_ context.Context, q echo) (echo, error) { return q, nil }))
-	client := NewClient(socket, func() {})
-	for _, want := range []echo{{}, {
-		Flag: true, Signed: math.MinInt64, Count: math.MaxUint16, Text: "\xff\x00", Data: bytes.Repeat([]byte{1}, 1<<20),
-		Words: []string{"", "b"}, Inners: []inner{{Small: -1}}, Pointer: &inner{},
-	}} {
-		if got, err := Call(t.Context(), client, want); err != nil || !reflect.DeepEqual(got, want) {
-			t.Errorf("got %.200v, %v", got, err)
-		}
-	}
-	if _, err := Call(t.Context(), client, echo{Data: make([]byte, maxRequestBytes)}); err == nil || !strings.Contains(err.Error(), "too large") {
-		t.Errorf("got %v", err)
-	}
-	if _, err := Call(t.Context(), client, hang{}); err == nil || !strings.Contains(err.Error(), `no request "hang"`) {
-		t.Errorf("got %v", err)
-	}
-}
+// These are for the tests that use package rpc, which imports this one.
+type (
+	Echo  = echo
+	Hang  = hang
+	Inner = inner
+)
 
-func TestMoreFilesThanFitInOneMessageKeepTheirOrder(t *testing.T) {
-	socket, _ := serve(t, Handle(func(_ context.Context, q echo) (reply echo, err error) {
-		for _, in := range q.Inners {
-			info, err := in.File.Stat()
-			if err != nil {
-				return reply, err
-			}
-			reply.Words = append(reply.Words, strconv.FormatInt(info.Size(), 10))
-		}
-		return reply, nil
-	}))
-	var request echo
-	var want []string
-	for size := range 2*helper.MaxDescriptors + 1 {
-		file, err := boxapi.MemoryFile(make([]byte, size))
-		must(t, err)
-		defer helper.CloseAll(file)
-		request.Inners, want = append(request.Inners, inner{File: file}), append(want, strconv.Itoa(size))
-	}
-	if got, err := Call(t.Context(), NewClient(socket, func() {}), request); err != nil || !slices.Equal(got.Words, want) {
-		t.Errorf("got %v, %v", got.Words, err)
-	}
-}
+const MaxRequestBytes = maxRequestBytes
 
-func TestARequestEndsWithItsCallerOrItsSocket(t *testing.T) {
-	arrived := make(chan struct{})
-	socket, served := serve(t, Handle(func(ctx context.Context, _ hang) (None, error) {
-		arrived <- struct{}{}
-		<-ctx.Done()
-		return None{}, ctx.Err()
-	}))
-	var told atomic.Bool
-	client := NewClient(socket, func() { told.Store(true) })
-	ctx, cancel := context.WithCancel(t.Context())
-	go func() {
-		<-arrived
-		cancel()
-		<-arrived
-		_ = socket.Close()
-	}()
-	if _, err := Call(ctx, client, hang{}); err != context.Canceled {
-		t.Errorf("got %v", err)
-	}
-	if _, err := Call(t.Context(), client, hang{}); err != ErrGone || !told.Load() {
-		t.Errorf("got %v", err)
-	}
-	must(t, <-served)
-}
+var Must, StartServing = must, serve
 
 func FuzzDecoder(f *testing.F) {
 	f.Add(encode(0, echo{Flag: true, Signed: -1, Text: "a", Words: []string{"b"}, Inners: []inner{{File: os.Stdin}}}).body[headerBytes:], uint8(1))

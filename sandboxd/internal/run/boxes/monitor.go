@@ -18,18 +18,19 @@ import (
 	"github.com/sandboxd/sandboxd/isolate/boxapi"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/rpc"
 )
 
 // Monitor is safe for concurrent use.
 type Monitor struct {
-	Client *wire.Client
+	Client *rpc.Client
 	// OnPhase, if set, hears how long each phase of each box took.
 	OnPhase func(boxapi.Phase, time.Duration)
 }
 
-// Call is wire.Call, with a refusal as an *api.Error.
+// Call is rpc.Call, with a refusal as an *api.Error.
 func Call[R any](ctx context.Context, m *Monitor, request wire.Request[R]) (R, error) {
-	reply, err := wire.Call(ctx, m.Client, request)
+	reply, err := rpc.Call(ctx, m.Client, request)
 	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Code != "" {
 		err = &api.Error{Code: api.ErrorCode(refusal.Code), Field: refusal.Field, Message: refusal.Message}
 	}

@@ -5,6 +5,7 @@ package container
 import (
 	"context"
 	"os"
+	"runtime"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
@@ -13,6 +14,8 @@ import (
 
 // Spec describes a container.
 type Spec struct {
+	// Setup has the host's root and the policies. Nil means those of the daemon's start.
+	Setup *boxes.Setup
 	// Image and Policy may be empty, for the host's root and the policy for workspaces.
 	Image  api.ImageDigest
 	Policy string
@@ -37,8 +40,9 @@ type Container struct {
 
 // Create returns a container that runs. The caller must destroy it.
 func Create(ctx context.Context, monitor *boxes.Monitor, spec Spec) (*Container, error) {
+	defer runtime.KeepAlive(spec.Setup)
 	request := protocol.CreateWorkspace{
-		Image: boxes.Tree(spec.Image), Policy: spec.Policy, Superuser: spec.Superuser, Loopback: spec.Loopback,
+		Setup: spec.Setup.Handle(), Image: boxes.Tree(spec.Image), Policy: spec.Policy, Superuser: spec.Superuser, Loopback: spec.Loopback,
 		Limits: Limits(spec.Limits), CPUs: spec.CPUs,
 	}
 	if spec.From != nil {

@@ -46,16 +46,16 @@ func (j *Job) pinImage() (err error) {
 }
 
 // kind says what box the job needs, and asks for more of that kind to be built ahead.
-// The monitor always keeps plain boxes on the host's root ready.
+// KeepPlainBoxes sees to the usual ones.
 func (j *Job) kind() protocol.Kind {
 	kind := protocol.Kind{
-		Image: boxes.Tree(j.digest), Policy: j.policy, FixedAddresses: j.request.Deterministic,
+		Setup: j.runner.Setup.Handle(), Image: boxes.Tree(j.digest), Policy: j.policy, FixedAddresses: j.request.Deterministic,
 		Loopback: j.network.Loopback(), ShortDir: j.request.ShortDir,
 	}
 	if j.network.UnixOnly() {
 		kind.Policy = UnixPolicy(j.policy)
 	}
-	if kind != (protocol.Kind{Policy: j.policy}) && j.runner.Stocks != nil {
+	if kind != j.runner.plainKind(j.policy) && j.runner.Stocks != nil {
 		j.runner.Stocks.use(kind, j.digest)
 	}
 	return kind

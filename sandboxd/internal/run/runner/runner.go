@@ -34,6 +34,8 @@ type Runner struct {
 	Policies Policies
 	Limits   config.Limits
 	Log      *slog.Logger
+	// Setup has the host's root and the filters of Policies. Nil means those of the daemon's start.
+	Setup *boxes.Setup
 	// Images pins an image by tag or digest, or refuses with an *api.Error. Nil means that there are none.
 	Images func(ref string) (Image, error)
 	// Networks holds the allowlists. Nil means that there are none.

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -132,4 +133,27 @@ func (s *Stocks) drop(matches func(*kept) bool) {
 	for _, k := range ending {
 		<-k.gone
 	}
+}
+
+func (r *Runner) plainKind(policy string) protocol.Kind {
+	return protocol.Kind{Setup: r.Setup.Handle(), Policy: policy}
+}
+
+// KeepPlainBoxes has boxes on the host's root built ahead for every policy. The first of
+// each is built at once, so that a root or a filter that the kernel refuses is found out.
+func (r *Runner) KeepPlainBoxes() error {
+	for _, policy := range r.Policies.Names() {
+		if err := r.Monitor.Keep(r.plainKind(policy)); err != nil {
+			return fmt.Errorf("seccomp policy %s: %w", policy, err)
+		}
+	}
+	return nil
+}
+
+// DropBoxes ends every stock. A run that finds none has its box built on demand.
+func (r *Runner) DropBoxes() {
+	for policy := range r.Policies {
+		r.Monitor.Drop(r.plainKind(policy))
+	}
+	r.Stocks.drop(func(*kept) bool { return true })
 }

@@ -97,7 +97,7 @@ func (r *Registry) plan(w *workspace, settings config.Workspaces, parent *worksp
 	if w.network, err = r.cfg.Networks(spec.Network); err != nil {
 		return plan, err
 	}
-	if refusal := r.cfg.Policies.Check("seccomp", spec.Seccomp); refusal != nil {
+	if refusal := r.cfg.Policies().Check("seccomp", spec.Seccomp); refusal != nil {
 		return plan, refusal
 	}
 	if spec.Image != "" {

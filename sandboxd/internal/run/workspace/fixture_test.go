@@ -47,7 +47,7 @@ func inFixture(t *testing.T, test func(*fixture)) {
 		f.queue = queue.New(queue.Config{Cores: []int{0}, Memory: budget, MaxWaiting: 8, Workspaces: queue.Share{Cores: []int{1}, Memory: budget / 2}})
 		f.Registry = New(Config{
 			Host: fakeHost{f}, Queue: f.queue, Networks: egress.NewSet(nil).Lookup, Log: slog.New(slog.NewTextHandler(&f.log, nil)),
-			Policies: runner.Policies{"compile": ""},
+			Policies: func() runner.Policies { return runner.Policies{"compile": ""} },
 			Settings: func() config.Workspaces { return f.settings },
 			Images: func(string, string) (runner.Image, error) {
 				f.pins.Add(1)

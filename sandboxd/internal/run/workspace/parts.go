@@ -38,11 +38,15 @@ type Program interface {
 }
 
 // Containers is the real Host.
-type Containers struct{ Monitor *boxes.Monitor }
+type Containers struct {
+	Monitor *boxes.Monitor
+	// Setup returns the one in force.
+	Setup func() *boxes.Setup
+}
 
 // Create implements Host.
 func (h Containers) Create(ctx context.Context, spec container.Spec, from Sandbox) (Sandbox, error) {
-	if from != nil {
+	if spec.Setup = h.Setup(); from != nil {
 		spec.From = from.(realSandbox).Container
 	}
 	c, err := container.Create(ctx, h.Monitor, spec)

@@ -49,7 +49,7 @@ type Config struct {
 	Settings func() config.Workspaces
 	Queue    *queue.Queue
 	Images   func(field, ref string) (runner.Image, error)
-	Policies runner.Policies
+	Policies func() runner.Policies
 	Networks func(api.Network) (*egress.Network, error)
 	Log      *slog.Logger
 }

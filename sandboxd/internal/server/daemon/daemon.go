@@ -17,9 +17,9 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate/helper"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/numbered"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/rpc"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/server/journal"
 
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
@@ -60,6 +60,7 @@ type daemon struct {
 	queue    *queue.Queue
 	enforced []string
 
+	// runner and builder are those of the start. They serve what needs no box and no language.
 	runner      *runner.Runner
 	builder     *build.Builder
 	submissions *submissions.Set
@@ -69,7 +70,7 @@ type daemon struct {
 
 // Run serves until the monitor says to stop. Before it reads anything, it calls confine
 // with the directories that it writes to, which may be nil.
-func Run(client *wire.Client, confine func(writable ...*os.File) error, version string) (err error) {
+func Run(client *rpc.Client, confine func(writable ...*os.File) error, version string) (err error) {
 	d := &daemon{version: version, metrics: metrics.New()}
 	d.log = journal.NewLogger(&d.level)
 	d.monitor = &boxes.Monitor{Client: client, OnPhase: d.metrics.Phase}
@@ -152,6 +153,7 @@ func (d *daemon) serve(asked signals) error {
 	if err != nil {
 		return err
 	}
+	builds := currentBuilder{d.builder, d}
 	srv := server.New(server.Config{
 		Runner:         currentRunner{d},
 		Executions:     currentExecutions{d},
@@ -159,8 +161,9 @@ func (d *daemon) serve(asked signals) error {
 		Submissions:    d.submissions,
 		Keeper:         d.keeper,
 		Backup:         d.backupSource().Write,
-		Languages:      d.builder.Languages,
-		ImageLanguages: d.builder.ImageLanguages,
+		Languages:      builds.Languages,
+		ImageLanguages: builds.ImageLanguages,
+		Definition:     builds.Definition,
 		Store:          d.store,
 		Images:         d.images,
 		Boxes: &numbered.Set{

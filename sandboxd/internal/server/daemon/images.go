@@ -14,7 +14,7 @@ func (d *daemon) openImages() (err error) {
 		MaxSize:    d.Config.Images.MaxSize,
 		MaxEntries: d.Config.Images.MaxEntries,
 		Needed:     d.records.Needing,
-		OnImport:   func(digest api.ImageDigest) { d.builder.WarmImage(digest) },
+		OnImport:   func(digest api.ImageDigest) { d.current.Load().judge.Builder.WarmImage(digest) },
 		Vacate:     func(digest api.ImageDigest) func() { return d.builder.YieldImage(digest) },
 		OnRemove:   d.forgetImage,
 		Room: func() (api.Size, error) {

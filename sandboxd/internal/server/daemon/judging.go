@@ -3,7 +3,6 @@ package daemon
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"golang.org/x/sys/unix"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/trial"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/records"
@@ -29,18 +27,21 @@ func (d *daemon) openJudging() error {
 	}
 	d.runner = &runner.Runner{
 		Monitor: d.monitor, Store: d.store, Queue: d.queue, Policies: d.Policies, Limits: limits, Log: d.log,
-		OnRun:  d.metrics.Run,
+		OnRun: d.metrics.Run, Setup: d.monitor.AdoptSetup(protocol.FirstSetup),
 		Images: d.acquireImage, Stocks: runner.NewStocks(d.monitor, d.log), Networks: egress.NewSet(d.Config.Networks),
 	}
 	if reason := d.started.NoCounter; reason != "" {
 		d.runner.NoCounter = errors.New(reason)
 	}
 	d.closers = append(d.closers, d.runner.Stocks.Close)
+	if err := d.runner.KeepPlainBoxes(); err != nil {
+		return err
+	}
 	const scratch = "scratch"
 	if err := trial.ClearScratch(scratch); err != nil {
 		return err
 	}
-	catalog, err := language.Restore(d.Languages, func(number int) (*os.File, error) { return boxes.Ask(d.monitor, protocol.OpenTool{Number: number}) })
+	catalog, err := language.Restore(d.Languages, d.runner.Setup.OpenTool)
 	if err != nil {
 		return err
 	}
@@ -67,7 +68,7 @@ func (d *daemon) openJudging() error {
 		return err
 	}
 	judging := &judge.Judge{Runner: d.runner, Builder: d.builder, Scratch: scratch}
-	d.current.Store(&generation{cfg: d.Config, judge: judging, grants: d.Grants})
+	d.current.Store(&generation{cfg: d.Config, judge: judging, grants: d.Grants, languages: d.Languages})
 	d.submissions = submissions.New(submissions.Config{
 		Accept:   d.accept,
 		Resume:   d.resume,

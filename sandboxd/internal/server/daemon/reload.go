@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -19,12 +21,13 @@ import (
 )
 
 // generation is the configuration in force, with the judge and runner that apply
-// its limits. It never changes. A run keeps the generation that accepted it, and a
-// submission has its limits in its record, so a reload changes neither.
+// its limits, languages and profiles. It never changes. A run keeps the generation that
+// accepted it, and a submission the one that began to judge it, with the limits in its record.
 type generation struct {
-	cfg    config.Config
-	judge  *judge.Judge
-	grants []server.Grant
+	cfg       config.Config
+	judge     *judge.Judge
+	grants    []server.Grant
+	languages []language.Located
 }
 
 // currentRunner and currentPipelines hand each request to the newest generation.
@@ -52,6 +55,7 @@ func (d *daemon) currentNetworks() *egress.Set { return d.current.Load().judge.R
 // reload applies what the loader has read, and reports the outcome to the log and systemd.
 func (d *daemon) reload(read protocol.Signal) {
 	applied, pending, err := d.reconfigure(read)
+	runtime.GC() // This releases the setups that no work uses any more; see boxes.Setup.
 	if err != nil {
 		d.log.Error("reload failed; the old configuration stays in force", "error", err)
 		d.notify(protocol.Notify{Ready: true, Status: statusServing + " with the old configuration; reload failed: " + err.Error()})
@@ -72,49 +76,65 @@ func (d *daemon) reconfigure(read protocol.Signal) (applied, pending []string, e
 	if read.Failure != "" {
 		return nil, nil, errors.New(read.Failure)
 	}
+	setup := d.monitor.AdoptSetup(read.Setup)
 	loaded, err := decodeSettings(read.Settings)
+	if err != nil {
+		return nil, nil, err
+	}
+	catalog, err := language.Restore(loaded.Languages, setup.OpenTool)
 	if err != nil {
 		return nil, nil, err
 	}
 	old := d.current.Load()
 	cfg := withLiveKeys(old.cfg, loaded.Config)
 	runs := *old.judge.Runner
-	runs.Networks = egress.NewSet(cfg.Networks)
+	runs.Setup, runs.Policies, runs.Networks = setup, loaded.Policies, egress.NewSet(cfg.Networks)
 	if runs.Limits, err = d.Capacity.FitLimits(cfg.Limits, cfg.Files.MaxSize); err != nil {
 		return nil, nil, err
 	}
 	if _, err := cfg.Workspaces.Fit(d.Capacity.Memory, cfg.Limits); err != nil {
 		return nil, nil, err
 	}
-	if err := d.queue.Reconfigure(d.Capacity.queueConfig(cfg)); err != nil {
-		return nil, nil, err
+	// The old stocks go first, because the monitor bounds how many there are.
+	old.judge.Runner.DropBoxes()
+	if err = runs.KeepPlainBoxes(); err == nil {
+		err = d.queue.Reconfigure(d.Capacity.queueConfig(cfg))
 	}
-	d.current.Store(&generation{cfg: cfg, judge: old.judge.With(&runs), grants: loaded.Grants})
+	if err != nil {
+		runs.DropBoxes()
+		return nil, nil, errors.Join(err, old.judge.Runner.KeepPlainBoxes())
+	}
+	next := &generation{cfg: cfg, judge: old.judge.With(&runs), grants: loaded.Grants, languages: loaded.Languages}
+	next.judge.Builder = old.judge.Builder.Reloaded(&runs, catalog)
+	d.current.Store(next)
+	for _, image := range d.images.List() {
+		next.judge.Builder.WarmImage(image.Digest)
+	}
 	d.level.Set(cfg.LogLevel)
 	d.keeper.Reconfigure(cfg.Retention)
 
-	pending = slices.Concat(config.Changes(cfg, loaded.Config), d.changedFiles(loaded))
-	slices.Sort(pending)
-	return config.Changes(old.cfg, cfg), slices.Compact(pending), nil
+	applied = slices.Concat(config.Changes(old.cfg, cfg), next.changedFiles(old))
+	slices.Sort(applied)
+	return slices.Compact(applied), config.Changes(cfg, loaded.Config), nil
 }
 
 // withLiveKeys returns cfg with those keys from next that need no restart.
 func withLiveKeys(cfg, next config.Config) config.Config {
 	cfg.LogLevel, cfg.Limits, cfg.Service = next.LogLevel, next.Limits, next.Service
 	cfg.Retention = next.Retention
-	cfg.Networks = next.Networks
+	cfg.Networks, cfg.Seccomp, cfg.Rootfs, cfg.Languages.Dir = next.Networks, next.Seccomp, next.Rootfs, next.Languages.Dir
 	cfg.Queue = cfg.Queue.WithLiveKeys(next.Queue)
 	cfg.Workspaces = cfg.Workspaces.WithLiveKeys(next.Workspaces)
 	return cfg
 }
 
-// changedFiles names the keys that point to files which are not as they were at the start.
-func (d *daemon) changedFiles(loaded Settings) []string {
+// changedFiles names the keys that point to files which are not as they were in old.
+func (g *generation) changedFiles(old *generation) []string {
 	var keys []string
-	if !maps.Equal(d.Policies, loaded.Policies) {
+	if !maps.Equal(old.judge.Runner.Policies, g.judge.Runner.Policies) {
 		keys = append(keys, "seccomp.profiles")
 	}
-	if !slices.EqualFunc(d.Languages, loaded.Languages, language.Located.SameAs) {
+	if !reflect.DeepEqual(old.languages, g.languages) {
 		keys = append(keys, "languages.dir")
 	}
 	return keys

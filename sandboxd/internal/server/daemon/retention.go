@@ -9,7 +9,7 @@ import (
 // able to start on a disk that is down to its reserve.
 func (d *daemon) openRetention() {
 	d.keeper = retention.New(retention.Config{
-		Settings: d.Config.Retention, Store: d.store, Records: d.records, Builds: d.builder, Separate: d.Config.Access.SeparateCallers,
+		Settings: d.Config.Retention, Store: d.store, Records: d.records, Builds: currentBuilder{d.builder, d}, Separate: d.Config.Access.SeparateCallers,
 		Cancel: d.submissions.CancelTenant, Journal: "erasing", Log: d.log,
 	})
 	d.keeper.Start()

@@ -25,7 +25,6 @@ func (d *daemon) statusSource(ready func() bool) (func(viewer owner.ID) api.Host
 		Kernel:   unix.ByteSliceToString(host.Release[:]),
 		Cgroup:   d.started.Cgroup,
 		Enforced: d.enforced,
-		Seccomp:  d.Policies.Names(),
 		MaxFile:  d.Config.Files.MaxSize,
 		UIDs:     api.UIDRange{First: d.started.FirstUID, Count: d.started.UIDCount},
 	}
@@ -45,8 +44,8 @@ func (d *daemon) statusSource(ready func() bool) (func(viewer owner.ID) api.Host
 	return func(viewer owner.ID) api.HostStatus {
 		status := fixed
 		status.Boxes.DyingCgroups, _ = dying() // A failure is logged above, and must not hide the rest.
-		limits := d.current.Load().judge.Runner.Limits
-		status.Ready, status.Defaults, status.Maximums = ready(), limits.Default, limits.Max
+		runs := d.current.Load().judge.Runner
+		status.Ready, status.Defaults, status.Maximums, status.Seccomp = ready(), runs.Limits.Default, runs.Limits.Max, runs.Policies.Names()
 		work := d.queue.Snapshot(viewer)
 		boxes, _ := d.monitor.Count(false) // Without the monitor, the server is about to be killed.
 		status.Cores = coreStatus(work.Cores)

@@ -62,7 +62,10 @@ func (h *Host) Create(ctx context.Context, q protocol.CreateWorkspace) (protocol
 	s := spec{CreateWorkspace: q}
 	err := h.admit(c, &s)
 	if err == nil {
-		err = h.WithRoot(q.Image, func(root *rootfs.Root) error {
+		err = h.WithRoot(q.Setup, q.Image, func(setup *monitor.Setup, root *rootfs.Root) error {
+			if err := h.findFilters(c, setup, q.Policy); err != nil {
+				return err
+			}
 			if s.root = root; s.from == nil {
 				return h.build(ctx, c, s)
 			}
@@ -80,7 +83,7 @@ func (h *Host) Create(ctx context.Context, q protocol.CreateWorkspace) (protocol
 	return h.Handles.Add(c)
 }
 
-// admit counts the container, holds it against the plan and finds its filters.
+// admit counts the container, and holds it against the plan.
 func (h *Host) admit(c *Container, s *spec) (err error) {
 	plan := h.Plan().Workspaces
 	l, most := s.Limits, plan.Max
@@ -93,20 +96,21 @@ func (h *Host) admit(c *Container, s *spec) (err error) {
 		return err
 	}
 	if s.From != 0 {
-		if s.from, err = monitor.Find[*Container](&h.Handles, s.From); err != nil {
-			return err
-		}
+		s.from, err = monitor.Find[*Container](&h.Handles, s.From)
 	}
-	if c.copyFilter, err = h.ownFilter(); err != nil || s.Policy == "" {
+	return err
+}
+
+func (h *Host) findFilters(c *Container, setup *monitor.Setup, policy string) (err error) {
+	if c.copyFilter, err = h.ownFilter(); err != nil || policy == "" {
 		c.filter = c.copyFilter
 		return err
 	}
-	named, ok := h.Policies[s.Policy]
-	if !ok {
-		return fmt.Errorf("there is no seccomp policy %.80q", s.Policy)
+	named, err := setup.Filter(policy)
+	if err == nil {
+		c.filter = named.Unsupervised()
 	}
-	c.filter = named.Unsupervised()
-	return nil
+	return err
 }
 
 // Await returns once a container has stopped.

@@ -1,0 +1,1 @@
+SELECT DISTINCT ON (department) department, name FROM staff ORDER BY department, salary DESC, name;
