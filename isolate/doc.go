@@ -22,6 +22,8 @@
 //	          in the box's cgroup and a cgroup namespace rooted there. Its
 //	          process is made ahead too, and sleeps until Run.
 //
+// The program's UID and GID have the name rootfs.User, unless the root is assembled.
+//
 // A Kind with Loopback has lo up, in a network namespace that is never reused.
 //
 // A Kind whose Root comes from rootfs.Assemble has that root's mounts and no

@@ -121,7 +121,8 @@ func TestOnlyTheBoxsOwnFileSystemIsWritable(t *testing.T) {
 		if info.Mode()&os.ModeCharDevice != 0 {
 			continue
 		}
-		writable := slices.Contains([]string{"/box", "/tmp", "/dev/shm"}, point)
+		// The account files are the box's own too, but belong to root.
+		writable := slices.Contains([]string{"/box", "/tmp", "/dev/shm", "/etc/passwd", "/etc/group"}, point)
 		if slices.Contains(options, "rw") != writable || !slices.Contains(options, "nosuid") {
 			t.Errorf("%s is mounted %s", point, fields[5])
 		}

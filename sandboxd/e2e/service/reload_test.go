@@ -128,5 +128,8 @@ func TestAReloadChangesTheQueueAndNoticesANewLanguageFile(t *testing.T) {
 	harness.Eventually(t, func() error { return hasText(d.Log(), "retention.files_age") })
 
 	harness.Must(t, os.WriteFile(filepath.Join(dropIns, "c.toml"), []byte("disabled = true\n"), 0o600))
-	wantText(t, m.reload(d, config), "restart to apply languages.dir")
+	if status := m.reload(d, config); !strings.HasSuffix(status, "STATUS=Serving") {
+		t.Errorf("a language file left the status %q", status)
+	}
+	harness.Eventually(t, func() error { return hasText(d.Log(), "changed=languages.dir") })
 }

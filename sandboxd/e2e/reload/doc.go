@@ -1,0 +1,2 @@
+// Package reload tests that languages and seccomp profiles change under a running daemon.
+package reload
