@@ -36,3 +36,22 @@ func TestLoopbackOpensTCPUDPAndUnixSocketsAlone(t *testing.T) {
 		t.Error("an operator's profile was changed")
 	}
 }
+
+func TestUnixSocketsComeWithoutAnyOthers(t *testing.T) {
+	set, err := NewSet(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, internet := range map[string]action{Strict: forbid, Default: fail(unix.EAFNOSUPPORT), Compile: fail(unix.EAFNOSUPPORT)} {
+		f, err := set.WithUnixSockets(name)
+		if err != nil || !f.UsesNetwork() {
+			t.Fatalf("%s: %v, or its namespace could be lent again", name, err)
+		}
+		in := interpret(t, f)
+		in.expect(allow, unix.SYS_SOCKET, unix.AF_UNIX, unix.SOCK_STREAM)
+		in.expect(allow, unix.SYS_CONNECT)
+		in.expect(internet, unix.SYS_SOCKET, unix.AF_INET, unix.SOCK_STREAM)
+		in.expect(internet, unix.SYS_SOCKET, unix.AF_INET6, unix.SOCK_DGRAM)
+		in.expect(forbid, unix.SYS_SOCKET, unix.AF_VSOCK)
+	}
+}

@@ -204,6 +204,20 @@ func TestJudgeReportsProgressAndCarriesNameAndLabels(t *testing.T) {
 	r.untilEmpty()
 }
 
+func TestAProblemsNetworkReachesTheHost(t *testing.T) {
+	r := newRig(t)
+	local := r.realWorker()
+	s := counting(sized(api.Text("a"), 1))
+	s.Problem.Network = api.NetworkUnix
+	report, err := r.Judge(r.ctx, s)
+	r.check(err)
+	judged, err := local.Request(r.ctx, report.HostSubmission)
+	r.check(err)
+	if judged.Problem.Network != api.NetworkUnix {
+		t.Errorf("the host got the network %q", judged.Problem.Network)
+	}
+}
+
 func TestEveryTaskTypeIsJudgedOnAFleet(t *testing.T) {
 	r := newRig(t)
 	r.realWorker()

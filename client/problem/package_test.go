@@ -19,6 +19,11 @@ func TestPlainFolderIsVisibleAndInNaturalOrder(t *testing.T) {
 	equal(t, prob.ExactLimits, false)
 }
 
+func TestAPlainFolderAsksForSockets(t *testing.T) {
+	_, prob := load(t, files{"problem.yaml": "network: loopback"}.with("1").folder(t))
+	equal(t, prob.Network, api.NetworkLoopback)
+}
+
 func TestLegacyPackage(t *testing.T) {
 	p, prob := load(t, files{
 		"problem.yaml":                "name: Sum\nlimits: {output: 3}\nvalidator_flags: case_sensitive\n",
@@ -157,6 +162,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		"2.ans: an answer without 2.in":                   {"2.ans": ""},
 		"1.ans and 1.out differ":                          files{"1.out": "4\n"}.with("1"),
 		"1.IN and 1.in differ only in case":               files{"1.IN": "4\n"}.with("1"),
+		`"lab", not none, unix or loopback`:               files{"problem.yaml": "network: lab"}.with("1"),
 		"open sum alone":                                  files{"README": "x"}.with("sum/data/secret/1"),
 		"data/secret/2.in: an input without 2.ans":        one(files{"data/secret/2.in": ""}),
 		"data/secret/2.ans: there is no 2.in":             one(files{"data/secret/2.ans": ""}),

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/private/privatetest"
 	"github.com/sandboxd/sandboxd/sandboxd/e2e/harness"
 )
 
@@ -119,6 +121,21 @@ func TestNoBoxThatWasBuiltAheadKeepsAnOldFilter(t *testing.T) {
 		t.Errorf("the log says %s", line)
 	}
 	want("mkdir")
+}
+
+func TestANewWorkspaceGetsTheNewRootAndFilter(t *testing.T) {
+	s := start(t)
+	s.define("new")
+	s.refuse("symlink")
+	s.reload()
+	ctl, err := privatetest.Binary("sandboxctl")
+	harness.Must(t, err)
+	w, err := s.Client.CreateWorkspace(t.Context(), api.WorkspaceSpec{Seccomp: "own"})
+	harness.Must(t, err)
+	output, err := exec.Command(ctl, "--socket", s.Socket(), "workspace", "exec", w.ID, "--", "sh", "-c", s.dir+"/new/bin/say; "+tries).Output()
+	if err != nil || string(output) != "new\nmkdir\n" {
+		t.Errorf("got %q, %v", output, err)
+	}
 }
 
 func TestALanguageComesChangesAndGoes(t *testing.T) {

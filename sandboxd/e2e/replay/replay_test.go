@@ -77,6 +77,20 @@ func TestBundleReplaysOnAnotherDaemonUnderTheOriginalLimits(t *testing.T) {
 	}
 }
 
+func TestABundleKeepsTheProblemsNetwork(t *testing.T) {
+	d := harness.Start(t, "")
+	original, err := d.Client.Judge(t.Context(), api.Submission{
+		Language: "python", Files: map[string]api.Source{"main.py": api.Text("import socket; socket.create_server(('127.0.0.1', 0))")},
+		Problem: api.Problem{Network: api.NetworkLoopback, Tests: []api.Test{{Input: api.Text(""), Answer: api.Text("")}}},
+	})
+	if harness.Must(t, err); original.Verdict != api.VerdictAccepted {
+		t.Fatalf("got %+v", original)
+	}
+	bundle := filepath.Join(t.TempDir(), "bundle.zip")
+	ctl(t, d, 0, []string{"replay", original.ID, "--export", bundle})
+	ctl(t, d, 0, []string{"replay", bundle}, "the verdicts agree")
+}
+
 func TestASingleRunReplaysFromABundle(t *testing.T) {
 	here, there := harness.Start(t, ""), harness.Start(t, "")
 	importImage(t, here, "A")

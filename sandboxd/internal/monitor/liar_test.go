@@ -137,7 +137,8 @@ func TestALyingServerGetsNoHostFile(t *testing.T) {
 	}
 	refused(l, "the name", protocol.Open{Box: ran.Box, Name: "../etc/passwd"})
 	refused(l, "the name", protocol.List{Box: ran.Box, Dir: "..", Limit: 100})
-	refused(l, "no tool", protocol.OpenTool{Number: -1})
+	refused(l, "no tool", protocol.OpenTool{Setup: protocol.FirstSetup, Number: -1})
+	refused(l, "no tool", protocol.OpenTool{Setup: protocol.FirstSetup})
 	refused(l, "no tool", protocol.OpenTool{})
 }
 
@@ -181,6 +182,19 @@ func TestALyingServerCannotTurnAnImageAgainstTheHost(t *testing.T) {
 	}
 	if info, err := os.Stat(l.secret); err != nil || info.Mode() != 0o600 {
 		t.Errorf("the secret is now %v, %v", info, err)
+	}
+}
+
+func TestAReleasedSetupTakesItsStocksAndGivesNoBox(t *testing.T) {
+	l := newLiar(t, nil)
+	kind := protocol.Kind{Setup: protocol.FirstSetup, Policy: protocol.DefaultPolicy}
+	must(boxes.Ask(l.monitor, protocol.Stock{Kind: kind, Keep: true}))
+	must(boxes.Ask(l.monitor, protocol.Release{Handle: kind.Setup}))
+	if ready := must(l.monitor.Count(false)).Ready; ready != 0 {
+		t.Errorf("%d boxes are still ready", ready)
+	}
+	for _, kind.Setup = range []protocol.Handle{0, kind.Setup, must(boxes.Ask(l.monitor, protocol.LeaseUser{}))} {
+		refused(l, "has been released, or is of another kind", protocol.Take{Kind: kind})
 	}
 }
 
