@@ -511,7 +511,7 @@ components:
         checker: {$ref: '#/components/schemas/Checker'}, interactor: {$ref: '#/components/schemas/Interactor'},
         unit_tests: {$ref: '#/components/schemas/UnitTests'},
         scorer: {$ref: '#/components/schemas/Program'}, minimize: {type: boolean}, share_tests: {type: boolean}, two_steps: {type: boolean},
-        network: {type: string, enum: [none, unix, loopback], description: The sockets that each box of the solution has. None leads out of the box},
+        network: {$ref: '#/components/schemas/Network'},
         no_new_files: {type: boolean, description: The program cannot create files in /box. Its output file is there from the start},
         max_passes: {type: integer, minimum: 0, maximum: 100}, stop_on_failure: {type: boolean}, reference_complexity: {type: string},
         image: {type: string, description: A tag or a digest}, deterministic: {type: boolean}}}
@@ -710,7 +710,7 @@ components:
         warming: {type: integer, description: The warm caches that are still to be made or checked},
         uids: {$ref: '#/components/schemas/UIDRange'}, default_limits: {$ref: '#/components/schemas/Limits'},
         max_limits: {$ref: '#/components/schemas/Limits'}, max_file_bytes: {type: integer, format: int64}}}
-    Network: {type: string, description: 'none, loopback or the name of an allowlist'}
+    Network: {type: string, description: 'none, loopback or the name of an allowlist. A problem takes none, unix or loopback, which apply to each box of its solution'}
     NetworkReport: {type: object, required: [allowed, refused, sent_bytes, received_bytes, attempts],
       properties: {allowed: {type: integer}, refused: {type: integer}, sent_bytes: {type: integer, format: int64}, received_bytes: {type: integer, format: int64},
         attempts: {type: array, maxItems: 100, items: {$ref: '#/components/schemas/NetworkAttempt'}}}}
