@@ -11,7 +11,7 @@ const pytest = "framework: pytest\nsubmit: calc.py\n"
 
 func TestAnAssignmentBecomesSuitesAndCases(t *testing.T) {
 	p, prob := load(t, files{
-		"assignment.yaml":   "\ufeffhidden: [test_b]\r\nvisible:\r\n  test_a[1-2]: 2.5\r\nimage: course\r\nmemory: 100\r\n" + pytest,
+		"assignment.yaml":   "\ufeffhidden: [test_b]\r\nvisible:\r\n  test_a[1-2]: 2.5\r\nimage: course\r\nmemory: 100\r\nnetwork: unix\r\n" + pytest,
 		"visible/test_a.py": "a", "hidden/deep/test_b.py": "b", "common/data.csv": "1\r\n2", "common/run.sh": "echo\r\n",
 	}.zip(t))
 	equal(t, prob.Tests, []api.Test{
@@ -25,7 +25,7 @@ func TestAnAssignmentBecomesSuitesAndCases(t *testing.T) {
 			{Name: "hidden", Files: map[string]api.Source{"deep/test_b.py": api.Text("b")}},
 		},
 	})
-	equal(t, []any{p.Format, prob.Image, prob.Limits.Memory}, []any{problem.FormatAssignment, "course", 100 * api.MiB})
+	equal(t, []any{p.Format, prob.Image, prob.Limits.Memory, prob.Network}, []any{problem.FormatAssignment, "course", 100 * api.MiB, api.NetworkUnix})
 }
 
 func TestABadAssignmentNamesItsFault(t *testing.T) {

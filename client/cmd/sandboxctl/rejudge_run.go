@@ -97,7 +97,7 @@ func (r *rejudging) one(ctx context.Context, original api.Summary) (*api.Compari
 	// A package cannot state these.
 	corrected.Seccomp, corrected.Deterministic = stored.Problem.Seccomp, stored.Problem.Deterministic
 	corrected.ExactLimits, corrected.Rerun = corrected.ExactLimits || stored.Problem.ExactLimits, stored.Problem.Rerun
-	corrected.Network = cmp.Or(corrected.Network, stored.Problem.Network) // Only a plain folder can state it.
+	corrected.Network = cmp.Or(corrected.Network, stored.Problem.Network) // Most formats cannot state it.
 	return compareReplay(ctx, r.client, func() (*api.Report, error) {
 		return r.client.Replay(ctx, original.ID, api.ReplayRequest{Problem: corrected, Priority: api.PriorityBatch, AgainstLatest: true})
 	})

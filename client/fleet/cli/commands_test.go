@@ -73,7 +73,6 @@ func TestAnUnprivilegedWorkerServesJudgeVerifyAndStatus(t *testing.T) {
 		"problem.yaml": "name: Double\n", "data/secret/1.in": "21\n", "data/secret/1.ans": "42\n", "submissions/accepted/a.py": doubling,
 		"input_validators/v.py": "raise SystemExit(2 * int(input()))",
 	} {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(pkg, name)), 0o755))
 		write(t, pkg, name, text)
 	}
 	contains(t, run(t, 0, "verify", "--nats", url, "--cpu", "20s", pkg), "accepts 1 input", "verified: 1 as expected")

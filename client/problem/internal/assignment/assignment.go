@@ -61,6 +61,8 @@ func readKey(p *model.Problem, key string, v conf.Value) {
 		p.Language = v.Text()
 	case "image":
 		p.Spec.Image = v.Text()
+	case "network":
+		p.Spec.Network = read.Network(v)
 	case "build":
 		u.Build = command(v)
 	case "command":

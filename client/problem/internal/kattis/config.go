@@ -92,7 +92,7 @@ func (p *reader) readConfig(root *tree.Node) error {
 			} else if p.version == plain && key == "interactor" {
 				p.config.interactor = readNamed(v, true)
 			} else if p.version == plain && key == "network" {
-				p.Spec.Network = readNetwork(v)
+				p.Spec.Network = read.Network(v)
 			} else if known := p.takesLegacyKeys() && p.readLegacyKey(key, v) || p.takesCurrentKeys() && p.readCurrentKey(key, v); !known {
 				v.Failf("unknown key in format %s", p.version)
 			}
@@ -105,14 +105,6 @@ func (p *reader) readConfig(root *tree.Node) error {
 		doc.Failf("a submit-answer problem is neither interactive nor multi-pass")
 	}
 	return doc.Err()
-}
-
-func readNetwork(v conf.Value) api.Network {
-	name := api.Network(v.Text())
-	if !slices.Contains([]api.Network{api.NetworkNone, api.NetworkUnix, api.NetworkLoopback}, name) {
-		v.Failf("the network is %q, not none, unix or loopback", name)
-	}
-	return name
 }
 
 func (p *reader) readName(v conf.Value) {

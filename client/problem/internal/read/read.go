@@ -15,8 +15,10 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"time"
 
+	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/problem/internal/conf"
 	"github.com/sandboxd/sandboxd/client/problem/internal/model"
 	"github.com/sandboxd/sandboxd/client/problem/internal/text"
@@ -122,4 +124,13 @@ func textSum(n *tree.Node) (string, error) {
 	hash := sha256.New()
 	_, err = io.Copy(hash, r)
 	return string(hash.Sum(nil)), err
+}
+
+// Network returns one that a problem can have.
+func Network(v conf.Value) api.Network {
+	name := api.Network(v.Text())
+	if !slices.Contains([]api.Network{api.NetworkNone, api.NetworkUnix, api.NetworkLoopback}, name) {
+		v.Failf("the network is %q, not none, unix or loopback", name)
+	}
+	return name
 }
