@@ -1,10 +1,12 @@
 package packaging
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -69,6 +71,9 @@ func TestEveryPageNamedInTheSourceExists(t *testing.T) {
 	}
 	for _, file := range files {
 		text, err := os.ReadFile(filepath.Join(checkout, file))
+		if errors.Is(err, syscall.EISDIR) {
+			continue // a link to a folder, which is read under its own name
+		}
 		must(t, err)
 		for _, page := range pagePath.FindAllString(string(text), -1) {
 			if _, err := os.Stat(filepath.Join(checkout, page)); err != nil {

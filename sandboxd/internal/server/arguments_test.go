@@ -8,8 +8,10 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/config"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/build"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/execution"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/judge"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/language"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/container"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
@@ -37,7 +39,10 @@ func startWithoutBoxes(t *testing.T) fixture {
 		defaults := config.Default()
 		q := queue.New(queue.Config{Cores: []int{0}, Workspaces: queue.Share{Cores: []int{1}, Memory: api.GiB}})
 		runs := &runner.Runner{Store: s.cfg.Store, Queue: q, Limits: defaults.Limits, Log: s.cfg.Log}
-		s.cfg.Runner, s.cfg.Pipelines, s.cfg.Executions = runs, pipeline.Service{Runner: runs}, execution.Service{Runner: runs}
+		builder, err := build.New(build.Config{Catalog: new(language.Catalog), Runner: runs, Dir: t.TempDir()})
+		must(t, err)
+		t.Cleanup(builder.Close)
+		s.cfg.Runner, s.cfg.Pipelines, s.cfg.Executions = runs, pipeline.Service{Runner: runs}, execution.Service{Runner: runs, Builder: builder}
 		s.cfg.Boxes = &numbered.Set{Isolate: defaults.Isolate}
 		s.cfg.Submissions = submissions.New(submissions.Config{Accept: func(request *api.Submission) (submissions.Case, error) {
 			return (&judge.Judge{Runner: runs}).Accept(request)
@@ -45,7 +50,7 @@ func startWithoutBoxes(t *testing.T) fixture {
 		defaults.Workspaces.Memory = api.GiB
 		s.cfg.Workspaces = workspace.New(workspace.Config{
 			Host: idleSandbox{}, Settings: func() config.Workspaces { return defaults.Workspaces },
-			Queue: q, Networks: egress.NewSet(nil).Lookup, Log: s.cfg.Log,
+			Queue: q, Networks: egress.NewSet(nil).Lookup, Log: s.cfg.Log, Policies: func() runner.Policies { return nil },
 		})
 		t.Cleanup(s.cfg.Workspaces.Close)
 	})

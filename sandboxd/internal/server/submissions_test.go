@@ -47,6 +47,10 @@ func TestASubmissionOutlastsADisconnectAndItsEventsAQuietStretch(t *testing.T) {
 				accepted <- struct{}{}
 				return finish, nil
 			},
+			Resume: func(*api.Submission, records.Limits) (submissions.Case, error) {
+				accepted <- struct{}{}
+				return finish, nil
+			},
 			Records: db, Store: s.cfg.Store, Queue: queue.New(queue.Config{Cores: []int{0, 1}, MaxWaiting: 9}), Log: s.cfg.Log,
 		})
 		s.stall = stall
