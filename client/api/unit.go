@@ -74,14 +74,14 @@ type Suite struct {
 	Files map[string]Source `json:"files"`
 }
 
-// settingsFiles configure a framework or a build, or would be taken for tests.
+// settingsFiles configure a framework or a build, or would be taken for tests. They are in lower case.
 func settingsFiles() []string {
 	return []string{
 		".*", "conftest.py", "pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "sitecustomize.py", "usercustomize.py",
 		"__pycache__", "*.pyc", "*.pth", "*.so", "*.dist-info", "*.egg-info",
-		"*.jar", "*.class", "META-INF", "junit-platform.properties", "module-info.java", "pom.xml", "build.gradle*",
+		"*.jar", "*.class", "meta-inf", "junit-platform.properties", "module-info.java", "pom.xml", "build.gradle*",
 		"*_test.go", "go.mod", "go.sum", "go.work", "vendor", "package.json", "node.config.json", "node_modules",
-		"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "Cargo.toml", "build.rs",
+		"makefile", "gnumakefile", "cmakelists.txt", "cargo.toml", "build.rs",
 	}
 }
 
@@ -102,7 +102,8 @@ func (u *UnitTests) CheckStudentFile(name string) error {
 			return errors.New("it would take the place of one of the problem's files")
 		}
 	}
-	for part := range strings.SplitSeq(name, "/") {
+	// Case is ignored because a build respells an extension such as .PY.
+	for part := range strings.SplitSeq(strings.ToLower(name), "/") {
 		if !listed && slices.ContainsFunc(settingsFiles(), func(pattern string) bool { return matchesPattern(pattern, part) }) {
 			return errors.New("it could configure the tests")
 		}

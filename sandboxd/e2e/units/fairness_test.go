@@ -55,7 +55,7 @@ func TestAHiddenSuiteThatDoesNotCompileCostsOnlyItsTestsAndShowsNothing(t *testi
 func TestAStudentsFileCannotReplaceATestOrConfigureTheFramework(t *testing.T) {
 	s := calculator(api.FrameworkPytest, "**/*")
 	for _, name := range []string{
-		"conftest.py", "a/conftest.py", "pytest.ini", "pyproject.toml", "test_calc.py", "test_more.py", "test_calc/__init__.py",
+		"conftest.py", "conftest.PY", "a/conftest.py", "pytest.ini", "pyproject.toml", "test_calc.py", "test_more.py", "test_calc/__init__.py",
 		"__pycache__/test_calc.pyc", ".unit/run.py", ".report.xml", "p-1.dist-info/entry_points.txt", "main_test.go", "package.json",
 	} {
 		s.Files = files("calc.py", "", name, "")
