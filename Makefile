@@ -31,13 +31,13 @@ bench: build nats-server ## measure runs, judging and token comparison (BENCHFLA
 lint: toolchain $(GOLANGCI).$(GOLANGCI_VERSION) ## check the Go, C and shell code, and that arm64 compiles
 	.ci/lint
 
-test: build ## test-host, then test-guest unless this host is cgroup v2
+test: build ## test-host, then the quick half of test-guest unless this host is cgroup v2
 	.ci/test $(PKGS)
 
 test-host: build ## run the tests on this host (PKGS=./isolate TESTFLAGS='-run X -v')
 	.ci/test-host $(PKGS)
 
-test-guest: build ## run the kernel-facing tests in a cgroup v2 guest (PKGS, TESTFLAGS)
+test-guest: build ## run the kernel-facing tests in a cgroup v2 guest (PKGS, also slow or quick; TESTFLAGS)
 	.ci/test-guest $(PKGS)
 
 test-crashes: build ## run the tests that kill and restart the daemon in the guest, where they are slow (TESTFLAGS)
