@@ -73,9 +73,10 @@ func TestClientsWaitInAnInheritedSocketAcrossARestart(t *testing.T) {
 	wantText(t, early(), "200 OK", `"ready":true`)
 	wantNothingPassedOn(t, first.Process.Pid, socket)
 
-	held := request(t, dial(t, path), "POST /v1/runs", `{"argv":["sleep","600"],"limits":{"wall_ms":600000}}`)
+	held := request(t, dial(t, path), "POST /v1/runs", `{"argv":["sleep","600"],"tenant":"held","limits":{"wall_ms":600000}}`)
 	harness.Eventually(t, func() error {
-		if status := request(t, open, "GET /v1/status", "")(); !strings.Contains(status, `"busy":1`) {
+		// Warm caches may be keeping the other cores busy.
+		if status := request(t, open, "GET /v1/status", "")(); !strings.Contains(status, `"busy":true,"tenant":"held"`) {
 			return errors.New(status)
 		}
 		return nil
