@@ -18,6 +18,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/internal/cli/imagebuild"
 	"github.com/sandboxd/sandboxd/client/internal/cli/imagesource"
 	"github.com/sandboxd/sandboxd/client/internal/cli/term"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
 // imageBuild is one run of the command.
@@ -137,7 +138,7 @@ func (b *imageBuild) checkDaemon(ctx context.Context, c *client.Client) error {
 		return err
 	}
 	for _, name := range b.recipe.Languages {
-		if _, ok := imagebuild.FindLanguage(known, name); !ok {
+		if _, ok := contract.FindLanguage(known, name); !ok {
 			return inputErrorf("languages: there is no language %q; sandboxctl languages lists them", name)
 		}
 	}

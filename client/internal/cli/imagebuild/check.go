@@ -4,11 +4,12 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
+	"github.com/sandboxd/sandboxd/client/internal/tomlfile"
 )
 
 //go:embed samples.toml
@@ -36,7 +37,7 @@ func (b Broken) Error() string { return strings.Join(b, "\n") }
 // Check builds and runs a program in each language of the recipe. It fails with Broken if one does not work.
 func Check(ctx context.Context, d Daemon, r *Recipe, image api.ImageDigest, progress Progress) ([]Checked, error) {
 	var samples map[string]string
-	if err := decode(samplesText, &samples); err != nil {
+	if err := tomlfile.Decode(samplesText, &samples); err != nil {
 		return nil, err
 	}
 	progress.Step("checking the toolchains")
@@ -49,7 +50,7 @@ func Check(ctx context.Context, d Daemon, r *Recipe, image api.ImageDigest, prog
 		broken Broken
 	)
 	for _, name := range r.Languages {
-		l, found := FindLanguage(known, name)
+		l, found := contract.FindLanguage(known, name)
 		if !found {
 			broken = append(broken, name+": the image has no such language")
 			continue
@@ -85,18 +86,6 @@ func Check(ctx context.Context, d Daemon, r *Recipe, image api.ImageDigest, prog
 		return nil, broken
 	}
 	return all, nil
-}
-
-// FindLanguage finds a language by its id or, failing that, by an alias.
-func FindLanguage(all []api.Language, name string) (api.Language, bool) {
-	i := slices.IndexFunc(all, func(l api.Language) bool { return l.ID == name })
-	if i < 0 {
-		i = slices.IndexFunc(all, func(l api.Language) bool { return slices.Contains(l.Aliases, name) })
-	}
-	if i < 0 {
-		return api.Language{}, false
-	}
-	return all[i], true
 }
 
 func explain(result *api.Result) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/internal/tomlfile"
 )
 
 const lockFormat = 1
@@ -59,7 +60,7 @@ func NewLock(r *Recipe, versions Versions, image api.ImageDigest, files Files) *
 // ParseLock reads a lock, and refuses one that was made from another recipe than r.
 func ParseLock(data []byte, r *Recipe) (*Lock, error) {
 	l := &Lock{}
-	err := decode(data, l)
+	err := tomlfile.Decode(data, l)
 	switch {
 	case l.Format > lockFormat:
 		return nil, fmt.Errorf("it has format %d, which needs a later sandboxctl", l.Format)

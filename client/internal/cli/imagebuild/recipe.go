@@ -1,7 +1,6 @@
 package imagebuild
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,10 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/sourcetext"
+	"github.com/sandboxd/sandboxd/client/internal/tomlfile"
 )
 
 // channel is the only conda channel that a build uses.
@@ -63,30 +60,13 @@ var (
 // ParseRecipe reads and checks a recipe. Its lists come back sorted, since their order means nothing.
 func ParseRecipe(data []byte) (*Recipe, error) {
 	r := &Recipe{}
-	if err := decode(data, r); err != nil {
+	if err := tomlfile.Decode(data, r); err != nil {
 		return nil, err
 	}
 	for _, list := range []*[]string{&r.Languages, &r.Debian.Packages, &r.Conda.Packages} {
 		*list = slices.Compact(slices.Sorted(slices.Values(*list)))
 	}
 	return r, r.check()
-}
-
-// decode quotes no line in its errors, since a mirror's address may hold a password.
-func decode(data []byte, target any) error {
-	err := toml.NewDecoder(bytes.NewReader(sourcetext.Clean(data))).DisallowUnknownFields().Decode(target)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return fmt.Errorf("line %d: there is no key %q here", line, strings.Join(unknown.Errors[0].Key(), "."))
-	} else if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := malformed.Position()
-		if strings.Contains(err.Error(), "U+00C2") {
-			// The parser names only the first byte of what pasting from a page leaves.
-			return fmt.Errorf("line %d has a no-break space or the like: type it again", line)
-		}
-		return fmt.Errorf("line %d: %w", line, err)
-	}
-	return err
 }
 
 func (r *Recipe) check() error {

@@ -6,14 +6,11 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
-	"strings"
 	"time"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
-	"github.com/sandboxd/sandboxd/client/sourcetext"
+	"github.com/sandboxd/sandboxd/client/internal/tomlfile"
 )
 
 // Config holds the settings that every front shares.
@@ -71,16 +68,9 @@ type Naming struct {
 	PistonVersions []string `toml:"piston_versions"`
 }
 
-// ParseFile reads and checks a configuration file. No error quotes a line, which could hold a secret.
+// ParseFile reads and checks a configuration file.
 func ParseFile(data []byte) (f File, err error) {
-	err = toml.NewDecoder(strings.NewReader(string(sourcetext.Clean(data)))).DisallowUnknownFields().Decode(&f)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return f, fmt.Errorf("line %d: there is no key %q", line, strings.Join(unknown.Errors[0].Key(), "."))
-	} else if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := malformed.Position()
-		return f, fmt.Errorf("line %d: %w", line, err)
-	} else if err != nil {
+	if err := tomlfile.Decode(data, &f); err != nil {
 		return f, err
 	}
 	for i, t := range f.Tokens {

@@ -18,13 +18,15 @@ func FileIDs(files map[string]api.Source, more ...api.Source) (ids []api.FileID)
 	return ids
 }
 
-// FindLanguage looks up an id or an alias, in any case.
+// FindLanguage looks up an id or an alias, in any case. As in the daemon, an id wins over an alias.
 func FindLanguage(languages []api.Language, name string) (api.Language, bool) {
 	name = strings.ToLower(name)
-	for _, l := range languages {
-		if l.ID == name || slices.Contains(l.Aliases, name) {
-			return l, true
-		}
+	i := slices.IndexFunc(languages, func(l api.Language) bool { return l.ID == name })
+	if i < 0 {
+		i = slices.IndexFunc(languages, func(l api.Language) bool { return slices.Contains(l.Aliases, name) })
 	}
-	return api.Language{}, false
+	if i < 0 {
+		return api.Language{}, false
+	}
+	return languages[i], true
 }
