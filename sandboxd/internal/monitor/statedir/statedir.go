@@ -22,11 +22,11 @@ const maxDepth = 128
 // Layout lists the daemon's entries in a directory. Nil means that all in it is the daemon's.
 type Layout map[string]Layout
 
-// State is the layout of the state directory. The trees of images stay root's.
+// State is the layout of the state directory. The trees of images and the disks of workspaces stay root's.
 func State() Layout {
 	return Layout{
 		"files": nil, "scratch": nil, "erasing": nil, "erasing.new": nil, "backup.json": nil,
-		"records.db": nil, "records.db.new": nil, "records.fault": nil, "records.saved": nil,
+		"records.db": nil, "records.db.new": nil, "records.fault": nil, "records.saved": nil, "workspaces": nil, "disks": {},
 		"cache":  {"builds": nil, "versions": nil, "warm": nil, "tmp": nil},
 		"images": {"index.json": nil, "index.json.new": nil, "trees": {}},
 	}

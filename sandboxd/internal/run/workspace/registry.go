@@ -19,6 +19,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -33,6 +34,8 @@ import (
 
 // idLength is in characters of five random bits each.
 const idLength = 16
+
+const recordsDir = "workspaces"
 
 // Why a workspace ends. Attached commands are told.
 var (
@@ -166,6 +169,10 @@ func (r *Registry) destroy(w *workspace, event string) error {
 func (r *Registry) logger(w *workspace) *slog.Logger {
 	return r.cfg.Log.With("workspace", w.id, "owner", w.owner, "tenant", w.spec.Tenant)
 }
+
+// Dir returns the folder, below the state directory, for what the server keeps of a workspace.
+// It is removed with the workspace.
+func Dir(id string) string { return filepath.Join(recordsDir, id) }
 
 func newID() string { return strings.ToLower(rand.Text()[:idLength]) }
 
