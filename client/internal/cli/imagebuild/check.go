@@ -36,6 +36,9 @@ func (b Broken) Error() string { return strings.Join(b, "\n") }
 
 // Check builds and runs a program in each language of the recipe. It fails with Broken if one does not work.
 func Check(ctx context.Context, d Daemon, r *Recipe, image api.ImageDigest, progress Progress) ([]Checked, error) {
+	if len(r.Languages) == 0 {
+		return nil, nil
+	}
 	var samples map[string]string
 	if err := tomlfile.Decode(samplesText, &samples); err != nil {
 		return nil, err

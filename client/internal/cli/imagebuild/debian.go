@@ -22,8 +22,8 @@ var bootstrapOptions = []string{
 	"--dpkgopt=force-unsafe-io",
 	"--setup-hook=upload apt.conf /etc/apt/apt.conf.d/50build",
 	"--setup-hook=upload pins /etc/apt/preferences.d/50build",
-	// Descriptor 3 has the stage. The hook tar-in would be several times slower.
-	`--customize-hook=echo "finish: staging" && chroot "$1" tar -C / -x <&3`,
+	// Descriptor 3 has the stage, whose owners are the host's. The hook tar-in would be several times slower.
+	`--customize-hook=echo "finish: staging" && chroot "$1" tar -C / --no-same-owner -x <&3`,
 	"--customize-hook=upload finish.sh /tmp/finish.sh",
 	`--customize-hook=chroot "$1" env -i sh /tmp/finish.sh`,
 	"--customize-hook=download /tmp/versions versions",

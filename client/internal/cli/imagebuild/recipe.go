@@ -19,7 +19,8 @@ const channel = "conda-forge"
 
 // Recipe is what an image is made of. docs/how-to/images.md describes every key.
 type Recipe struct {
-	Tag       string   `toml:"tag"`
+	Tag string `toml:"tag"`
+	// Languages may be empty, as in an image for workspaces.
 	Languages []string `toml:"languages"`
 	Debian    struct {
 		Suite          string   `toml:"suite"`
@@ -75,8 +76,6 @@ func (r *Recipe) check() error {
 		return errors.New(`tag is missing: add a line such as tag = "course" at the top`)
 	case err != nil:
 		return fmt.Errorf("tag: %w", err)
-	case len(r.Languages) == 0:
-		return errors.New(`languages is missing: add a line such as languages = ["python"] at the top`)
 	case r.Debian.Suite == "":
 		return errors.New(`debian.suite is missing: add a line such as suite = "trixie" below [debian]`)
 	case strings.Contains(r.Conda.Mirror, "@"):

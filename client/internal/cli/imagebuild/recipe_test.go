@@ -32,7 +32,7 @@ func wantError(t *testing.T, err error, says string) {
 }
 
 func TestTheShippedRecipesHaveTheTagsOfTheirNames(t *testing.T) {
-	for _, name := range []string{"contest", "data-course"} {
+	for _, name := range []string{"contest", "data-course", "lab"} {
 		if r := must(ParseRecipe(must(os.ReadFile(filepath.Join("../../../../examples/images", name+".toml"))))); r.Tag != name {
 			t.Errorf("%s has the tag %q", name, r.Tag)
 		}
@@ -70,7 +70,6 @@ func TestAMistakeInARecipeIsNamed(t *testing.T) {
 	for _, c := range []struct{ old, new, says string }{
 		{`tag = "course"`, "", "tag is missing"},
 		{`"course"`, `"My Course"`, "lower-case name"},
-		{`languages = ["python", "c"]`, "", "languages is missing"},
 		{`suite = "trixie"`, "", "debian.suite is missing"},
 		{"[conda]", "[conda]\nchannels = ['other']", `line 7: there is no key "conda.channels"`},
 		{`"trixie"`, "trixie", "line 4"},

@@ -119,7 +119,8 @@ func (f *flattener) read(r *tar.Reader) ([]change, error) {
 			f.root.hide(dir, name)
 			continue
 		}
-		n := &node{kind: header.Typeflag, mode: header.Mode, mtime: header.ModTime.Unix(), target: header.Linkname}
+		n := &node{kind: header.Typeflag, target: header.Linkname}
+		n.attributes = attributes{uid: header.Uid, gid: header.Gid, mode: header.Mode, mtime: header.ModTime.Unix()}
 		switch n.kind {
 		case tar.TypeDir:
 			n.children = map[string]*node{}

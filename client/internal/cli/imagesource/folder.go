@@ -54,7 +54,7 @@ func (p packer) visit(path string, entry fs.DirEntry, err error) error {
 	}
 	// Unlike the device number, this also shows a bind mount.
 	mounted := stat.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0
-	header := newHeader(name, int64(stat.Mode), stat.Mtime.Sec)
+	header := attributes{uid: int(stat.Uid), gid: int(stat.Gid), mode: int64(stat.Mode), mtime: stat.Mtime.Sec}.header(name)
 	switch kind := stat.Mode & unix.S_IFMT; {
 	case kind == unix.S_IFDIR:
 		header.Typeflag = tar.TypeDir

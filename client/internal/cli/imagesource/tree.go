@@ -22,15 +22,21 @@ const (
 // node is a file, a symbolic link or a directory. Hard links share one, so
 // each keeps its content whatever a later layer does to the others.
 type node struct {
-	kind        byte
+	attributes
+	kind     byte
+	target   string
+	content  *io.SectionReader
+	children map[string]*node
+}
+
+// attributes are what an import keeps of an entry, besides its content.
+type attributes struct {
+	uid, gid    int
 	mode, mtime int64
-	target      string
-	content     *io.SectionReader
-	children    map[string]*node
 }
 
 func newDirectory() *node {
-	return &node{kind: tar.TypeDir, mode: 0o755, children: map[string]*node{}}
+	return &node{kind: tar.TypeDir, attributes: attributes{mode: 0o755}, children: map[string]*node{}}
 }
 
 // change is one entry of a layer.
@@ -103,7 +109,7 @@ func (n *node) apply(c change) error {
 	case c.node.kind == tar.TypeLink:
 		dir.children[c.name], err = n.linked(c.node.target)
 	case c.node.kind == tar.TypeDir && old != nil && old.kind == tar.TypeDir:
-		old.mode, old.mtime = c.node.mode, c.node.mtime
+		old.attributes = c.node.attributes
 	default:
 		dir.children[c.name] = c.node
 	}
@@ -133,7 +139,7 @@ func (n *node) linked(target string) (*node, error) {
 func (n *node) write(w *tar.Writer, dir string, written map[*node]string) error {
 	for _, name := range slices.Sorted(maps.Keys(n.children)) {
 		child := n.children[name]
-		header := newHeader(path.Join(dir, name), child.mode, child.mtime)
+		header := child.header(path.Join(dir, name))
 		header.Typeflag = child.kind
 		switch first, again := written[child]; {
 		case len(header.Name) > maxPathBytes:
@@ -161,8 +167,8 @@ func (n *node) write(w *tar.Writer, dir string, written map[*node]string) error 
 	return nil
 }
 
-func newHeader(name string, mode, mtime int64) *tar.Header {
-	return &tar.Header{Name: name, Mode: mode & 0o7777, ModTime: time.Unix(mtime, 0)}
+func (a attributes) header(name string) *tar.Header {
+	return &tar.Header{Name: name, Uid: a.uid, Gid: a.gid, Mode: a.mode & 0o7777, ModTime: time.Unix(a.mtime, 0)}
 }
 
 // produceTar ends the tar only if fill succeeds, so that a part of an image
