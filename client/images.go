@@ -79,7 +79,7 @@ func (c *Client) RemoveImage(ctx context.Context, ref string, force bool) error 
 	return nil
 }
 
-// ExportImage streams an image as a tar archive that imports to the same digest.
+// ExportImage streams an image as a tar archive that imports to the same digest, owners and modes.
 // The caller closes the reader, which works only as long as ctx does.
 func (c *Client) ExportImage(ctx context.Context, ref string) (io.ReadCloser, error) {
 	var resp *http.Response

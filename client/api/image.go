@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"io/fs"
 	"regexp"
 	"strings"
 	"time"
@@ -42,6 +43,19 @@ type ImageList struct {
 // ImageTag is the body of POST /v1/images/{ref}/tags.
 type ImageTag struct {
 	Tag string `json:"tag"`
+}
+
+// ImageMode returns the permissions that runs see, and a digest covers, of a file or directory that
+// was imported with mode. It keeps two facts: whether others may use it, and whether it is executable.
+func ImageMode(mode int64, isDir bool) fs.FileMode {
+	normal := fs.FileMode(0o444)
+	if isDir || mode&0o111 != 0 {
+		normal = 0o555
+	}
+	if mode&0o005 == 0 {
+		normal &= 0o700
+	}
+	return normal
 }
 
 // CheckImageTag says why tag cannot be one, if it cannot.

@@ -10,13 +10,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sandboxd/sandboxd/client/api"
 )
 
 // Files has a short hash of each entry of an image, by path. It only explains why two digests
 // differ: the digest is what identifies an image.
 type Files map[string]string
 
-// ListFiles reads an exported image, in which modes and times are those that the digest covers.
+// ListFiles reads an exported image. It hashes only what the digest covers.
 func ListFiles(export io.Reader) (Files, error) {
 	files := Files{}
 	for archive := tar.NewReader(export); ; {
@@ -29,6 +31,9 @@ func ListFiles(export io.Reader) (Files, error) {
 		if h.Typeflag == tar.TypeLink {
 			files[fileKey(h.Name)] = files[fileKey(h.Linkname)]
 			continue
+		}
+		if h.Typeflag != tar.TypeSymlink {
+			h.Mode = int64(api.ImageMode(h.Mode, h.Typeflag == tar.TypeDir))
 		}
 		sum := sha256.New()
 		_, _ = fmt.Fprintf(sum, "%c %o %d %s\x00", h.Typeflag, h.Mode, h.ModTime.Unix(), h.Linkname) // A hash takes every write.

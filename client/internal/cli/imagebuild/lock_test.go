@@ -84,9 +84,9 @@ func TestEveryKindOfDifferenceIsNamed(t *testing.T) {
 		must(0, w.Close())
 		return must(ListFiles(&archive))
 	}
-	locked := list(tar.Header{Name: "same", Uname: "1"}, tar.Header{Name: "copy", Uname: "1"}, tar.Header{Name: "content", Uname: "1"},
+	locked := list(tar.Header{Name: "same", Uname: "1", Mode: 0o555}, tar.Header{Name: "copy", Uname: "1", Mode: 0o555}, tar.Header{Name: "content", Uname: "1"},
 		tar.Header{Name: "mode", Mode: 0o444}, tar.Header{Name: "link", Typeflag: tar.TypeSymlink, Linkname: "a"}, tar.Header{Name: "gone/", Typeflag: tar.TypeDir})
-	built := list(tar.Header{Name: "same", Uname: "1"}, tar.Header{Name: "copy", Typeflag: tar.TypeLink, Linkname: "same"}, tar.Header{Name: "content", Uname: "2"},
+	built := list(tar.Header{Name: "same", Uname: "1", Uid: 7, Mode: 0o4755}, tar.Header{Name: "copy", Typeflag: tar.TypeLink, Linkname: "same"}, tar.Header{Name: "content", Uname: "2"},
 		tar.Header{Name: "mode", Mode: 0o555}, tar.Header{Name: "link", Typeflag: tar.TypeSymlink, Linkname: "b"}, tar.Header{Name: "new\x1b"})
 	want := []Difference{{"changed", "/content"}, {"missing", "/gone"}, {"changed", "/link"}, {"changed", "/mode"}, {"added", `/new\x1b`}}
 	if got := Compare(locked, built); !slices.Equal(got, want) {

@@ -28,7 +28,7 @@ func State() Layout {
 		"files": nil, "scratch": nil, "erasing": nil, "erasing.new": nil, "backup.json": nil,
 		"records.db": nil, "records.db.new": nil, "records.fault": nil, "records.saved": nil, "workspaces": nil, "disks": {},
 		"cache":  {"builds": nil, "versions": nil, "warm": nil, "tmp": nil},
-		"images": {"index.json": nil, "index.json.new": nil, "trees": {}},
+		"images": {"index.json": nil, "index.json.new": nil, "attributes": nil, "trees": {}},
 	}
 }
 

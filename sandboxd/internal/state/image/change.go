@@ -17,7 +17,8 @@ import (
 )
 
 // Import unpacks an uncompressed tar archive and points the tags at it. An image
-// that is there already only gains the tags. A failure leaves nothing.
+// that is there already gains the tags, and the archive's owners and modes in place of
+// those it had. A failure leaves no new image.
 func (s *Store) Import(ctx context.Context, archive io.Reader, tags ...string) (api.Image, error) {
 	if err := checkTags(tags...); err != nil {
 		return api.Image{}, err
@@ -41,7 +42,8 @@ func (s *Store) importTree(ctx context.Context, archive io.Reader, tags []string
 		return img, err
 	}
 	defer func() { err = errors.Join(err, s.trees.Remove(filepath.Base(dir))) }()
-	if img, err = unpack(ctx, archive, dir, s.opts); err != nil {
+	fresh, err := unpack(ctx, archive, dir, s.opts)
+	if err != nil {
 		return api.Image{}, err
 	}
 	s.changing.Lock()
@@ -49,22 +51,25 @@ func (s *Store) importTree(ctx context.Context, archive io.Reader, tags []string
 	if err := ctx.Err(); err != nil {
 		return api.Image{}, err
 	}
-	if position(s.images, img.Digest) >= 0 {
-		return s.commit(s.List(), img.Digest, tags)
+	if position(s.images, fresh.Digest) < 0 {
+		return s.publish(dir, fresh, tags)
 	}
-	return s.publish(dir, img, tags)
+	if err := s.writeAttributes(fresh.Digest, fresh.records); err != nil {
+		return api.Image{}, err
+	}
+	return s.commit(s.List(), fresh.Digest, tags)
 }
 
 // publish needs changing.
-func (s *Store) publish(dir string, img api.Image, tags []string) (published api.Image, err error) {
-	tree := s.tree(img.Digest)
+func (s *Store) publish(dir string, fresh unpacked, tags []string) (published api.Image, err error) {
+	img, tree := fresh.Image, s.tree(fresh.Digest)
 	defer func() {
 		if position(s.images, img.Digest) < 0 {
-			err = errors.Join(err, s.trees.Remove(digits(img.Digest)))
+			err = errors.Join(err, s.discard(img.Digest))
 		}
 	}()
 	// A removal that failed half-way may have left a part of the same tree.
-	if err := s.trees.Remove(digits(img.Digest)); err != nil {
+	if err := s.discard(img.Digest); err != nil {
 		return published, err
 	}
 	if err := os.Rename(dir, tree); err != nil {
@@ -77,6 +82,9 @@ func (s *Store) publish(dir string, img api.Image, tags []string) (published api
 		return published, err
 	}
 	if err := disk.Sync(s.treesDir()); err != nil {
+		return published, err
+	}
+	if err := s.writeAttributes(img.Digest, fresh.records); err != nil {
 		return published, err
 	}
 	img.ImportedAt = time.Now().UTC().Truncate(time.Millisecond)
@@ -158,7 +166,12 @@ func (s *Store) Remove(ref string, force bool) error {
 	if err := disk.Sync(s.dir); err != nil {
 		return err
 	}
-	return s.trees.Remove(digits(img.Digest))
+	return s.discard(img.Digest)
+}
+
+// discard deletes what there is on disk of an image that the index does not list.
+func (s *Store) discard(digest api.ImageDigest) error {
+	return errors.Join(s.trees.Remove(digits(digest)), os.RemoveAll(s.attributesFile(digest)))
 }
 
 // unlist takes an image out of the index, if it may go. It needs changing.

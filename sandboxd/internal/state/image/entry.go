@@ -34,6 +34,8 @@ const (
 type entry struct {
 	kind kind
 	mode fs.FileMode
+	// original is not in the digest.
+	original attributes
 	// content is a file's hash in hexadecimal, or a link's target.
 	content string
 	size    int64
@@ -41,18 +43,6 @@ type entry struct {
 	time, archived int64
 	// sourceTime is the time that a compiled Python file expects of its source, or 0.
 	sourceTime int64
-}
-
-// normalMode keeps two facts: whether others may use the entry, and whether it is executable.
-func normalMode(k kind, mode int64) fs.FileMode {
-	normal := fs.FileMode(0o444)
-	if k == directory || mode&0o111 != 0 {
-		normal = 0o555
-	}
-	if mode&0o005 == 0 {
-		normal &= 0o700
-	}
-	return normal
 }
 
 // cleanPath returns a name from the archive relative to the image's top, which is ".".

@@ -10,14 +10,23 @@ import (
 	"path"
 	"slices"
 	"syscall"
+
+	"github.com/sandboxd/sandboxd/client/api"
 )
 
-// Export writes the image as a tar archive that imports to the same digest. After a
-// failure, what has been written has no end marker.
+// Export writes the image as a tar archive that imports to the same digest and attributes.
+// After a failure, what has been written has no end marker.
 func (h *Handle) Export(w io.Writer) error {
 	buffered := bufio.NewWriterSize(w, chunkBytes)
-	x := exporter{to: tar.NewWriter(buffered), names: map[uint64]string{}}
-	err := h.walk(".", x.add)
+	x := exporter{to: tar.NewWriter(buffered), names: map[inode]string{}}
+	side, err := h.Attributes()
+	if side != nil {
+		defer func() { _ = side.Close() }()
+		x.original = newAttributeReader(side)
+	}
+	if err == nil {
+		err = h.walk(".", x.add)
+	}
 	if err == nil {
 		err = x.to.Close()
 	}
@@ -59,7 +68,31 @@ type exporter struct {
 	// top, if set, is the directory of the archive that the tree goes into.
 	top string
 	// names holds the first name of each inode that has several.
-	names map[uint64]string
+	names map[inode]string
+	// original, if set, has owners and modes to write in place of the tree's.
+	original *attributeReader
+}
+
+// inode has the attributes too, since hard links in an archive cannot differ in them.
+type inode struct {
+	number uint64
+	attributes
+}
+
+func (x exporter) attributes(name string, info fs.FileInfo) (attributes, error) {
+	sealed := attributes{mode: int64(info.Mode().Perm())}
+	if x.original == nil {
+		return sealed, nil
+	}
+	a, found, err := x.original.take(name)
+	if !found {
+		return sealed, err
+	}
+	// No record may change the digest.
+	if api.ImageMode(a.mode, info.IsDir()) != info.Mode().Perm() {
+		a.mode = sealed.mode
+	}
+	return a, nil
 }
 
 func (x exporter) add(name string, f *os.File, info fs.FileInfo) (err error) {
@@ -69,8 +102,13 @@ func (x exporter) add(name string, f *os.File, info fs.FileInfo) (err error) {
 	if name = path.Join(x.top, name); name == "." {
 		return nil
 	}
-	h := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime(), Format: tar.FormatGNU}
+	a, err := x.attributes(name, info)
+	if err != nil {
+		return err
+	}
+	h := &tar.Header{Name: name, Uid: a.uid, Gid: a.gid, Mode: a.mode, ModTime: info.ModTime(), Format: tar.FormatGNU}
 	stat := info.Sys().(*syscall.Stat_t)
+	id := inode{stat.Ino, a}
 	switch {
 	case info.IsDir():
 		h.Typeflag, h.Name = tar.TypeDir, h.Name+"/"
@@ -79,12 +117,12 @@ func (x exporter) add(name string, f *os.File, info fs.FileInfo) (err error) {
 		if h.Linkname, err = Readlink(f); err != nil {
 			return err
 		}
-	case x.names[stat.Ino] != "":
-		h.Typeflag, h.Linkname = tar.TypeLink, x.names[stat.Ino]
+	case x.names[id] != "":
+		h.Typeflag, h.Linkname = tar.TypeLink, x.names[id]
 	default:
 		h.Typeflag, h.Size = tar.TypeReg, info.Size()
 		if stat.Nlink > 1 {
-			x.names[stat.Ino] = h.Name
+			x.names[id] = h.Name
 		}
 	}
 	if err := x.to.WriteHeader(h); err != nil || h.Size == 0 {

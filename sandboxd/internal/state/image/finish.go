@@ -25,26 +25,32 @@ const (
 )
 
 // finish turns the unpacked entries into a finished image.
-func (u *unpacker) finish() (api.Image, error) {
+func (u *unpacker) finish() (unpacked, error) {
 	paths := slices.Sorted(maps.Keys(u.entries))
 	for _, name := range paths {
 		if u.entries[name].kind == hardLink {
 			if err := u.link(name); err != nil {
-				return api.Image{}, err
+				return unpacked{}, err
 			}
 		}
 	}
 	keepSourceTimes(u.entries)
 	added, err := u.addStandIns()
 	if err != nil {
-		return api.Image{}, err
+		return unpacked{}, err
 	}
 	for _, name := range slices.Concat(paths, added) {
 		if err := u.settle(name); err != nil {
-			return api.Image{}, err
+			return unpacked{}, err
 		}
 	}
-	return api.Image{Digest: digestOf(paths, u.entries), Size: api.Size(u.size), Entries: len(paths) - 1}, nil
+	records := recordsOf(paths, u.entries)
+	var recordBytes int64
+	for _, r := range records {
+		recordBytes += int64(len(r.String()))
+	}
+	img := api.Image{Digest: digestOf(paths, u.entries), Size: api.Size(u.size), Entries: len(paths) - 1}
+	return unpacked{img, records}, u.needRoom(recordBytes)
 }
 
 // link makes a hard link into what its target is, so that the digest does not

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	indexName = "index.json"
-	treesName = "trees"
+	indexName      = "index.json"
+	treesName      = "trees"
+	attributesName = "attributes"
 	// format is the version of the directory's layout.
 	format = 1
 )
@@ -57,13 +58,13 @@ func (s *Store) create() error {
 		return fmt.Errorf("%s is missing; restore it, or move %s away", indexName, s.treesDir())
 	}
 	// An empty store needs no index, and so no disk space, until its first import.
-	return nil
+	return s.sweepAttributes()
 }
 
 // sweep deletes what an interrupted import or removal left.
 func (s *Store) sweep() error {
 	trees, err := os.ReadDir(s.treesDir())
-	errs := []error{err, os.RemoveAll(filepath.Join(s.dir, indexName+".new"))}
+	errs := []error{err, os.RemoveAll(filepath.Join(s.dir, indexName+".new")), s.sweepAttributes()}
 	for _, tree := range trees {
 		if position(s.images, api.ImageDigest(digestPrefix+tree.Name())) < 0 {
 			errs = append(errs, s.trees.Remove(tree.Name()))

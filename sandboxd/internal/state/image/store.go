@@ -6,13 +6,14 @@
 //
 // The directory holds:
 //
-//	index.json    the format's version, and every image with its tags
-//	trees/DIGITS  an unpacked image
-//	trees/new-*   an import in progress
+//	index.json         the format's version, and every image with its tags
+//	trees/DIGITS       an unpacked image
+//	attributes/DIGITS  the owners and modes of its archive, if it had any
+//	*/new-*            an import in progress
 //
-// Every change takes effect when a new index is renamed into place, and Open
-// deletes each tree that the index does not list. The caller keeps other
-// processes out of the directory.
+// An image comes, goes or is tagged when a new index is renamed into place, and Open
+// deletes all that the index does not list. The caller keeps other processes out of
+// the directory.
 //
 // A Store is safe for concurrent use. It refuses a request with an *api.Error.
 package image

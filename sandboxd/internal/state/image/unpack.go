@@ -33,11 +33,17 @@ type unpacker struct {
 	buffer        []byte
 }
 
+// unpacked is an image that is not in the store yet.
+type unpacked struct {
+	api.Image
+	records []record
+}
+
 // unpack returns once the image in dir is complete.
-func unpack(ctx context.Context, archive io.Reader, dir string, opts Options) (api.Image, error) {
+func unpack(ctx context.Context, archive io.Reader, dir string, opts Options) (unpacked, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return api.Image{}, err
+		return unpacked{}, err
 	}
 	defer func() { _ = root.Close() }()
 	u := &unpacker{
@@ -46,14 +52,14 @@ func unpack(ctx context.Context, archive io.Reader, dir string, opts Options) (a
 		entries: map[string]*entry{".": {kind: directory, mode: 0o555, time: fixedTime}},
 	}
 	if err := u.readAll(); err != nil {
-		return api.Image{}, err
+		return unpacked{}, err
 	}
 	if len(u.entries) == 1 {
-		return api.Image{}, refuse.Request(api.CodeInvalidRequest, "the archive holds nothing that a box would see")
+		return unpacked{}, refuse.Request(api.CodeInvalidRequest, "the archive holds nothing that a box would see")
 	}
 	for _, name := range rootfs.MountPoints() {
 		if err := root.Mkdir(name, 0o700); err != nil {
-			return api.Image{}, err
+			return unpacked{}, err
 		}
 		u.entries[name] = &entry{kind: directory, mode: 0o555, time: fixedTime}
 	}
@@ -85,14 +91,14 @@ func (u *unpacker) add(h *tar.Header, content io.Reader) error {
 		return err
 	}
 	u.in.left += max(h.Size, 0) + headerAllowance
-	e := &entry{time: fixedTime, archived: h.ModTime.Unix()}
+	e := &entry{time: fixedTime, archived: h.ModTime.Unix(), original: attributesOf(h)}
 	switch h.Typeflag {
 	case tar.TypeChar, tar.TypeBlock, tar.TypeFifo, tar.TypeXGlobalHeader:
 		return u.count()
 	case tar.TypeDir:
-		e.kind, e.mode = directory, normalMode(directory, h.Mode)
+		e.kind, e.mode = directory, api.ImageMode(h.Mode, true)
 	case tar.TypeReg, tar.TypeGNUSparse, tar.TypeCont:
-		e.kind, e.mode, e.size = file, normalMode(file, h.Mode), h.Size
+		e.kind, e.mode, e.size = file, api.ImageMode(h.Mode, false), h.Size
 	case tar.TypeSymlink:
 		e.kind, e.content = symlink, h.Linkname
 		if e.content == "" || len(e.content) > maxTargetBytes {
@@ -121,12 +127,12 @@ func (u *unpacker) place(name string, e *entry, content io.Reader) error {
 		if old.kind != directory || e.kind != directory {
 			return badEntry(name, "comes twice, or has entries below it and is not a directory")
 		}
-		old.mode = e.mode
+		old.mode, old.original = e.mode, e.original
 		return nil
 	}
 	dir := path.Dir(name)
 	if parent := u.entries[dir]; parent == nil {
-		if err := u.place(dir, &entry{kind: directory, mode: 0o555, time: fixedTime}, nil); err != nil {
+		if err := u.place(dir, &entry{kind: directory, mode: 0o555, time: fixedTime, original: attributes{mode: 0o755}}, nil); err != nil {
 			return err
 		}
 	} else if parent.kind != directory {

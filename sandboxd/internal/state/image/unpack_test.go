@@ -141,8 +141,6 @@ func FuzzUnpack(f *testing.F) {
 			}
 			return nil
 		}))
-		if again := add(t, open(t, Options{}), exported(t, s, img)); again.Digest != img.Digest {
-			t.Errorf("%s was exported as %s", img.Digest, again.Digest)
-		}
+		wantSameAfterExport(t, s, img)
 	})
 }
