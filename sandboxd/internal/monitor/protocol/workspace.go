@@ -66,6 +66,7 @@ type StartCommand struct {
 const (
 	CopyPack   = 'p'
 	CopyUnpack = 'u'
+	CopyImage  = 'i' // packs the root as an image, whatever the path
 )
 
 // TerminalSize is in characters.

@@ -14,6 +14,7 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/isolate/helper"
 	"github.com/sandboxd/sandboxd/rootfs"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/copier"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
@@ -220,7 +221,7 @@ func refuse(code api.ErrorCode, format string, args ...any) error {
 // make containers. It does not return in the processes that those start.
 func Main() {
 	if os.Getenv(launcher.InitEnv) != "" {
-		os.Exit(copierMain())
+		os.Exit(copier.Main())
 	}
 	launcher.Main()
 }
