@@ -13,7 +13,7 @@ const fakeBootstrap = `#!/bin/sh -e
 here=$(dirname "$0")
 [ ! -w /etc/passwd ]
 cp "$here/versions" versions
-mkdir root && tar -C root -x <&3 && cp -r "$here/usr" root && tar -C root -c .
+mkdir root && tar --no-same-owner -C root -x <&3 && cp -r "$here/usr" root && tar -C root -c .
 `
 
 // fakeBash gives a version, and fails on a program that says so.
