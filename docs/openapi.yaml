@@ -117,7 +117,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/ImageRef'}]
     get:
       operationId: exportImage
-      summary: Return a tar archive that imports to the same digest
+      summary: Return a tar archive that imports to the same digest, owners and modes
       responses:
         '200': {description: The archive, content: {application/x-tar: {schema: {type: string, format: binary}}}}
         default: {$ref: '#/components/responses/Refusal'}
