@@ -10,7 +10,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/client/internal/cli/term"
+	"github.com/sandboxd/sandboxd/client/api/asciicast"
 )
 
 // session is one command in a workspace, tied to our streams and signals.
@@ -21,7 +21,7 @@ type session struct {
 	id      string
 	streams client.Streams
 	// cast is set while the terminal is recorded.
-	cast *term.Cast
+	cast *asciicast.Writer
 }
 
 // runAttached starts the command and forwards signals until it ends or we hang up.

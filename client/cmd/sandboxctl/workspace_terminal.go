@@ -12,6 +12,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/api/asciicast"
 	"github.com/sandboxd/sandboxd/client/internal/cli/term"
 )
 
@@ -79,7 +80,7 @@ func (s *session) startRecording(ctx context.Context, size api.TerminalSize) (*o
 	} else if err != nil {
 		return nil, fmt.Errorf("record: %w", err)
 	}
-	if s.cast, err = term.NewCast(file, int(size.Columns), int(size.Rows), s.command.Env["TERM"]); err != nil {
+	if s.cast, err = asciicast.NewWriter(file, int(size.Columns), int(size.Rows), s.command.Env["TERM"]); err != nil {
 		return nil, fmt.Errorf("record: %w", cmp.Or(err, file.Close()))
 	}
 	return file, nil

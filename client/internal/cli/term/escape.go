@@ -31,17 +31,6 @@ func copyEscaped(dst io.Writer, src io.Reader) error {
 	return cmp.Or(err, w.Flush())
 }
 
-// unfinished counts the bytes at the end of data that the next read may
-// complete to a character.
-func unfinished(data []byte) int {
-	for n := 1; n < utf8.UTFMax && n <= len(data); n++ {
-		if end := data[len(data)-n:]; utf8.RuneStart(end[0]) && !utf8.FullRune(end) {
-			return n
-		}
-	}
-	return 0
-}
-
 func escape(dst, src []byte, lines bool) []byte {
 	for len(src) > 0 {
 		r, n := utf8.DecodeRune(src)
