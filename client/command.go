@@ -42,6 +42,8 @@ type Process struct {
 	acked   chan struct{}
 	// hangUp closes conn, for a reason that Wait reports.
 	hangUp context.CancelCauseFunc
+	// resized, if set, is told the sizes that the daemon sends.
+	resized func(api.TerminalSize)
 
 	done   chan struct{}
 	result *api.CommandResult
@@ -58,14 +60,26 @@ func (c *Client) StartCommand(ctx context.Context, id string, command api.Comman
 	} else if !command.Stdin.IsZero() {
 		return nil, commandError(id, contract.Invalid("stdin", "a streamed command reads Streams.Stdin"))
 	}
-	p := &Process{acked: make(chan struct{}, 1), done: make(chan struct{})}
-	var frames io.Reader
-	if err := c.retry(ctx, ifRefused, func() (err error) {
-		p.conn, frames, err = c.upgrade(ctx, r)
-		return err
-	}); err != nil {
+	p, frames, err := c.connect(ctx, r)
+	if err != nil {
 		return nil, commandError(id, err)
 	}
+	p.run(ctx, frames, streams, func(err error) error { return commandError(id, err) })
+	return p, nil
+}
+
+// connect returns a process that has yet to run, and a reader of its frames.
+func (c *Client) connect(ctx context.Context, r request) (p *Process, frames io.Reader, err error) {
+	p = &Process{acked: make(chan struct{}, 1), done: make(chan struct{})}
+	err = c.retry(ctx, ifRefused, func() (err error) {
+		p.conn, frames, err = c.upgrade(ctx, r)
+		return err
+	})
+	return p, frames, err
+}
+
+// run serves the streams in the background. explain words the error that Wait returns.
+func (p *Process) run(ctx context.Context, frames io.Reader, streams Streams, explain func(error) error) {
 	ctx, p.hangUp = context.WithCancelCause(ctx)
 	context.AfterFunc(ctx, func() { _ = p.conn.Close() })
 	go p.feed(cmp.Or[io.Reader](streams.Stdin, strings.NewReader("")))
@@ -74,10 +88,9 @@ func (c *Client) StartCommand(ctx context.Context, id string, command api.Comman
 		defer p.hangUp(nil)
 		result, err := p.receive(ctx, frames, cmp.Or(streams.Stdout, io.Discard), cmp.Or(streams.Stderr, io.Discard))
 		if p.result = result; err != nil {
-			p.err = commandError(id, err)
+			p.err = explain(err)
 		}
 	}()
-	return p, nil
 }
 
 // upgrade sends r on a connection of its own, and returns that with a reader of its frames.
@@ -132,7 +145,7 @@ func (p *Process) Resize(size api.TerminalSize) error {
 	if size.Rows == 0 || size.Columns == 0 {
 		return contract.Invalid("terminal", "rows and columns must be above zero")
 	}
-	p.send(api.FrameResize, binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint16(nil, size.Rows), size.Columns))
+	p.send(api.FrameResize, api.ResizeFrame(size).Data)
 	return nil
 }
 
@@ -187,6 +200,10 @@ func (p *Process) receive(ctx context.Context, frames io.Reader, stdout, stderr 
 			_, err = stdout.Write(frame.Data)
 		case api.FrameStderr:
 			_, err = stderr.Write(frame.Data)
+		case api.FrameResize:
+			if size, ok := frame.TerminalSize(); ok && p.resized != nil {
+				p.resized(size)
+			}
 		case api.FrameTaken:
 			if len(frame.Data) != 4 {
 				return nil, fmt.Errorf("the daemon sent a count of %d bytes, not 4", len(frame.Data))

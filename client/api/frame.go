@@ -10,7 +10,7 @@ import (
 // stream. Both sides then send frames: a kind, the length of the data in four bytes,
 // most significant first, and the data. The daemon's last frame is FrameResult or
 // FrameError. A client that hangs up before sends the command SIGHUP, and SIGKILL
-// a second later.
+// a second later. The viewers of a lasting terminal speak it too, but leave it running.
 const CommandProtocol = "sandboxd-command"
 
 const (
@@ -31,6 +31,7 @@ const (
 	FrameInput    FrameKind = 'i'
 	FrameInputEnd FrameKind = 'c'
 	// FrameResize is rows and then columns, each in two bytes, most significant first.
+	// The daemon sends it too, to tell a viewer the size of a lasting terminal.
 	FrameResize FrameKind = 'w'
 	// FrameSignal is one byte: a signal for the command's process group.
 	FrameSignal FrameKind = 's'
@@ -40,6 +41,8 @@ const (
 const (
 	FrameStdout FrameKind = '1'
 	FrameStderr FrameKind = '2'
+	// FrameTerminal is a Terminal in JSON, and the first frame that a viewer gets.
+	FrameTerminal FrameKind = 'a'
 	// FrameTaken counts input that the daemon is done with, in four bytes, most significant first.
 	FrameTaken FrameKind = 't'
 	// FrameResult is a CommandResult and FrameError an Error, in JSON.
@@ -51,6 +54,19 @@ const (
 type Frame struct {
 	Kind FrameKind
 	Data []byte
+}
+
+// ResizeFrame returns the FrameResize for size.
+func ResizeFrame(size TerminalSize) Frame {
+	return Frame{Kind: FrameResize, Data: binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint16(nil, size.Rows), size.Columns)}
+}
+
+// TerminalSize returns what f carries, if it is a well-formed FrameResize.
+func (f Frame) TerminalSize() (_ TerminalSize, ok bool) {
+	if f.Kind != FrameResize || len(f.Data) != 4 {
+		return TerminalSize{}, false
+	}
+	return TerminalSize{Rows: binary.BigEndian.Uint16(f.Data), Columns: binary.BigEndian.Uint16(f.Data[2:])}, true
 }
 
 const frameHeaderBytes = 5

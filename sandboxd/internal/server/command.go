@@ -19,7 +19,7 @@ func (s *Server) postCommand(w http.ResponseWriter, r *http.Request) error {
 	if err := s.withBody(w, r, &held, func(data []byte) error { return decode(data, &command) }); err != nil {
 		return err
 	}
-	upgraded := strings.EqualFold(r.Header.Get("Upgrade"), api.CommandProtocol)
+	upgraded := wantsFrames(r)
 	if err := checkTransport(&command, upgraded); err != nil {
 		return err
 	}
@@ -36,6 +36,10 @@ func (s *Server) postCommand(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return s.reply(w, http.StatusOK, result)
+}
+
+func wantsFrames(r *http.Request) bool {
+	return strings.EqualFold(r.Header.Get("Upgrade"), api.CommandProtocol)
 }
 
 // checkTransport refuses what this kind of connection cannot carry.

@@ -11,16 +11,22 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/refuse"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
 
 // maxSignal is SIGRTMAX.
 const maxSignal = 64
 
+// inputTarget is a command, or a viewer of a lasting terminal.
+type inputTarget interface {
+	Stdin() io.WriteCloser
+	Signal(unix.Signal) error
+	Resize(api.TerminalSize) error
+}
+
 // commandInput takes a client's frames. receive never waits for the command or for
 // the client to read, so it sees a signal or a hang-up at once; feed does the waiting.
 type commandInput struct {
-	program  workspace.Program
+	program  inputTarget
 	out      *frameSender
 	terminal bool
 	// wake tells feed that there is news, and is closed by receive.
@@ -33,7 +39,7 @@ type commandInput struct {
 	ended   bool
 }
 
-func newCommandInput(program workspace.Program, out *frameSender, terminal bool) *commandInput {
+func newCommandInput(program inputTarget, out *frameSender, terminal bool) *commandInput {
 	return &commandInput{program: program, out: out, terminal: terminal, wake: make(chan struct{}, 1)}
 }
 
@@ -55,6 +61,7 @@ func (in *commandInput) receive(from io.Reader) error {
 
 // handle ignores it when a signal or a resize fails: the command has just ended.
 func (in *commandInput) handle(frame api.Frame) error {
+	size, resizes := frame.TerminalSize()
 	switch data := frame.Data; {
 	case frame.Kind == api.FrameInput:
 		return in.add(data, false)
@@ -65,11 +72,11 @@ func (in *commandInput) handle(frame api.Frame) error {
 			return refuse.Request(api.CodeInvalidRequest, "%d is not a signal", data[0])
 		}
 		_ = in.program.Signal(unix.Signal(data[0]))
-	case frame.Kind == api.FrameResize && len(data) == 4:
+	case resizes:
 		if !in.terminal {
 			return refuse.Request(api.CodeInvalidRequest, "the command has no terminal to resize")
 		}
-		_ = in.program.Resize(api.TerminalSize{Rows: binary.BigEndian.Uint16(data), Columns: binary.BigEndian.Uint16(data[2:])})
+		_ = in.program.Resize(size)
 	default:
 		return refuse.Request(api.CodeInvalidRequest, "a client cannot send a frame of kind %q with %d bytes", rune(frame.Kind), len(data))
 	}

@@ -47,12 +47,9 @@ func (s *Server) streamCommand(ctx context.Context, w http.ResponseWriter, r *ht
 	helpers.Go(func() { hangUp(in.receive(buffered.Reader)) })
 	result := process.Wait(ctx)
 
-	last := api.Frame{Kind: api.FrameResult}
+	last := jsonFrame(api.FrameResult, &result)
 	if violation, ok := errors.AsType[*api.Error](context.Cause(ctx)); ok {
-		last.Kind = api.FrameError
-		last.Data, _ = encodeLine(s.refusalFor(r, violation)) // Strings and numbers always encode.
-	} else {
-		last.Data, _ = encodeLine(&result)
+		last = jsonFrame(api.FrameError, s.refusalFor(r, violation))
 	}
 	if ctx.Err() != nil {
 		limitWrites() // Again, since it is not the client's fault if the command was slow to die.
@@ -61,6 +58,11 @@ func (s *Server) streamCommand(ctx context.Context, w http.ResponseWriter, r *ht
 	_ = conn.Close()
 	helpers.Wait()
 	return nil
+}
+
+func jsonFrame(kind api.FrameKind, value any) api.Frame {
+	data, _ := encodeLine(value) // Strings and numbers always encode.
+	return api.Frame{Kind: kind, Data: data}
 }
 
 // frameSender sends whole frames, one at a time, until one fails or is the last.

@@ -57,6 +57,12 @@ func (s *Server) addRoutes() {
 	s.route("/v1/workspaces/{id}/fork", methods{post: checkQuery(s.forkWorkspace)})
 	s.route("/v1/workspaces/{id}/exec", methods{post: checkQuery(s.postCommand)})
 	s.route("/v1/workspaces/{id}/files", methods{get: checkQuery(s.getWorkspaceFiles, "path"), put: checkQuery(s.putWorkspaceFiles, "path")})
+
+	own := s.ifOwnWorkspace
+	s.route("/v1/workspaces/{id}/terminals", methods{post: own(checkQuery(s.postTerminal)), get: own(checkQuery(answer(s, s.listTerminals)))})
+	s.route("/v1/workspaces/{id}/terminals/{terminal}", methods{del: own(checkQuery(s.closeTerminal))})
+	s.route("/v1/workspaces/{id}/terminals/{terminal}/attach", methods{post: own(s.attachTerminal)})
+	s.route("/v1/workspaces/{id}/terminals/{terminal}/recording", methods{get: own(checkQuery(s.getRecording)), del: own(checkQuery(s.deleteRecording))})
 }
 
 // answer makes a handler that replies with the JSON of what do returns.

@@ -23,6 +23,7 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/judging/submissions"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/owner"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/numbered"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/run/terminal"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/image"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/state/store"
@@ -75,6 +76,7 @@ type Server struct {
 	bodies     budget
 	stall      time.Duration
 	runs       inFlight
+	terminals  *terminal.Set
 	executions sync.Map // owner.ID -> *atomic.Int64, counting those under way
 	// serving is read-locked by every handler, and locked for good when Serve ends.
 	serving sync.RWMutex
@@ -82,7 +84,7 @@ type Server struct {
 
 // New returns a server with every route registered.
 func New(cfg Config) *Server {
-	s := &Server{cfg: cfg, mux: http.NewServeMux(), stall: stallTimeout}
+	s := &Server{cfg: cfg, mux: http.NewServeMux(), stall: stallTimeout, terminals: terminal.NewSet(cfg.Log)}
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.fail(w, r, noRoute(r)) })
 	s.addRoutes()
 	return s
@@ -120,6 +122,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	s.cfg.Submissions.Close()
 	cancelWork(errShuttingDown)
+	s.terminals.Close()
 	if !shutDown(srv) {
 		_ = srv.Close() // Only clients that have stalled are left.
 	}
