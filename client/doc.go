@@ -17,7 +17,8 @@
 //
 // [Client.CreateWorkspace] makes a box that lasts. [Client.Exec] runs a command in
 // it, and [Client.StartCommand] does so with streams, signals and a terminal.
-// [Client.CopyTo] and [Client.CopyFrom] move files.
+// [Client.CopyTo] and [Client.CopyFrom] move files. [Client.StartTerminal] opens a
+// terminal that outlasts its connection, and [Client.AttachTerminal] returns to it.
 //
 // A program that crashes or passes a limit is not an error: see [api.Result].
 // An error means that there is no result. A refused request yields an

@@ -28,6 +28,8 @@ type app struct {
 	defaultSocket  string
 	// releaseSignals is for a command that handles signals itself.
 	releaseSignals func()
+	// caughtSignal waits for the signal that ends the context.
+	caughtSignal func() syscall.Signal
 	// outlivesSignal is set by a command for which a signal is the ordinary way to end.
 	outlivesSignal bool
 	// refusesWhenFull is set by a command whose own callers must hear at once of a full queue.

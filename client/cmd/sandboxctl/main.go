@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"sync"
 	"syscall"
 	"time"
 
@@ -33,10 +34,11 @@ func main() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, caught, release := cancelOnSignal()
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, defaultSocket: client.DefaultSocket, releaseSignals: release}
+	a.caughtSignal = sync.OnceValue(func() syscall.Signal { return <-caught })
 	status := a.execute(ctx, os.Args[1:])
 	if ctx.Err() != nil && !a.outlivesSignal {
 		// A shell ends its loop only if the command died of the signal.
-		_ = syscall.Kill(os.Getpid(), <-caught)
+		_ = syscall.Kill(os.Getpid(), a.caughtSignal())
 		time.Sleep(time.Second)
 	}
 	os.Exit(int(status))
@@ -67,7 +69,7 @@ func newRootCommand(a *app) *cobra.Command {
 		Long: `Run untrusted programs through sandboxd.
 
 Exit status: 0 as hoped, 1 not so, 2 wrong usage or input, 3 a fault of the
-daemon or its host. "workspace exec" and "workspace shell" pass on the command's.`,
+daemon or its host. "workspace exec", "shell" and "attach" pass on the command's.`,
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

@@ -46,6 +46,7 @@ func newWorkspaceCommand(a *app) *cobra.Command {
 		Args:  cobra.MinimumNArgs(1),
 		Run:   a.daemonAction(a.connectPersistent, a.deleteWorkspaces),
 	})
+	cmd.AddCommand(terminalCommands(a)...)
 	return cmd
 }
 

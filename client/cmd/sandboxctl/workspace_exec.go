@@ -8,11 +8,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/internal/cli/term"
 )
 
-// The statuses of exec and shell, which are otherwise the command's. They follow env and the shells.
+// The statuses of exec, shell and attach, which are otherwise the command's. They follow env and the shells.
 const (
 	exitNoResult   exitStatus = 125
 	exitExecFailed exitStatus = 127
@@ -26,15 +27,20 @@ const statusHelp = `The exit status is the command's: 128 plus the number of a s
 or 127 if it could not be started. 125, with a line from sandboxctl on standard
 error, says that there is none: wrong usage, no such workspace, no daemon.`
 
+var errTerminalAsJSON = errors.New("a terminal's output cannot be --json")
+
 // execOptions holds the flags of exec and shell.
 type execOptions struct {
 	command           api.Command
 	env               []string
 	terminal, noStdin bool
-	record            string
-	overwrite         bool
+	recordFile
 	// forwards hands our signals to the command. Otherwise they hang up on it.
 	forwards bool
+	// lasts asks for a lasting terminal, to which the rest applies.
+	lasts     bool
+	name      string
+	detachKey controlKey
 }
 
 func newExecCommand(a *app) *cobra.Command {
@@ -74,22 +80,6 @@ the command leaves running in the background goes on running.
 	return cmd
 }
 
-func newShellCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "shell [flags] ID",
-		Short: "Open a terminal in a workspace",
-		Long: `Open a terminal in a workspace, with the best shell that it has.
-
-Every key goes to the workspace, Ctrl-C and Ctrl-Z too. Leave with exit or Ctrl-D.
-
-` + statusHelp,
-		Example: `  sandboxctl workspace shell $id --record interview.cast`,
-		Args:    cobra.ExactArgs(1),
-	}
-	a.addExecAction(cmd, &execOptions{terminal: true})
-	return cmd
-}
-
 // addExecAction gives cmd what exec and shell share.
 func (a *app) addExecAction(cmd *cobra.Command, opts *execOptions) {
 	f := cmd.Flags()
@@ -97,14 +87,22 @@ func (a *app) addExecAction(cmd *cobra.Command, opts *execOptions) {
 	f.StringVar(&opts.command.Dir, "dir", "", "the working `folder` (default "+api.WorkspaceDir+")")
 	f.StringArrayVar(&opts.env, "env", nil, "set the variable `NAME=VALUE` (repeatable)")
 	f.Var(limitFlag(&opts.command.Timeout, "duration", api.ParseDuration), "timeout", "kill the command after this much real time")
-	f.Var(&parsedFlag[string]{target: &opts.record, kind: "file", parse: parsePath}, "record", "record the terminal in a new asciicast file")
-	f.BoolVar(&opts.overwrite, "overwrite", false, "let --record replace a file")
+	opts.addFlags(cmd, "record the terminal in a new asciicast file")
+	a.passStatus(cmd, func(ctx context.Context, args []string) (*api.CommandResult, error) {
+		return a.exec(ctx, args[0], *opts)
+	})
+}
+
+// passStatus makes cmd call run, and exit as the program in the workspace did.
+func (a *app) passStatus(cmd *cobra.Command, run func(ctx context.Context, args []string) (*api.CommandResult, error)) {
 	cmd.Annotations = map[string]string{passesStatus: ""}
 	cmd.Run = a.action(func(ctx context.Context, args []string) error {
-		result, err := a.exec(ctx, args[0], *opts)
+		result, err := run(ctx, args)
 		switch {
 		case err == nil:
 			return a.commandStatus(result)
+		case errors.As(err, new(exitStatus)):
+			return err
 		case errors.Is(err, syscall.EPIPE): // as if SIGPIPE had ended the command
 			return exitSignalBase + exitStatus(syscall.SIGPIPE)
 		case errors.Is(err, context.Canceled):
@@ -122,7 +120,7 @@ func (a *app) exec(ctx context.Context, id string, opts execOptions) (result *ap
 	}
 	switch {
 	case opts.terminal && a.json:
-		return nil, errors.New("a terminal's output cannot be --json")
+		return nil, errTerminalAsJSON
 	case opts.record != "" && !opts.terminal:
 		return nil, errors.New("--record needs a terminal: add -t")
 	}
@@ -131,10 +129,15 @@ func (a *app) exec(ctx context.Context, id string, opts execOptions) (result *ap
 		return nil, err
 	}
 	s := session{app: a, client: c, id: id, execOptions: opts}
+	s.start = func(ctx context.Context, streams client.Streams) (*client.Process, error) {
+		return c.StartCommand(ctx, id, s.command, streams)
+	}
 	if !opts.noStdin {
 		s.streams.Stdin = a.stdin
 	}
 	switch {
+	case opts.lasts:
+		return s.onLastingTerminal(ctx)
 	case opts.terminal:
 		return s.onTerminal(ctx)
 	case a.json:

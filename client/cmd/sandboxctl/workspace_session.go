@@ -20,6 +20,8 @@ type session struct {
 	client  *client.Client
 	id      string
 	streams client.Streams
+	// start starts the command, or attaches to it.
+	start func(context.Context, client.Streams) (*client.Process, error)
 	// cast is set while the terminal is recorded.
 	cast *asciicast.Writer
 }
@@ -30,7 +32,7 @@ func (s *session) runAttached(ctx context.Context) (*api.CommandResult, error) {
 	defer hangUp()
 	// Hold back output until signals are caught: a caller may signal as soon as it sees any.
 	listening := make(chan struct{})
-	process, err := s.client.StartCommand(ctx, s.id, s.command, client.Streams{
+	process, err := s.start(ctx, client.Streams{
 		Stdin: s.streams.Stdin, Stdout: gatedWriter{listening, s.streams.Stdout}, Stderr: gatedWriter{listening, s.streams.Stderr},
 	})
 	if err != nil {

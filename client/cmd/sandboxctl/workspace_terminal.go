@@ -3,10 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"time"
 
@@ -26,6 +24,7 @@ func (s *session) onTerminal(ctx context.Context) (_ *api.CommandResult, err err
 	if s.streams.Stdin != nil && !term.IsTerminal(s.streams.Stdin) {
 		s.streams.Stdin = io.MultiReader(s.streams.Stdin, ctrlD{})
 	}
+	s.streams.Stdin = withDetachKey(s.streams.Stdin, s.detachKey)
 	if s.record != "" {
 		file, failure := s.startRecording(ctx, size)
 		if failure != nil {
@@ -39,8 +38,16 @@ func (s *session) onTerminal(ctx context.Context) (_ *api.CommandResult, err err
 		// What cannot be recorded is not shown either: the session ends.
 		s.streams.Stdout = io.MultiWriter(s.cast, s.app.stdout)
 	}
+	return s.runRaw(ctx)
+}
+
+// runRaw is runAttached with every key passed on as it is typed.
+func (s *session) runRaw(ctx context.Context) (*api.CommandResult, error) {
 	s.streams.Stderr = s.streams.Stdout
-	restore, err := term.MakeRaw(s.streams.Stdin)
+	if s.noStdin {
+		return s.runAttached(ctx)
+	}
+	restore, err := term.MakeRaw(s.app.stdin)
 	if err != nil {
 		return nil, err
 	}
@@ -64,21 +71,15 @@ func (s *session) followSize(process *client.Process) {
 	}
 }
 
-// startRecording sets s.cast. The file is private, as a screen can show secrets.
+// startRecording sets s.cast.
 func (s *session) startRecording(ctx context.Context, size api.TerminalSize) (*os.File, error) {
 	// A mistyped id must neither leave a file behind nor empty one.
 	if _, err := s.client.Workspace(ctx, s.id); err != nil {
 		return nil, err
 	}
-	exists := os.O_EXCL
-	if s.overwrite {
-		exists = os.O_TRUNC
-	}
-	file, err := os.OpenFile(s.record, os.O_WRONLY|os.O_CREATE|exists, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return nil, fmt.Errorf("%s exists: record to another file, or add --overwrite", s.record)
-	} else if err != nil {
-		return nil, fmt.Errorf("record: %w", err)
+	file, err := s.create()
+	if err != nil {
+		return nil, err
 	}
 	if s.cast, err = asciicast.NewWriter(file, int(size.Columns), int(size.Rows), s.command.Env["TERM"]); err != nil {
 		return nil, fmt.Errorf("record: %w", cmp.Or(err, file.Close()))

@@ -33,3 +33,12 @@ func MakeRaw(r io.Reader) (restore func(), err error) {
 	}
 	return func() { _ = term.Restore(fd, state) }, nil // It fails only if the terminal is gone.
 }
+
+// ResetModes undoes, if w is a terminal, what a program that still runs may have set on it: the
+// alternate screen, a hidden cursor, colours, and reports of the mouse, the focus and pasted text.
+func ResetModes(w io.Writer) {
+	if takesEscapes(w) {
+		// It fails only if the terminal is gone.
+		_, _ = io.WriteString(w, "\x1b[?1047l\x1b[?25h\x1b[0m\x1b[?1000;1002;1003;1004;1006;2004l\r\n")
+	}
+}
