@@ -255,6 +255,51 @@ paths:
         '204': {description: Unpacked}
         '429': {$ref: '#/components/responses/Full'}
         default: {$ref: '#/components/responses/Refusal'}
+  /v1/workspaces/{id}/terminals:
+    parameters: [{$ref: '#/components/parameters/Workspace'}]
+    get:
+      operationId: listTerminals
+      summary: List the terminals that run or have a recording, oldest first
+      responses:
+        '200': {description: The terminals, content: {application/json: {schema: {$ref: '#/components/schemas/TerminalList'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+    post:
+      operationId: openTerminal
+      summary: Open a terminal that outlasts its connections
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/TerminalSpec'}}}}
+      responses:
+        '101': {description: 'With Upgrade: sandboxd-command, the caller is attached too. Frames follow, as reference/api.md describes'}
+        '200': {description: The new or reused terminal, content: {application/json: {schema: {$ref: '#/components/schemas/Terminal'}}}}
+        '429': {$ref: '#/components/responses/Full'}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/workspaces/{id}/terminals/{terminal}:
+    parameters: [{$ref: '#/components/parameters/Workspace'}, {$ref: '#/components/parameters/Terminal'}]
+    delete:
+      operationId: closeTerminal
+      summary: Hang up on a terminal; its recording stays
+      responses: {'204': {description: It has ended}, default: {$ref: '#/components/responses/Refusal'}}
+  /v1/workspaces/{id}/terminals/{terminal}/attach:
+    parameters: [{$ref: '#/components/parameters/Workspace'}, {$ref: '#/components/parameters/Terminal'}]
+    post:
+      operationId: attachTerminal
+      summary: Attach to a running terminal; a disconnect leaves it running
+      parameters: [{name: read_only, in: query, description: 'Drop input, signals and sizes', schema: {type: boolean, default: false}}]
+      responses:
+        '101': {description: 'Upgrade: sandboxd-command is required. Frames follow, as reference/api.md describes'}
+        '429': {$ref: '#/components/responses/Full'}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/workspaces/{id}/terminals/{terminal}/recording:
+    parameters: [{$ref: '#/components/parameters/Workspace'}, {$ref: '#/components/parameters/Terminal'}]
+    get:
+      operationId: getRecording
+      summary: Return what has been recorded of a terminal so far
+      responses:
+        '200': {description: Asciicast v2, content: {application/x-asciicast: {schema: {type: string, format: binary}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+    delete:
+      operationId: deleteRecording
+      summary: Forget a terminal that has ended
+      responses: {'204': {description: Deleted}, default: {$ref: '#/components/responses/Refusal'}}
   /v1/submissions:
     post:
       operationId: submit
@@ -357,6 +402,7 @@ components:
   parameters:
     Box: {name: id, in: path, required: true, schema: {type: integer, format: int64, minimum: 0, maximum: 2147483648}}
     ImageRef: {name: ref, in: path, required: true, description: 'A tag, a digest or its first 12 or more digits', schema: {type: string}}
+    Terminal: {name: terminal, in: path, required: true, description: 'An id, or a name for the newest terminal that has it', schema: {type: string}}
     Submission: {name: id, in: path, required: true, description: The id of a report, schema: {type: string}}
     Workspace: {name: id, in: path, required: true, description: The id of a workspace, schema: {type: string}}
     Wait: {name: wait, in: query, description: Reply only with the final report, schema: {type: boolean, default: false}}
@@ -880,6 +926,23 @@ components:
         terminal: {$ref: '#/components/schemas/TerminalSize'}, stdin: {$ref: '#/components/schemas/Source'}, timeout_ms: {type: number, minimum: 0}}}
     TerminalSize: {type: object, additionalProperties: false,
       properties: {rows: {type: integer, minimum: 0, maximum: 65535}, columns: {type: integer, minimum: 0, maximum: 65535}}}
+    TerminalSpec: {type: object,
+      description: "`argv`, `env`, `dir` and `timeout_ms` are as in a Command. `size` defaults to 24 rows and 80 columns. A `name` that is running
+        gives 409, or with `reuse` that terminal, to which only `record` then applies.",
+      additionalProperties: false,
+      properties: {name: {type: string, pattern: '^([0-9A-Za-z][0-9A-Za-z_.-]{0,63})?$'}, reuse: {type: boolean},
+        argv: {type: array, items: {type: string}}, env: {type: object, additionalProperties: {type: string}}, dir: {type: string},
+        timeout_ms: {type: number, minimum: 0}, size: {$ref: '#/components/schemas/TerminalSize'}, record: {type: boolean}}}
+    TerminalState: {type: string, enum: [running, ended]}
+    Terminal: {type: object, description: "One that has ended has a `result`, unless the daemon crashed.",
+      required: [id, state, size, viewers, created_at],
+      properties: {id: {type: string}, name: {type: string}, state: {$ref: '#/components/schemas/TerminalState'},
+        size: {$ref: '#/components/schemas/TerminalSize'}, viewers: {type: integer}, created_at: {type: string, format: date-time},
+        recording: {$ref: '#/components/schemas/Recording'}, result: {$ref: '#/components/schemas/CommandResult'}}}
+    Recording: {type: object, description: "`stopped` says why it stopped before its terminal did.", required: [size_bytes],
+      properties: {size_bytes: {type: integer, format: int64}, stopped: {type: string}}}
+    TerminalList: {type: object, required: [terminals],
+      properties: {terminals: {type: array, items: {$ref: '#/components/schemas/Terminal'}}}}
     CommandResult: {type: object,
       description: "Sent when the main process has ended. The status is cancelled if the workspace was deleted, expired or met a shutdown.",
       required: [status, exit_code, message, wall_ms],

@@ -44,6 +44,7 @@ func TestNoRouteGivesOneCallerAnothersThings(t *testing.T) {
 	replay := get[api.Comparison](alice, 200, "POST /v1/submissions/"+done+"/replay?wait=true", nil).Replay.ID
 	own := bob.judge(submission("", echo, api.Text("1"))).ID
 	workspace := get[api.Workspace](alice, 201, "POST /v1/workspaces", api.WorkspaceSpec{Tenant: tenant}).ID
+	terminal := get[api.Terminal](alice, 200, "POST /v1/workspaces/"+workspace+"/terminals", api.TerminalSpec{Name: "main", Record: true}).ID
 	alice.want(200, "PUT /v1/boxes/7", nil)
 	running := alice.occupy(tenant)
 	harness.Eventually(t, func() error {
@@ -122,6 +123,13 @@ func TestNoRouteGivesOneCallerAnothersThings(t *testing.T) {
 		"copyFromWorkspace": onWorkspace("/files?path=.", ""),
 		"copyToWorkspace":   onWorkspace("/files?path=.", archive),
 
+		"openTerminal":    onWorkspace("/terminals", `{"name":"main","reuse":true}`),
+		"listTerminals":   onWorkspace("/terminals", ""),
+		"attachTerminal":  onWorkspace("/terminals/main/attach", ""),
+		"closeTerminal":   onWorkspace("/terminals/"+terminal, ""),
+		"getRecording":    onWorkspace("/terminals/"+terminal+"/recording", ""),
+		"deleteRecording": onWorkspace("/terminals/main/recording", ""),
+
 		"submit": submits,
 		"listSubmissions": {
 			{status: 200, path: "/v1/submissions", has: own}, {status: 200, path: "/v1/submissions?tenant=" + tenant, has: `"submissions":[]`},
@@ -150,7 +158,7 @@ func TestNoRouteGivesOneCallerAnothersThings(t *testing.T) {
 			}
 			for _, p := range probes[operation.OperationID] {
 				reply := p.try(bob, method)
-				for _, secret := range []string{tenant, content, stored, done, replay, running, workspace} {
+				for _, secret := range []string{tenant, content, stored, done, replay, running, workspace, terminal} {
 					if secret != p.target && strings.Contains(reply, secret) {
 						t.Errorf("%s %s shows %s: %.300s", method, p.path, secret, reply)
 					}
@@ -170,6 +178,7 @@ func TestNoRouteGivesOneCallerAnothersThings(t *testing.T) {
 			"/v1/files/" + stored: content, "/v1/status": tenant, "/v1/workspaces": workspace, "/v1/workspaces/" + workspace: tenant,
 			"/v1/submissions/" + running: `"state":"running"`, "/v1/submissions/" + done + "/request": stored,
 			"/v1/submissions/" + done + "/record": `"idempotency_key":"one"`, "/v1/submissions/" + replay + "/comparison": done,
+			"/v1/workspaces/" + workspace + "/terminals": `"state":"running"`, "/v1/workspaces/" + workspace + "/terminals/main/recording": `"version":2`,
 		} {
 			if got := viewer.want(200, "GET "+path, nil); !strings.Contains(got, has) {
 				t.Errorf("%s lacks %s for uid %d: %.300s", path, has, viewer.uid, got)

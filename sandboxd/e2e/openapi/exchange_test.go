@@ -43,7 +43,7 @@ func newCaller(t *testing.T, d *harness.Daemon) *caller {
 
 // call is one use of an operation.
 type call struct {
-	id, query, key, body string
+	id, terminal, query, key, body string
 }
 
 // do makes a call that must get the given status, and returns the reply's id, if any.
@@ -64,7 +64,7 @@ func (c *caller) try(operation string, call call) harness.Reply {
 	if route == nil {
 		c.t.Fatalf("docs/openapi.yaml has no operation %s", operation)
 	}
-	url := "http://sandboxd" + strings.NewReplacer("{id}", call.id, "{ref}", call.id).Replace(route.Path) + call.query
+	url := "http://sandboxd" + strings.NewReplacer("{id}", call.id, "{ref}", call.id, "{terminal}", call.terminal).Replace(route.Path) + call.query
 	request, err := http.NewRequestWithContext(c.t.Context(), route.Method, url, strings.NewReader(call.body))
 	harness.Must(c.t, err)
 	if body := route.Operation.RequestBody; body != nil && (call.body != "" || body.Value.Required) {
@@ -76,7 +76,7 @@ func (c *caller) try(operation string, call call) harness.Reply {
 		request.Header.Set("Idempotency-Key", call.key)
 	}
 	input := &openapi3filter.RequestValidationInput{
-		Request: request, Route: route, PathParams: map[string]string{"id": call.id, "ref": call.id},
+		Request: request, Route: route, PathParams: map[string]string{"id": call.id, "ref": call.id, "terminal": call.terminal},
 		Options: &openapi3filter.Options{SkipSettingDefaults: true},
 	}
 	invalid := openapi3filter.ValidateRequest(c.t.Context(), input)
@@ -118,4 +118,5 @@ const ndjson = "application/x-ndjson"
 func init() {
 	openapi3filter.RegisterBodyDecoder(ndjson, openapi3filter.JSONBodyDecoder)
 	openapi3filter.RegisterBodyDecoder("application/x-tar", openapi3filter.FileBodyDecoder)
+	openapi3filter.RegisterBodyDecoder("application/x-asciicast", openapi3filter.FileBodyDecoder)
 }

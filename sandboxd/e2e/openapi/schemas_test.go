@@ -34,6 +34,7 @@ func TestSchemasMatchTheWireTypes(t *testing.T) {
 		api.ImageList{}, api.ImageTag{}, api.Backup{}, api.ReplayRequest{}, api.Comparison{},
 		api.Box{}, api.BoxSpec{}, api.BoxRun{}, api.BoxReply{},
 		api.WorkspaceSpec{}, api.WorkspaceFork{}, api.WorkspaceList{}, api.Command{}, api.CommandResult{},
+		api.TerminalSpec{}, api.TerminalList{},
 	} {
 		c.named(reflect.TypeOf(body))
 	}

@@ -80,6 +80,19 @@ func (p pane) signal(signal syscall.Signal) {
 	harness.Must(p.t, syscall.Kill(pid, signal))
 }
 
+// events joins the texts of a recording's events, by their code.
+func events(t *testing.T, cast string) map[string]string {
+	t.Helper()
+	_, lines, _ := strings.Cut(cast, "\n")
+	data := map[string]string{}
+	for line := range strings.Lines(lines) {
+		var code, text string
+		harness.Must(t, json.Unmarshal([]byte(line), &[]any{new(float64), &code, &text}))
+		data[code] += text
+	}
+	return data
+}
+
 func TestTheShellIsARealTerminalAndIsRecorded(t *testing.T) {
 	t.Parallel()
 	id := create(t)
@@ -110,14 +123,9 @@ func TestTheShellIsARealTerminalAndIsRecorded(t *testing.T) {
 	path := p.dir + "/session.cast"
 	cast, err := os.ReadFile(path)
 	harness.Must(t, err)
-	header, events, _ := strings.Cut(string(cast), "\n")
+	header, _, _ := strings.Cut(string(cast), "\n")
 	contains(t, header, `"version":2,"width":100,"height":30`, `"TERM":"vt220"`)
-	data := map[string]string{}
-	for line := range strings.Lines(events) {
-		var code, text string
-		harness.Must(t, json.Unmarshal([]byte(line), &[]any{new(float64), &code, &text}))
-		data[code] += text
-	}
+	data := events(t, string(cast))
 	contains(t, data["o"], "€\r\n", "interrupted 130")
 	equal(t, data["r"], "120x40")
 
