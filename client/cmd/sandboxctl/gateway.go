@@ -11,6 +11,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/client/internal/compat/gateway"
+	"github.com/sandboxd/sandboxd/client/internal/compat/gateway/webterm"
 	"github.com/sandboxd/sandboxd/client/internal/compat/gojudge"
 	"github.com/sandboxd/sandboxd/client/internal/compat/judge0"
 	"github.com/sandboxd/sandboxd/client/internal/compat/piston"
@@ -33,7 +34,8 @@ func newGatewayCommand(a *app) *cobra.Command {
 		Long: `Serve the Judge0, Piston and go-judge APIs over TCP, until a signal ends it.
 
 An address other than loopback needs a token. Without a token, every user of this
-host can run programs through the gateway.`,
+host can run programs through the gateway. A token with "terminals = true" in
+--config can also give browsers the terminals of its tenant's workspaces.`,
 		Args: cobra.NoArgs,
 		Run:  a.action(func(ctx context.Context, _ []string) error { return a.serveGateway(ctx, options) }),
 	}
@@ -100,7 +102,7 @@ func (a *app) serveGateway(ctx context.Context, options gatewayOptions) (err err
 		return inputError{err}
 	}
 	defer submissions.Close()
-	server, err := gateway.Listen(core, gojudge.New(core, buildVersion()), piston.New(core, options.anyVersion), submissions.Front())
+	server, err := gateway.Listen(core, webterm.New(core), gojudge.New(core, buildVersion()), piston.New(core, options.anyVersion), submissions.Front())
 	if err != nil {
 		return inputError{err}
 	}

@@ -49,6 +49,9 @@ func (c *Caller) Share() float64 { return c.share }
 // SourceDirs lists the folders whose files the caller may name.
 func (c *Caller) SourceDirs() []string { return c.token.SourceDirs }
 
+// MayUseTerminals reports whether the operator has let the caller into its tenant's workspaces.
+func (c *Caller) MayUseTerminals() bool { return c.token.Terminals && c.token.Tenant != "" }
+
 // newCallers divides the gateway's places among the tokens.
 func newCallers(cfg Config) ([]*Caller, error) {
 	tokens := cfg.Tokens

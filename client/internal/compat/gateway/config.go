@@ -51,6 +51,8 @@ type Token struct {
 	// Rate is its requests a second. Zero leaves only the limit on each address.
 	Rate       int      `toml:"rate"`
 	SourceDirs []string `toml:"src_dirs"`
+	// Terminals lets it open and watch terminals in the workspaces of its tenant.
+	Terminals bool `toml:"terminals"`
 }
 
 func (t Token) weight() float64 { return cmp.Or(t.Share, 1) }

@@ -6,7 +6,8 @@
 //	err = server.Serve(ctx) // until ctx ends
 //
 // A handler gets only requests that passed every check. Its body is in memory and
-// within MaxBody, and its context names the caller and ends after Timeout.
+// within MaxBody, and its context names the caller and ends after Timeout. Front
+// has the exceptions.
 package gateway
 
 import (
@@ -29,13 +30,16 @@ const (
 	shutdownGrace   = 5 * time.Second
 )
 
-// Front is one peer's API.
+// Front is one API.
 type Front struct {
 	// Owns reports whether a request is for this front. The first that does gets it.
 	Owns func(*http.Request) bool
 	// Streams, if set, reports whether the handler reads and bounds the request's body itself.
 	Streams func(*http.Request) bool
-	Handler http.Handler
+	// Ticketed, if set, reports whether the handler admits and bounds the request itself. Such
+	// a request has no caller and no time-out, and has passed only the limit on its address.
+	Ticketed func(*http.Request) bool
+	Handler  http.Handler
 	// Refuse writes an error in the peer's shape.
 	Refuse func(w http.ResponseWriter, status int, message string)
 }

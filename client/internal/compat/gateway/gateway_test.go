@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"sync"
@@ -159,5 +160,17 @@ func TestEachAddressHasItsOwnRate(t *testing.T) {
 	}
 	if !r.allow("127.0.0.2:1", 1, now) || !r.allow("127.0.0.1:1", 1, now.Add(time.Second)) {
 		t.Error("another address, or a later request, was refused")
+	}
+}
+
+func TestAHijackedConnectionGivesBackItsPlace(t *testing.T) {
+	track := limitConnections(1)
+	for range 2 {
+		conn, _ := net.Pipe()
+		track(conn, http.StateNew)
+		if err := conn.SetDeadline(time.Time{}); err != nil {
+			t.Fatalf("the connection was turned away: %v", err)
+		}
+		track(conn, http.StateHijacked)
 	}
 }

@@ -17,6 +17,14 @@ func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
 	front := s.front(r)
+	if !s.rates.allow(r.RemoteAddr, s.cfg.Rate, time.Now()) {
+		refuse(w, front, http.StatusTooManyRequests, fmt.Sprintf("more than %d requests a second came from this address", s.cfg.Rate))
+		return
+	}
+	if front.Ticketed != nil && front.Ticketed(r) {
+		front.Handler.ServeHTTP(w, r)
+		return
+	}
 	streams := front.Streams != nil && front.Streams(r)
 	caller, status, message := s.admit(r, streams)
 	if status != 0 {
@@ -90,9 +98,6 @@ func (s *Server) front(r *http.Request) Front {
 
 // admit returns the caller, or a status and a reason to refuse a request for its headers.
 func (s *Server) admit(r *http.Request, streams bool) (_ *Caller, status int, message string) {
-	if !s.rates.allow(r.RemoteAddr, s.cfg.Rate, time.Now()) {
-		return nil, http.StatusTooManyRequests, fmt.Sprintf("more than %d requests a second came from this address", s.cfg.Rate)
-	}
 	caller := s.core.Identify(r)
 	switch {
 	case caller == nil:

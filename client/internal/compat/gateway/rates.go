@@ -46,11 +46,12 @@ func (r *rates) allow(remote string, perSecond int, now time.Time) bool {
 	return r.buckets[key].AllowN(now, 1)
 }
 
-// limitConnections returns a ConnState hook that closes connections past the most.
+// limitConnections returns a ConnState hook that closes connections past the most. One that
+// is hijacked is never reported as closed, so its handler has to bound it.
 func limitConnections(most int64) func(net.Conn, http.ConnState) {
 	var open atomic.Int64
 	return func(conn net.Conn, state http.ConnState) {
-		if state == http.StateClosed {
+		if state == http.StateClosed || state == http.StateHijacked {
 			open.Add(-1)
 		} else if state == http.StateNew && open.Add(1) > most {
 			_ = conn.Close()
