@@ -11,7 +11,7 @@ NATS_SERVER := $(CURDIR)/.cache/tools/nats-server
 
 # Go is parallel already, and the timed tests want the machine to themselves.
 .NOTPARALLEL:
-.PHONY: build demo bench lint test test-host test-guest test-crashes test-fleet test-hosts test-install test-languages test-recipes soak clean help toolchain nats-server
+.PHONY: build demo bench lint test test-host test-guest test-crashes test-fleet test-browser test-hosts test-install test-languages test-recipes soak clean help toolchain nats-server
 
 build: toolchain ## build bin/sandboxd and bin/sandboxctl
 	CGO_ENABLED=1 $(GO_BUILD) -o bin/sandboxd ./sandboxd
@@ -45,6 +45,10 @@ test-crashes: build ## run the tests that kill and restart the daemon in the gue
 
 test-fleet: build nats-server ## test workers and clients with real NATS servers, through crashes (PKGS, TESTFLAGS)
 	SANDBOXD_TEST_NATS='$(NATS_SERVER)' GOFLAGS='$(GOFLAGS) -tags=fleet' .ci/test-host $(or $(PKGS),./client/fleet/... ./client/internal/fleet/worker)
+
+test-browser: build ## test the example's terminal page in headless Chromium, through a gateway (TESTFLAGS)
+	.ci/deps browser
+	GOFLAGS='$(GOFLAGS) -tags=browser' .ci/test-host ./examples/terminal
 
 test-install: build ## test the packages and their units under systemd, in the guest (TESTFLAGS)
 	.ci/test-guest ./sandboxd/e2e/install ./sandboxd/e2e/service

@@ -66,7 +66,9 @@ func TestEveryPageNamedInTheSourceExists(t *testing.T) {
 	files := []string{"Makefile"}
 	for _, dir := range []string{".ci", "cgroups", "client", "docs", "examples", "isolate", "rootfs", "sandboxd", "seccomp"} {
 		for _, file := range filesBelow(t, filepath.Join(checkout, dir)) {
-			files = append(files, filepath.Join(dir, file))
+			if !strings.Contains(file, "/node_modules/") {
+				files = append(files, filepath.Join(dir, file))
+			}
 		}
 	}
 	for _, file := range files {
