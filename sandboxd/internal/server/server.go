@@ -122,10 +122,10 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	s.cfg.Submissions.Close()
 	cancelWork(errShuttingDown)
-	s.terminals.Close()
 	if !shutDown(srv) {
 		_ = srv.Close() // Only clients that have stalled are left.
 	}
+	s.terminals.Close() // The handlers of their viewers return only then.
 	s.serving.Lock()
 	return err
 }
