@@ -72,7 +72,7 @@ func (c *Client) StartCommand(ctx context.Context, id string, command api.Comman
 func (c *Client) connect(ctx context.Context, r request) (p *Process, frames io.Reader, err error) {
 	p = &Process{acked: make(chan struct{}, 1), done: make(chan struct{})}
 	err = c.retry(ctx, ifRefused, func() (err error) {
-		p.conn, frames, err = c.upgrade(ctx, r)
+		p.conn, frames, err = c.upgrade(ctx, r, api.CommandProtocol)
 		return err
 	})
 	return p, frames, err
@@ -93,13 +93,13 @@ func (p *Process) run(ctx context.Context, frames io.Reader, streams Streams, ex
 	}()
 }
 
-// upgrade sends r on a connection of its own, and returns that with a reader of its frames.
-func (c *Client) upgrade(ctx context.Context, r request) (net.Conn, io.Reader, error) {
+// upgrade sends r on a connection of its own, and returns that with a reader of what follows the reply.
+func (c *Client) upgrade(ctx context.Context, r request, protocol string) (net.Conn, io.Reader, error) {
 	req, err := http.NewRequest(r.method, "http://sandboxd"+r.path, bytes.NewReader(r.body))
 	if err != nil {
 		return nil, nil, err
 	}
-	req.Header = http.Header{"Content-Type": {r.contentType}, "Connection": {"Upgrade"}, "Upgrade": {api.CommandProtocol}}
+	req.Header = http.Header{"Content-Type": {r.contentType}, "Connection": {"Upgrade"}, "Upgrade": {protocol}}
 	conn, err := c.direct.dial(ctx)
 	if err != nil {
 		return nil, nil, explainExchange(ctx, err)
@@ -114,8 +114,8 @@ func (c *Client) upgrade(ctx context.Context, r request) (net.Conn, io.Reader, e
 		err = explainExchange(ctx, errors.Join(writeErr, err))
 	case resp.StatusCode >= http.StatusBadRequest:
 		err = readRefusal(resp)
-	case resp.StatusCode != http.StatusSwitchingProtocols || !strings.EqualFold(resp.Header.Get("Upgrade"), api.CommandProtocol):
-		err = fmt.Errorf("%s answered %d and did not switch to %s", c.socket, resp.StatusCode, api.CommandProtocol)
+	case resp.StatusCode != http.StatusSwitchingProtocols || !strings.EqualFold(resp.Header.Get("Upgrade"), protocol):
+		err = fmt.Errorf("%s answered %d and did not switch to %s", c.socket, resp.StatusCode, protocol)
 	default:
 		return conn, reader, nil
 	}

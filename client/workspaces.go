@@ -3,14 +3,16 @@ package client
 import (
 	"context"
 	"fmt"
+	"net"
 	"net/http"
 	"regexp"
 
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/client/api/relay"
 	"github.com/sandboxd/sandboxd/client/internal/fleet/contract"
 )
 
-var workspaceIDPattern = regexp.MustCompile(`^[0-9A-Za-z_-]{1,64}$`)
+var workspaceIDPattern = regexp.MustCompile(`^[0-9A-Za-z_-][0-9A-Za-z_.-]{0,63}$`)
 
 // CreateWorkspace makes a workspace, which lasts until it is deleted or expires. It
 // fails with ErrQuotaExceeded while the tenant has too many. After ErrConnectionLost
@@ -32,7 +34,8 @@ func (c *Client) CreateWorkspace(ctx context.Context, spec api.WorkspaceSpec) (*
 	return &workspace, nil
 }
 
-// Workspace describes a workspace, or fails with ErrNotFound.
+// Workspace describes a workspace, or fails with ErrNotFound. Here as in all methods,
+// id may be the name of one of the caller's own.
 func (c *Client) Workspace(ctx context.Context, id string) (*api.Workspace, error) {
 	var workspace api.Workspace
 	path, err := workspacePath(id)
@@ -55,7 +58,7 @@ func (c *Client) Workspaces(ctx context.Context) ([]api.Workspace, error) {
 }
 
 // ForkWorkspace makes an independent workspace with the files of another, and none
-// of its processes.
+// of its processes. It is quick, and shares the files, if that one is stopped.
 func (c *Client) ForkWorkspace(ctx context.Context, id string, fork api.WorkspaceFork) (*api.Workspace, error) {
 	var workspace api.Workspace
 	path, err := workspacePath(id)
@@ -68,6 +71,60 @@ func (c *Client) ForkWorkspace(ctx context.Context, id string, fork api.Workspac
 		return nil, fmt.Errorf("fork the workspace %.70q: %w", id, err)
 	}
 	return &workspace, nil
+}
+
+// StopWorkspace ends a workspace's processes and frees its memory. Its files stay,
+// and the next command starts it again.
+func (c *Client) StopWorkspace(ctx context.Context, id string) (*api.Workspace, error) {
+	return c.changeState(ctx, id, "stop")
+}
+
+// StartWorkspace starts a workspace that is stopped, and waits for its boot. A command does that too.
+func (c *Client) StartWorkspace(ctx context.Context, id string) (*api.Workspace, error) {
+	return c.changeState(ctx, id, "start")
+}
+
+func (c *Client) changeState(ctx context.Context, id, verb string) (*api.Workspace, error) {
+	var workspace api.Workspace
+	path, err := workspacePath(id)
+	if err == nil {
+		err = c.call(ctx, request{method: http.MethodPost, path: path + "/" + verb, repeat: ifLost}, &workspace)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s the workspace %.70q: %w", verb, id, err)
+	}
+	return &workspace, nil
+}
+
+// CommitWorkspace makes an image of a workspace's files, and points the tags at it. It takes
+// the right to import images. Stop the workspace first, or a file may be caught half-written.
+func (c *Client) CommitWorkspace(ctx context.Context, id string, tags ...string) (*api.Image, error) {
+	var image api.Image
+	path, err := workspacePath(id)
+	if err == nil {
+		err = c.post(ctx, path+"/commit", api.WorkspaceCommit{Tags: tags}, &image)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("commit the workspace %.70q: %w", id, err)
+	}
+	return &image, nil
+}
+
+// DialWorkspace connects to a TCP port on a workspace's loopback, or fails with ErrInUse if
+// nothing answers there. As with net.Dialer, ctx bounds only the dialling. The result has CloseWrite.
+func (c *Client) DialWorkspace(ctx context.Context, id string, port uint16) (conn net.Conn, err error) {
+	path, err := workspacePath(id)
+	if err == nil {
+		err = c.retry(ctx, ifRefused, func() error {
+			raw, reader, err := c.upgrade(ctx, request{method: http.MethodPost, path: fmt.Sprintf("%s/ports/%d", path, port)}, api.ConnectionProtocol)
+			conn = relay.Buffered(raw, reader)
+			return err
+		})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("connect to the workspace %.70q: %w", id, err)
+	}
+	return conn, nil
 }
 
 // DeleteWorkspace ends a workspace's processes and drops its files.
@@ -117,7 +174,7 @@ func commandError(id string, err error) error {
 // workspacePath checks id before it becomes part of a URL.
 func workspacePath(id string) (string, error) {
 	if !workspaceIDPattern.MatchString(id) {
-		return "", contract.Invalid("id", "not the id of a workspace")
+		return "", contract.Invalid("id", "not the id or the name of a workspace")
 	}
 	return "/v1/workspaces/" + id, nil
 }

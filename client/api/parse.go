@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"math"
 	"math/big"
 	"strconv"
 	"strings"
@@ -72,6 +73,12 @@ func ParseDuration(s string) (Duration, error) {
 		return 0, fmt.Errorf("%q needs a unit: write %[2]ss or %[2]sms", s, number)
 	}
 	d, err := time.ParseDuration(number + suffix)
+	if suffix == "d" {
+		if d, err = time.ParseDuration(number + "h"); d > math.MaxInt64/24 {
+			ok = false
+		}
+		d *= 24
+	}
 	if !ok || err != nil {
 		return 0, fmt.Errorf("%.40q is not a duration: write one such as 1.5s or 500ms", s)
 	}

@@ -70,6 +70,7 @@ type Erased struct {
 	Submissions int `json:"submissions"`
 	Files       int `json:"files"`
 	Builds      int `json:"builds"`
+	Workspaces  int `json:"workspaces,omitzero"`
 }
 
 // Record is a submission's audit trail. It holds hashes of sources and tests,

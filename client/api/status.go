@@ -89,7 +89,9 @@ type MemoryStatus struct {
 // WorkspaceStatus says what workspaces have taken from runs.
 type WorkspaceStatus struct {
 	Count int `json:"count"`
-	// Memory is the sum of their limits, and MaxMemory its bound. It comes out of
+	// Running counts those of them that are not stopped.
+	Running int `json:"running"`
+	// Memory is the sum of the limits of those, up to MaxMemory. It comes out of
 	// the budget, and is not counted as admitted.
 	Memory    Size `json:"memory_bytes"`
 	MaxMemory Size `json:"max_memory_bytes"`

@@ -1,6 +1,10 @@
 package api
 
-import "time"
+import (
+	"fmt"
+	"regexp"
+	"time"
+)
 
 // WorkspaceSpec asks for a workspace: a box that lasts, with a writable root. No field is required.
 type WorkspaceSpec struct {
@@ -18,6 +22,22 @@ type WorkspaceSpec struct {
 	Env    map[string]string `json:"env,omitempty"`
 	Limits WorkspaceLimits   `json:"limits,omitzero"`
 	Tenant string            `json:"tenant,omitempty"`
+	// Name can stand for the id in its owner's requests. No two of one owner's have the same.
+	Name string `json:"name,omitempty"`
+	// Labels are bounded as those of a submission are.
+	Labels LabelSet `json:"labels,omitzero"`
+	// Boot starts the image's systemd as PID 1, and implies Root. It needs cgroup v2 and workspaces.allow_boot.
+	Boot bool `json:"boot,omitzero"`
+}
+
+var workspaceName = regexp.MustCompile(`^[0-9A-Za-z][0-9A-Za-z_.-]{0,63}$`)
+
+// CheckWorkspaceName says why a daemon would refuse name as WorkspaceSpec.Name.
+func CheckWorkspaceName(name string) error {
+	if !workspaceName.MatchString(name) {
+		return fmt.Errorf(`%.80q is not 1 to 64 ASCII letters, digits, ".", "-" and "_" that begin with a letter or a digit`, name)
+	}
+	return nil
 }
 
 // What a workspace's commands see.
@@ -42,17 +62,24 @@ func WorkspacePath(path string) string {
 
 // WorkspaceLimits bounds a workspace. A zero field takes the daemon's default.
 type WorkspaceLimits struct {
-	// Memory covers all processes, and all the files that they have written.
+	// Memory covers all processes, and what the kernel caches for them.
 	Memory Size `json:"memory_bytes,omitzero"`
 	// Disk and Inodes cap the files that the workspace adds to or changes in its root.
+	// What a fork shares with its source does not count.
 	Disk   Size `json:"disk_bytes,omitzero"`
 	Inodes int  `json:"inodes,omitzero"`
 	// Processes counts threads too.
 	Processes int `json:"processes,omitzero"`
-	// Lifetime counts from creation, and Idle from the end of the last command, copy
-	// or fork. When either is over, the workspace is deleted.
+	// Lifetime counts from creation, and Idle from the end of the last command, copy,
+	// connection or fork. When either is over, the workspace is deleted.
 	Lifetime Duration `json:"lifetime_ms,omitzero"`
 	Idle     Duration `json:"idle_ms,omitzero"`
+	// StopAfter counts as Idle does, but only stops the workspace. By default there is none.
+	StopAfter Duration `json:"stop_after_ms,omitzero"`
+	// CPUWeight is its share of the workspaces' cores when they are busy, from 1 to 10,000.
+	CPUWeight int `json:"cpu_weight,omitzero"`
+	// CPUPercent limits its CPU time, in percent of one core. By default there is no limit.
+	CPUPercent int `json:"cpu_percent,omitzero"`
 }
 
 // WorkspaceFork asks for a new workspace with the files of another. What it leaves
@@ -61,16 +88,29 @@ type WorkspaceFork struct {
 	Network Network         `json:"network,omitempty"`
 	Limits  WorkspaceLimits `json:"limits,omitzero"`
 	Tenant  string          `json:"tenant,omitempty"`
+	// Name is never inherited, and Labels add to or replace those of the old.
+	Name   string   `json:"name,omitempty"`
+	Labels LabelSet `json:"labels,omitzero"`
+	// Stopped leaves the new one stopped, as it is anyway if the old one has been stopped.
+	Stopped bool `json:"stopped,omitzero"`
 }
 
-// WorkspaceState says whether a workspace takes commands.
+// WorkspaceCommit asks for an image of a workspace's files.
+type WorkspaceCommit struct {
+	Tags []string `json:"tags,omitempty"`
+}
+
+// ConnectionProtocol is what a request for a workspace's port upgrades its connection to:
+// the bytes of a TCP connection, both ways.
+const ConnectionProtocol = "sandboxd-tcp"
+
+// WorkspaceState says whether a workspace has processes.
 type WorkspaceState string
 
 // The states of a workspace.
 const (
 	WorkspaceRunning WorkspaceState = "running"
-	// WorkspaceStopped has lost its init, and so all its processes. Its files can
-	// be had by forking it.
+	// WorkspaceStopped has its files, and no process. The next command starts it.
 	WorkspaceStopped WorkspaceState = "stopped"
 )
 
@@ -94,9 +134,14 @@ type Workspace struct {
 	CreatedAt time.Time      `json:"created_at"`
 	// ExpiresAt is when the workspace will be deleted unless it is used before.
 	ExpiresAt time.Time `json:"expires_at"`
+	// StartedAt is the time of its last start or reboot, unless it is stopped.
+	StartedAt time.Time `json:"started_at,omitzero"`
+	Name      string    `json:"name,omitempty"`
+	Labels    LabelSet  `json:"labels,omitzero"`
+	Boot      bool      `json:"boot,omitzero"`
 }
 
-// WorkspaceUsage is what a workspace holds now, and the CPU time that it has had.
+// WorkspaceUsage is what a workspace holds now, and the CPU time that it has had since its start.
 type WorkspaceUsage struct {
 	CPU       Duration `json:"cpu_ms"`
 	Memory    Size     `json:"memory_bytes"`
@@ -114,6 +159,9 @@ type WorkspaceList struct {
 
 // MaxWorkspaceCommands bounds the commands and copies that run in one workspace at once.
 const MaxWorkspaceCommands = 64
+
+// MaxWorkspaceConnections bounds the forwarded connections to one workspace.
+const MaxWorkspaceConnections = 256
 
 // Command asks for a program to be run in a workspace.
 type Command struct {

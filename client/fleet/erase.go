@@ -80,6 +80,7 @@ func (c *Client) awaitReceipts(ctx context.Context, sequence uint64, erased *api
 				late = append(late, p.Host)
 			} else if receipt.Sequence == sequence {
 				erased.Submissions, erased.Builds = erased.Submissions+receipt.Erased.Submissions, erased.Builds+receipt.Erased.Builds
+				erased.Workspaces += receipt.Erased.Workspaces
 			}
 		}
 		if len(late) == 0 || time.Since(began) >= c.patience {

@@ -65,6 +65,7 @@ func TestRootRunsAtMostTenThousandLinesForAJudge(t *testing.T) {
 	// These serve only workspaces and numbered boxes.
 	optionalFiles := []string{
 		"rootfs/assemble.go", "rootfs/covered.go", "rootfs/mount.go", "isolate/uidrange.go",
+		"cgroups/foreign.go", "monitor/workspaces.go",
 		"protocol/numbered.go", "protocol/workspace.go",
 	}
 	core := packagesOf(t, monitor)

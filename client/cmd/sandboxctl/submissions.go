@@ -67,7 +67,8 @@ func newSubmissionsEraseCommand(a *app) *cobra.Command {
 		Long: `Remove all of a tenant's submissions, for good.
 
 Unfinished ones are cancelled. Their records go, and so do the files and builds
-that nobody else needs.
+that nobody else needs. So do the tenant's workspaces: yours, or
+as root everyone's.
 
 With --nats, they go from NATS and from every worker's daemon. A host that is
 down erases them when it is back, before it takes a job.`,
@@ -103,6 +104,10 @@ func (a *app) eraseTenant(ctx context.Context, tenant string, sure bool) error {
 	if err != nil {
 		return err
 	}
-	return a.show(erased, fmt.Sprintf("erased %s, %s and %s\n",
-		view.Count(erased.Submissions, "submission"), view.Count(erased.Files, "file"), view.Count(erased.Builds, "build")))
+	text := fmt.Sprintf("erased %s, %s and %s\n",
+		view.Count(erased.Submissions, "submission"), view.Count(erased.Files, "file"), view.Count(erased.Builds, "build"))
+	if erased.Workspaces > 0 {
+		text += fmt.Sprintf("erased %s\n", view.Count(erased.Workspaces, "workspace"))
+	}
+	return a.show(erased, text)
 }

@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -12,9 +12,6 @@ import (
 	"github.com/sandboxd/sandboxd/client/internal/cli/term"
 	"github.com/sandboxd/sandboxd/client/internal/cli/view"
 )
-
-// maxForks bounds fork --count.
-const maxForks = 1000
 
 func newWorkspaceCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -27,14 +24,21 @@ func newWorkspaceCommand(a *app) *cobra.Command {
   sandboxctl workspace delete $id`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return errors.New("name one of create, exec, shell, cp, list, show, fork and delete")
+			return errors.New("name one of create, exec, shell, attach, terminals, recording, cp, forward, list, show, fork, commit, stop, start and delete")
 		},
 	}
-	cmd.AddCommand(newCreateCommand(a), newExecCommand(a), newShellCommand(a), newCopyCommand(a), newForkCommand(a), &cobra.Command{
-		Use:   "list",
-		Short: "List your workspaces, or as root everyone's",
-		Args:  cobra.NoArgs,
-		Run:   a.daemonAction(a.connectPersistent, a.listWorkspaces),
+	cmd.AddCommand(newCreateCommand(a), newExecCommand(a), newShellCommand(a), newCopyCommand(a), newForkCommand(a),
+		newForwardCommand(a), newCommitCommand(a), newWorkspaceListCommand(a))
+	cmd.AddCommand(&cobra.Command{
+		Use:   "stop ID...",
+		Short: "End the processes of workspaces and keep their files",
+		Args:  cobra.MinimumNArgs(1),
+		Run:   a.daemonAction(a.connectPersistent, eachState((*client.Client).StopWorkspace)),
+	}, &cobra.Command{
+		Use:   "start ID...",
+		Short: "Start stopped workspaces, as their next command would",
+		Args:  cobra.MinimumNArgs(1),
+		Run:   a.daemonAction(a.connectPersistent, eachState((*client.Client).StartWorkspace)),
 	}, &cobra.Command{
 		Use:   "show ID",
 		Short: "Show a workspace's limits, usage and traffic",
@@ -44,112 +48,63 @@ func newWorkspaceCommand(a *app) *cobra.Command {
 		Use:   "delete ID...",
 		Short: "End the processes of workspaces and drop their files",
 		Args:  cobra.MinimumNArgs(1),
-		Run:   a.daemonAction(a.connectPersistent, a.deleteWorkspaces),
+		Run:   a.daemonAction(a.connectPersistent, eachWorkspace((*client.Client).DeleteWorkspace)),
 	})
 	cmd.AddCommand(terminalCommands(a)...)
 	return cmd
 }
 
-func newCreateCommand(a *app) *cobra.Command {
-	var spec api.WorkspaceSpec
-	var env []string
+func newWorkspaceListCommand(a *app) *cobra.Command {
+	var labels api.LabelSet
+	var quiet bool
 	cmd := &cobra.Command{
-		Use:   "create [flags]",
-		Short: "Create a workspace and print its id",
-		Args:  cobra.NoArgs,
-		Run: a.daemonAction(a.connectPersistent, func(ctx context.Context, c *client.Client, _ []string) (err error) {
-			if spec.Env, err = parseEnv(env); err != nil {
-				return err
-			}
-			workspace, err := c.CreateWorkspace(ctx, spec)
+		Use:     "list [flags]",
+		Short:   "List your workspaces, or as root everyone's",
+		Example: `  sandboxctl workspace stop $(sandboxctl workspace list -q --label course=os)`,
+		Args:    cobra.NoArgs,
+		Run: a.daemonAction(a.connectPersistent, func(ctx context.Context, c *client.Client, _ []string) error {
+			workspaces, err := c.Workspaces(ctx)
 			if err != nil {
 				return err
 			}
-			return a.printWorkspaceID(workspace)
+			workspaces = slices.DeleteFunc(workspaces, func(w api.Workspace) bool {
+				return slices.ContainsFunc(labels.Strings(), func(label string) bool { return !slices.Contains(w.Labels.Strings(), label) })
+			})
+			text := view.For(a.stdout).Workspaces(workspaces)
+			if quiet {
+				text = ""
+				for _, w := range workspaces {
+					text += term.Escape(w.ID) + "\n"
+				}
+			}
+			return a.show(api.WorkspaceList{Workspaces: workspaces}, text)
 		}),
 	}
-	f := cmd.Flags()
-	addImageFlag(cmd, &spec.Image)
-	f.BoolVar(&spec.Root, "root", false, "run commands as root of the workspace, which is not root on the host")
-	f.StringVar(&spec.Seccomp, "seccomp", "", "a system call `policy` in place of the one for workspaces")
-	f.StringArrayVar(&env, "env", nil, "set the variable `NAME=VALUE` for every command (repeatable)")
-	addWorkspaceFlags(cmd, &spec.Network, &spec.Limits, &spec.Tenant)
+	cmd.Flags().Func("label", "only those with this `key=value` label; repeat it to ask for several", addLabel(&labels))
+	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print only the ids")
 	return cmd
 }
 
-func newForkCommand(a *app) *cobra.Command {
-	var fork api.WorkspaceFork
-	var count int
+func newCommitCommand(a *app) *cobra.Command {
+	var tags []string
 	cmd := &cobra.Command{
-		Use:   "fork [flags] ID",
-		Short: "Create a workspace with another's files and print its id",
-		Long: `Create a workspace with another's files and print its id.
+		Use:   "commit [flags] ID",
+		Short: "Make an image of a workspace's files and print its digest",
+		Long: `Make an image of a workspace's files and print its digest.
 
-No process is copied. What no flag sets is as in the original.`,
+Stop the workspace first, or a file may be caught half-written. It takes the
+right to import images, and every caller can use or export the result.`,
 		Args: cobra.ExactArgs(1),
 		Run: a.daemonAction(a.connectPersistent, func(ctx context.Context, c *client.Client, args []string) error {
-			if count > 0 {
-				return a.forkMany(ctx, c, args[0], fork, count)
-			}
-			workspace, err := c.ForkWorkspace(ctx, args[0], fork)
+			image, err := c.CommitWorkspace(ctx, args[0], tags...)
 			if err != nil {
 				return err
 			}
-			return a.printWorkspaceID(workspace)
+			return a.printDigest(*image)
 		}),
 	}
-	cmd.Flags().Func("count", "make `N` forks, and print one id a line", func(text string) (err error) {
-		if count, err = parseCount(text); err == nil && (count < 1 || count > maxForks) {
-			return fmt.Errorf("want from 1 to %d", maxForks)
-		}
-		return err
-	})
-	addWorkspaceFlags(cmd, &fork.Network, &fork.Limits, &fork.Tenant)
+	cmd.Flags().StringArrayVar(&tags, "tag", nil, "point this `tag` at the image (repeatable)")
 	return cmd
-}
-
-// addWorkspaceFlags gives cmd the flags that create and fork share.
-func addWorkspaceFlags(cmd *cobra.Command, network *api.Network, l *api.WorkspaceLimits, tenant *string) {
-	f := cmd.Flags()
-	f.SortFlags = false
-	f.Func("network", "none, loopback or the `name` of one of the operator's allowlists",
-		setNonEmpty(network, "want none, loopback or the name of an allowlist"))
-	f.Var(limitFlag(&l.Memory, "size", api.ParseSize), "memory", "memory of all processes and the files they write, such as 512MiB")
-	f.Var(limitFlag(&l.Disk, "size", api.ParseSize), "disk", "files added or changed")
-	f.Var(limitFlag(&l.Inodes, "count", parseCount), "inodes", "files, folders and links added or changed")
-	f.Var(limitFlag(&l.Processes, "count", parseCount), "processes", "processes and threads")
-	f.Var(limitFlag(&l.Lifetime, "duration", api.ParseDuration), "lifetime", "delete it this long after its creation, such as 2h")
-	f.Var(limitFlag(&l.Idle, "duration", api.ParseDuration), "idle", "delete it this long after its last command, copy or fork")
-	f.StringVar(tenant, "tenant", "", "the `name` of the team or user whose quota it counts against")
-}
-
-func (a *app) printWorkspaceID(workspace *api.Workspace) error {
-	return a.show(workspace, term.Escape(workspace.ID)+"\n")
-}
-
-// forkMany names the forks that it has made even if it fails, since they remain.
-func (a *app) forkMany(ctx context.Context, c *client.Client, id string, fork api.WorkspaceFork, count int) (err error) {
-	made := []api.Workspace{}
-	for err == nil && len(made) < count {
-		var workspace *api.Workspace
-		if workspace, err = c.ForkWorkspace(ctx, id, fork); err != nil {
-			err = fmt.Errorf("made %d of %s: %w", len(made), view.Count(count, "fork"), err)
-		} else if made = append(made, *workspace); !a.json {
-			err = a.printWorkspaceID(workspace)
-		}
-	}
-	if a.json {
-		return errors.Join(err, a.printJSON(api.WorkspaceList{Workspaces: made}))
-	}
-	return err
-}
-
-func (a *app) listWorkspaces(ctx context.Context, c *client.Client, _ []string) error {
-	workspaces, err := c.Workspaces(ctx)
-	if err != nil {
-		return err
-	}
-	return a.show(api.WorkspaceList{Workspaces: workspaces}, view.For(a.stdout).Workspaces(workspaces))
 }
 
 func (a *app) showWorkspace(ctx context.Context, c *client.Client, args []string) error {
@@ -160,15 +115,24 @@ func (a *app) showWorkspace(ctx context.Context, c *client.Client, args []string
 	return a.show(workspace, view.For(a.stdout).Workspace(*workspace))
 }
 
-// deleteWorkspaces goes on past a refusal, since one of many may have expired already.
-func (a *app) deleteWorkspaces(ctx context.Context, c *client.Client, ids []string) error {
-	var refusals []error
-	for _, id := range ids {
-		err := c.DeleteWorkspace(ctx, id)
-		if err != nil && !errors.As(err, new(*api.Error)) {
-			return errors.Join(append(refusals, err)...)
+// eachWorkspace goes on past a refusal, since one of many may have expired already.
+func eachWorkspace(do func(*client.Client, context.Context, string) error) func(context.Context, *client.Client, []string) error {
+	return func(ctx context.Context, c *client.Client, ids []string) error {
+		var refusals []error
+		for _, id := range ids {
+			err := do(c, ctx, id)
+			if err != nil && !errors.As(err, new(*api.Error)) {
+				return errors.Join(append(refusals, err)...)
+			}
+			refusals = append(refusals, err)
 		}
-		refusals = append(refusals, err)
+		return errors.Join(refusals...)
 	}
-	return errors.Join(refusals...)
+}
+
+func eachState(change func(*client.Client, context.Context, string) (*api.Workspace, error)) func(context.Context, *client.Client, []string) error {
+	return eachWorkspace(func(c *client.Client, ctx context.Context, id string) error {
+		_, err := change(c, ctx, id)
+		return err
+	})
 }

@@ -58,7 +58,7 @@ func documentType(t reflect.Type) reflect.Type {
 func keyOf(field reflect.StructField) string {
 	var key strings.Builder
 	for i, c := range field.Name {
-		if i > 0 && unicode.IsUpper(c) && unicode.IsLower(rune(field.Name[i-1])) {
+		if i > 0 && unicode.IsUpper(c) && (unicode.IsLower(rune(field.Name[i-1])) || field.Name[:i] == "CPU") {
 			key.WriteByte('_')
 		}
 		key.WriteRune(unicode.ToLower(c))
@@ -101,7 +101,6 @@ func (r *Faults) config(document reflect.Value) Config {
 	// Lowering a maximum also lowers a default that the operator did not set.
 	c.Limits.Default = Clamp(base.Limits.Default, c.Limits.Max)
 	walk("limits.default", reflect.ValueOf(&c.Limits.Default).Elem(), document.FieldByName("Limits").FieldByName("Default"), r.set)
-	// A workspace's defaults that the operator did not set follow the others, as in a request.
 	base.Workspaces.Max = c.Workspaces.Max
 	c.Workspaces.Default = base.Workspaces.complete(c.Workspaces.Default, api.WorkspaceLimits{})
 	return c
@@ -138,7 +137,8 @@ func (r *Faults) set(key string, field, written reflect.Value) {
 // mayBeAuto reports whether a quantity can be left to follow from others.
 func mayBeAuto(key string) bool {
 	switch key {
-	case "limits.default.wall", "limits.default.stack", "queue.memory", "workspaces.memory", "workspaces.tenant_memory":
+	case "limits.default.wall", "limits.default.stack", "queue.memory", "workspaces.memory", "workspaces.tenant_memory",
+		"workspaces.default.stop_after", "workspaces.max.stop_after":
 		return true
 	}
 	return false
@@ -146,7 +146,8 @@ func mayBeAuto(key string) bool {
 
 // mayBeZero reports whether a count of zero has a meaning. Config.check has the ranges of those.
 func mayBeZero(key string) bool {
-	return strings.HasPrefix(key, "boxes.") || key == "queue.max_waiting" || key == "workspaces.max_count" || key == "isolate.max_boxes"
+	return strings.HasPrefix(key, "boxes.") || key == "queue.max_waiting" || key == "workspaces.max_count" || key == "isolate.max_boxes" ||
+		strings.HasSuffix(key, ".cpu_percent")
 }
 
 // duration also takes a whole number of days, as in "30d", for the keys of retention.

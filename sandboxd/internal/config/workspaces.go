@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -13,26 +14,28 @@ type Workspaces struct {
 	Default, Max api.WorkspaceLimits
 	// MaxCount bounds the workspaces that exist, and zero turns them off. MaxTenantCount bounds those of one tenant.
 	MaxCount, MaxTenantCount int
-	// Memory bounds the sum of their memory limits. Zero is automatic.
+	// Memory bounds what they use together. Zero is automatic.
 	Memory api.Size
-	// TenantMemory is the same for one tenant. Zero means no bound of its own.
+	// The limits of those that run may add up to this many times Memory, and the host's free disk.
+	MemoryOvercommit, DiskOvercommit float64
+	// TenantMemory bounds the sum of the limits of one tenant's that run. Zero means no bound of its own.
 	TenantMemory api.Size
-	// AllowRoot lets a request ask to be root of its user namespace.
-	AllowRoot bool
+	// AllowRoot lets a request ask to be root of its user namespace, and AllowBoot to start systemd.
+	AllowRoot, AllowBoot bool
 	// Cores lists the CPUs of all workspaces. Empty is automatic.
 	Cores []int
 }
 
 func defaultWorkspaces() Workspaces {
-	const hour, week = api.Duration(time.Hour), api.Duration(7 * 24 * time.Hour)
+	const hour = api.Duration(time.Hour)
 	return Workspaces{
 		Default: api.WorkspaceLimits{
-			Memory: 512 * api.MiB, Disk: 256 * api.MiB, Inodes: 1 << 16, Processes: 256, Lifetime: 8 * hour, Idle: hour,
+			Memory: 512 * api.MiB, Disk: 256 * api.MiB, Inodes: 1 << 16, Processes: 256, Lifetime: 8 * hour, Idle: hour, CPUWeight: 100,
 		},
 		Max: api.WorkspaceLimits{
-			Memory: 16 * api.GiB, Disk: 8 * api.GiB, Inodes: 1 << 20, Processes: 4096, Lifetime: week, Idle: week,
+			Memory: 16 * api.GiB, Disk: 8 * api.GiB, Inodes: 1 << 20, Processes: 4096, Lifetime: year, Idle: year, CPUWeight: 10_000,
 		},
-		MaxCount: 256, MaxTenantCount: 64, AllowRoot: true,
+		MaxCount: 1024, MaxTenantCount: 256, MemoryOvercommit: 1, DiskOvercommit: 1, AllowRoot: true,
 	}
 }
 
@@ -47,16 +50,22 @@ func (w Workspaces) check(r *Faults) {
 	if w.TenantMemory != 0 && w.TenantMemory < minWorkspaceMemory {
 		r.Add("workspaces.tenant_memory", "must be at least %v", minWorkspaceMemory)
 	}
-	before, defaults := len(r.faults), workspaceDimensions(w.Default)
+	checkOvercommit(r, "workspaces.memory_overcommit", w.MemoryOvercommit)
+	checkOvercommit(r, "workspaces.disk_overcommit", w.DiskOvercommit)
+	defaults := workspaceDimensions(w.Default)
 	for i, most := range workspaceDimensions(w.Max) {
-		if fault := most.fault(most.most); fault != "" {
+		required := i < len(defaults)-optionalLimits
+		if fault := most.fault(most.most); fault != "" && (required || most.value != 0) {
 			r.Add("workspaces.max."+most.key, "%s", fault)
-		} else if fault := defaults[i].fault(most.value); fault != "" {
+		} else if fault := defaults[i].fault(cmp.Or(most.value, most.most)); fault != "" && (required || defaults[i].value != 0) {
 			r.Add("workspaces.default."+most.key, "%s", fault)
 		}
 	}
-	if fault := diskFault(w.Default); fault != "" && len(r.faults) == before {
-		r.Add("workspaces.default.disk", "%s", fault)
+}
+
+func checkOvercommit(r *Faults, key string, ratio float64) {
+	if !(ratio >= 1 && ratio <= 100) {
+		r.Add(key, "must be from 1 to 100")
 	}
 }
 
@@ -82,6 +91,6 @@ func (w Workspaces) Fit(budget api.Size, runs Limits) (Workspaces, error) {
 			w.Max.Memory = min(w.Max.Memory, bound)
 		}
 	}
-	w.Default = w.complete(api.WorkspaceLimits{}, api.WorkspaceLimits{})
+	w.Default = w.Clamp(w.Default)
 	return w, nil
 }

@@ -165,7 +165,8 @@ func newPlan(s daemon.Settings) protocol.Plan {
 			Quota: protocol.Quota{Bytes: int64(cfg.Isolate.Disk), Inodes: int64(cfg.Isolate.Inodes)},
 		},
 		Workspaces: protocol.WorkspacePlan{
-			MaxCount: cfg.Workspaces.MaxCount, Max: container.Limits(cfg.Workspaces.Max), AllowRoot: cfg.Workspaces.AllowRoot,
+			MaxCount: cfg.Workspaces.MaxCount, Max: container.Limits(cfg.Workspaces.Max),
+			AllowRoot: cfg.Workspaces.AllowRoot, AllowBoot: cfg.Workspaces.AllowBoot,
 			CPUs: slices.Concat(have.Runs, have.Daemon, cfg.Workspaces.Cores),
 		},
 	}

@@ -111,6 +111,9 @@ func (m *Monitor) removeImage(_ context.Context, q protocol.RemoveImage) (none w
 		m.dropStocks(func(kind isolate.Kind, _ *Setup) bool { return kind.Root == img.root })
 		err = img.root.Close()
 	}
+	if m.workspaces != nil {
+		err = errors.Join(err, m.workspaces.ForgetImage(q.Image))
+	}
 	return none, errors.Join(err, m.trees.Remove(q.Image))
 }
 

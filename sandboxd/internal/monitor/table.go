@@ -49,9 +49,14 @@ func (m *Monitor) table() []wire.Handler {
 	}
 	if w := m.workspaces; w != nil {
 		table = append(table,
-			wire.Handle(w.Create),       // CreateWorkspace: within the plan's bounds, so never if workspaces.max_count is 0
+			wire.Handle(w.MakeDisk),     // MakeDisk: on a sealed image or the host's root, never if workspaces.max_count is 0
+			wire.Handle(w.ForkDisk),     // ForkDisk: within the plan's bounds
+			wire.Handle(w.RemoveDisk),   // RemoveDisk: unless it is in use
+			wire.Handle(w.Run),          // StartWorkspace: within the plan's bounds, on a disk that is not in use
 			wire.Handle(w.Await),        // AwaitWorkspace: for a workspace that the server holds
 			wire.Handle(w.Measure),      // MeasureWorkspace: likewise
+			wire.Handle(w.PowerOff),     // PowerOff: likewise
+			wire.Handle(w.OpenSocket),   // OpenSocket: likewise
 			wire.Handle(w.Start),        // StartCommand: likewise
 			wire.Handle(w.Signal),       // SignalCommand: for a command that the server holds
 			wire.Handle(w.AwaitCommand), // AwaitCommand: likewise
@@ -66,17 +71,6 @@ type Numbered interface {
 	Find(context.Context, protocol.FindNumbered) (protocol.NumberedInfo, error)
 	Cleanup(context.Context, protocol.CleanupNumbered) (wire.None, error)
 	Run(context.Context, protocol.RunNumbered) (isolate.Result, error)
-	Close() error
-}
-
-// Workspaces is the optional part that runs workspaces.
-type Workspaces interface {
-	Create(context.Context, protocol.CreateWorkspace) (protocol.Handle, error)
-	Await(context.Context, protocol.AwaitWorkspace) (wire.None, error)
-	Measure(context.Context, protocol.MeasureWorkspace) (protocol.WorkspaceUsage, error)
-	Start(context.Context, protocol.StartCommand) (protocol.Command, error)
-	Signal(context.Context, protocol.SignalCommand) (wire.None, error)
-	AwaitCommand(context.Context, protocol.AwaitCommand) (protocol.CommandResult, error)
 	Close() error
 }
 

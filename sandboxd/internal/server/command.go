@@ -24,7 +24,7 @@ func (s *Server) postCommand(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	var result *api.CommandResult
-	err := s.inWorkspace(r, func(ctx context.Context, session *workspace.Session) (err error) {
+	err := s.inWorkspace(r, workspace.ForCommands, func(ctx context.Context, session *workspace.Session) (err error) {
 		if upgraded {
 			held.release() // A command can last for days, and what it keeps of the body is small.
 			return s.streamCommand(ctx, w, r, session, &command)

@@ -151,7 +151,13 @@ func (s *Server) eraseTenant(r *http.Request) (api.Erased, error) {
 	if refusal := runner.CheckScheduling(tenant, ""); refusal != nil {
 		return api.Erased{}, refusal
 	}
+	// They go first, since that frees room on a full disk.
+	workspaces, err := s.cfg.Workspaces.Erase(callerOf(r).actingUID(), tenant)
+	if err != nil {
+		return api.Erased{}, err
+	}
 	erased, err := s.cfg.Keeper.Erase(r.Context(), callerOf(r).viewer, tenant)
+	erased.Workspaces = workspaces
 	if errors.Is(err, records.ErrDiskFull) || errors.Is(err, store.ErrDiskFull) {
 		return api.Erased{}, refuse.Request(api.CodeDiskFull, "%v", err)
 	}

@@ -53,16 +53,20 @@ func (s *Server) addRoutes() {
 	s.route("/v1/boxes/{id}/runs", methods{post: s.onBox(s.postBoxRun)})
 
 	s.route("/v1/workspaces", methods{post: checkQuery(s.postWorkspace), get: checkQuery(answer(s, s.listWorkspaces))})
-	s.route("/v1/workspaces/{id}", methods{get: checkQuery(answer(s, s.getWorkspace)), del: checkQuery(s.deleteWorkspace)})
-	s.route("/v1/workspaces/{id}/fork", methods{post: checkQuery(s.forkWorkspace)})
-	s.route("/v1/workspaces/{id}/exec", methods{post: checkQuery(s.postCommand)})
-	s.route("/v1/workspaces/{id}/files", methods{get: checkQuery(s.getWorkspaceFiles, "path"), put: checkQuery(s.putWorkspaceFiles, "path")})
+	s.workspaceRoute("", methods{get: checkQuery(answer(s, s.getWorkspace)), del: checkQuery(s.deleteWorkspace)})
+	s.workspaceRoute("/fork", methods{post: checkQuery(s.forkWorkspace)})
+	s.workspaceRoute("/stop", methods{post: checkQuery(answer(s, s.stopWorkspace))})
+	s.workspaceRoute("/start", methods{post: checkQuery(answer(s, s.startWorkspace))})
+	s.workspaceRoute("/commit", methods{post: s.forOperators(checkQuery(s.commitWorkspace))})
+	s.workspaceRoute("/ports/{port}", methods{post: checkQuery(s.connectPort)})
+	s.workspaceRoute("/exec", methods{post: checkQuery(s.postCommand)})
+	s.workspaceRoute("/files", methods{get: checkQuery(s.getWorkspaceFiles, "path"), put: checkQuery(s.putWorkspaceFiles, "path")})
 
 	own := s.ifOwnWorkspace
-	s.route("/v1/workspaces/{id}/terminals", methods{post: own(checkQuery(s.postTerminal)), get: own(checkQuery(answer(s, s.listTerminals)))})
-	s.route("/v1/workspaces/{id}/terminals/{terminal}", methods{del: own(checkQuery(s.closeTerminal))})
-	s.route("/v1/workspaces/{id}/terminals/{terminal}/attach", methods{post: own(s.attachTerminal)})
-	s.route("/v1/workspaces/{id}/terminals/{terminal}/recording", methods{get: own(checkQuery(s.getRecording)), del: own(checkQuery(s.deleteRecording))})
+	s.workspaceRoute("/terminals", methods{post: own(checkQuery(s.postTerminal)), get: own(checkQuery(answer(s, s.listTerminals)))})
+	s.workspaceRoute("/terminals/{terminal}", methods{del: own(checkQuery(s.closeTerminal))})
+	s.workspaceRoute("/terminals/{terminal}/attach", methods{post: own(s.attachTerminal)})
+	s.workspaceRoute("/terminals/{terminal}/recording", methods{get: own(checkQuery(s.getRecording)), del: own(checkQuery(s.deleteRecording))})
 }
 
 // answer makes a handler that replies with the JSON of what do returns.

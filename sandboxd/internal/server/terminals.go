@@ -12,15 +12,12 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
 
-// ifOwnWorkspace refuses those who cannot use the path's workspace. The path's
-// "id" is then its id, even if the request had its name.
+// ifOwnWorkspace refuses those who cannot use the path's workspace.
 func (s *Server) ifOwnWorkspace(handle handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		found, err := s.cfg.Workspaces.Get(callerOf(r).actingUID(), r.PathValue("id"))
-		if err != nil {
+		if _, err := s.getWorkspace(r); err != nil {
 			return err
 		}
-		r.SetPathValue("id", found.ID)
 		return handle(w, r)
 	}
 }
@@ -33,7 +30,7 @@ func (s *Server) postTerminal(w http.ResponseWriter, r *http.Request) error {
 	if err := s.readOptionalJSON(w, r, &spec, &held); err != nil {
 		return err
 	}
-	return s.inWorkspace(r, func(ctx context.Context, session *workspace.Session) error {
+	return s.inWorkspace(r, workspace.ForCommands, func(ctx context.Context, session *workspace.Session) error {
 		viewer, err := s.terminals.Open(session, r.PathValue("id"), &spec)
 		if err != nil {
 			return err
@@ -62,7 +59,7 @@ func (s *Server) attachTerminal(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer viewer.Close()
-	return s.inWorkspace(r, func(ctx context.Context, _ *workspace.Session) error { return s.streamTerminal(ctx, w, r, viewer) })
+	return s.inWorkspace(r, workspace.ForCommands, func(ctx context.Context, _ *workspace.Session) error { return s.streamTerminal(ctx, w, r, viewer) })
 }
 
 func (s *Server) listTerminals(r *http.Request) (api.TerminalList, error) {

@@ -20,7 +20,7 @@ func (s *Server) getWorkspaceFiles(w http.ResponseWriter, r *http.Request) error
 	if !r.ProtoAtLeast(1, 1) {
 		return refuse.Request(api.CodeInvalidRequest, "this route needs HTTP/1.1, in which an archive that breaks off can be told from a whole one")
 	}
-	return s.inWorkspace(r, func(ctx context.Context, session *workspace.Session) error {
+	return s.inWorkspace(r, workspace.ForCopy, func(ctx context.Context, session *workspace.Session) error {
 		conn := newCancellable(ctx, w)
 		defer conn.detach()
 		reply := &archiveReply{deadlineWriter: deadlineWriter{s, conn}}
@@ -54,7 +54,7 @@ func (a *archiveReply) Write(data []byte) (int, error) {
 }
 
 func (s *Server) putWorkspaceFiles(w http.ResponseWriter, r *http.Request) error {
-	return s.inWorkspace(r, func(ctx context.Context, session *workspace.Session) error {
+	return s.inWorkspace(r, workspace.ForCopy, func(ctx context.Context, session *workspace.Session) error {
 		conn := newCancellable(ctx, w)
 		defer conn.detach()
 		body := s.body(conn, r)

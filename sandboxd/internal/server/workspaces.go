@@ -9,6 +9,17 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
 
+// workspaceRoute registers a path below a workspace. Its handlers see the id, even if the request had a name.
+func (s *Server) workspaceRoute(below string, table methods) {
+	for method, handle := range table {
+		table[method] = func(w http.ResponseWriter, r *http.Request) error {
+			r.SetPathValue("id", s.cfg.Workspaces.Resolve(r.Context(), callerOf(r).actingUID(), r.PathValue("id")))
+			return handle(w, r)
+		}
+	}
+	s.route("/v1/workspaces/{id}"+below, table)
+}
+
 func (s *Server) postWorkspace(w http.ResponseWriter, r *http.Request) error {
 	var spec api.WorkspaceSpec
 	return s.makeWorkspace(w, r, &spec, func() (api.Workspace, error) {
@@ -57,6 +68,17 @@ func (s *Server) getWorkspace(r *http.Request) (api.Workspace, error) {
 	return s.cfg.Workspaces.Get(callerOf(r).actingUID(), r.PathValue("id"))
 }
 
+func (s *Server) stopWorkspace(r *http.Request) (api.Workspace, error) {
+	return s.cfg.Workspaces.Stop(callerOf(r).actingUID(), r.PathValue("id"))
+}
+
+func (s *Server) startWorkspace(r *http.Request) (api.Workspace, error) {
+	if err := s.inWorkspace(r, workspace.ForCommands, func(context.Context, *workspace.Session) error { return nil }); err != nil {
+		return api.Workspace{}, err
+	}
+	return s.getWorkspace(r)
+}
+
 func (s *Server) deleteWorkspace(w http.ResponseWriter, r *http.Request) error {
 	if err := s.cfg.Workspaces.Delete(callerOf(r).actingUID(), r.PathValue("id")); err != nil {
 		return err
@@ -64,9 +86,9 @@ func (s *Server) deleteWorkspace(w http.ResponseWriter, r *http.Request) error {
 	return s.replyEmpty(w)
 }
 
-// inWorkspace calls use with a session, and a context that ends with the request or the workspace.
-func (s *Server) inWorkspace(r *http.Request, use func(context.Context, *workspace.Session) error) error {
-	session, err := s.cfg.Workspaces.Attach(callerOf(r).actingUID(), r.PathValue("id"))
+// inWorkspace calls use with a session, and a context that ends with the request or when the workspace stops.
+func (s *Server) inWorkspace(r *http.Request, purpose workspace.Purpose, use func(context.Context, *workspace.Session) error) error {
+	session, err := s.cfg.Workspaces.Attach(r.Context(), callerOf(r).actingUID(), r.PathValue("id"), purpose)
 	if err != nil {
 		return err
 	}

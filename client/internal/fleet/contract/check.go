@@ -91,5 +91,6 @@ func (c *Checker) Workspace(network api.Network, limits api.WorkspaceLimits, ten
 	c.Text("network", string(network))
 	c.Duration("limits.lifetime_ms", limits.Lifetime)
 	c.Duration("limits.idle_ms", limits.Idle)
+	c.Duration("limits.stop_after_ms", limits.StopAfter)
 	c.Text("tenant", tenant)
 }

@@ -84,7 +84,7 @@ func (w *worker) eraseDaemon(ctx context.Context, e broker.Erasure) (erased api.
 	if err != nil {
 		return erased, err
 	}
-	erased.Builds = here.Builds
+	erased.Builds, erased.Workspaces = here.Builds, here.Workspaces
 	w.Log.Info("erased a tenant", "tenant", e.Tenant, "submissions", here.Submissions, "files", here.Files, "builds", here.Builds)
 	return erased, nil
 }

@@ -22,6 +22,11 @@ func (c *Container) Pack(ctx context.Context, path string, w io.Writer) error {
 	return c.copy(ctx, protocol.CopyPack, path, strings.NewReader(""), w)
 }
 
+// PackImage writes the whole root as an archive for the image store.
+func (c *Container) PackImage(ctx context.Context, w io.Writer) error {
+	return c.copy(ctx, protocol.CopyImage, "/", strings.NewReader(""), w)
+}
+
 // Unpack is the reverse of Pack. It does not return while a Read of r is blocked.
 func (c *Container) Unpack(ctx context.Context, path string, r io.Reader) error {
 	return c.copy(ctx, protocol.CopyUnpack, path, r, io.Discard)
@@ -35,7 +40,7 @@ func (c *Container) copy(ctx context.Context, order rune, name string, r io.Read
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stderr := clip.Buffer{HeadBytes: maxStderrBytes}
-	p, err := c.start(Command{Dir: "/", Stdout: watchedWriter{w, cancel}, Stderr: &stderr})
+	p, err := c.start(Command{Dir: "/", Stdout: watchedWriter{w, cancel}, Stderr: &stderr}, order == protocol.CopyImage)
 	if err != nil {
 		return err
 	}
@@ -62,11 +67,6 @@ func copyError(result api.CommandResult, stderr []byte) error {
 		return nil
 	case json.Unmarshal(stderr, &refusal) == nil && refusal.Code != "":
 		return refuse.Request(refusal.Code, "%s", refusal.Message)
-	case result.Status == api.StatusMemoryLimit:
-		return refuse.Request(api.CodeDiskFull, "the copy was %s", result.Message)
-	case strings.Contains(string(stderr), "Resource temporarily unavailable"):
-		// This is how the Go runtime ends when it cannot start a thread.
-		return refuse.Request(api.CodeQuotaExceeded, "the workspace is too near its limit of processes for a copy")
 	}
 	return refuse.Request(api.CodeInUse, "the copy did not finish: %s", result.Message)
 }

@@ -37,12 +37,12 @@ func (c *Container) Start(command Command) (*Process, error) {
 	if len(command.Argv) == 0 {
 		command.Argv = []string{"/bin/sh", "-c", `SHELL=$(command -v bash) || SHELL=/bin/sh; export SHELL; exec "$SHELL"`}
 	}
-	return c.start(command)
+	return c.start(command, false)
 }
 
-// start takes an empty Argv for the copier.
-func (c *Container) start(command Command) (*Process, error) {
-	request := protocol.StartCommand{Workspace: c.handle, Argv: command.Argv, Env: command.Env, Dir: cmp.Or(command.Dir, api.WorkspaceDir)}
+// start takes an empty Argv for the copier, and readAll as in protocol.StartCommand.
+func (c *Container) start(command Command, readAll bool) (*Process, error) {
+	request := protocol.StartCommand{Workspace: c.handle, Argv: command.Argv, Env: command.Env, Dir: cmp.Or(command.Dir, api.WorkspaceDir), ReadAll: readAll}
 	if size := command.Terminal; size != nil {
 		request.Terminal = &protocol.TerminalSize{Rows: size.Rows, Columns: size.Columns}
 	}
@@ -82,7 +82,10 @@ func (p *Process) Wait() api.CommandResult { return p.wait() }
 func (p *Process) finish() api.CommandResult {
 	defer p.monitor.Release(p.handle)
 	defer p.streams.finish()
-	r, err := boxes.Ask(p.monitor, protocol.AwaitCommand{Command: p.handle})
+	return resultOf(boxes.Ask(p.monitor, protocol.AwaitCommand{Command: p.handle}))
+}
+
+func resultOf(r protocol.CommandResult, err error) api.CommandResult {
 	if err != nil {
 		return api.CommandResult{Status: api.StatusInternalError, ExitCode: -1, Message: err.Error()}
 	}

@@ -16,15 +16,18 @@ type Share struct {
 	Cores []int
 	// Borrow, without Cores, gives them one of the queue's while any exists. The last is never lent.
 	Borrow bool
-	// Memory bounds the sum of the reservations. It is less than the budget.
+	// Memory bounds what they take together. It is less than the budget.
 	Memory api.Size
+	// Overcommit lets their reservations add up to this many times Memory, if it is above 1.
+	Overcommit float64
 }
 
 // reserved is what workspaces hold, or are about to. It is taken from runs at
 // once, and is the workspaces' as soon as the leases that overlap it have ended.
 type reserved struct {
-	count  int
-	memory api.Size
+	count int
+	// limits is the sum of the reservations, and memory the part of that which runs do not get.
+	limits, memory api.Size
 	// cores is 1 while a core is wanted or borrowed, and borrowed has it once it is.
 	cores    int
 	borrowed []int
@@ -35,10 +38,10 @@ type reserved struct {
 // Reservation is a workspace's part of the memory budget, and its use of the
 // cores that all workspaces share.
 type Reservation struct {
-	queue  *Queue
-	memory api.Size
-	cpus   []int
-	ready  chan struct{}
+	queue          *Queue
+	memory, shared api.Size
+	cpus           []int
+	ready          chan struct{}
 	// released is guarded by queue.mu.
 	released bool
 }
@@ -68,7 +71,10 @@ func (q *Queue) claim(r *Reservation) error {
 	defer q.unlock()
 	share, held := q.cfg.Workspaces, &q.reserved
 	after := q.left()
-	after.memory -= r.memory
+	// A reload may have lowered the share below what workspaces hold.
+	r.shared = max(share.Memory, held.memory)
+	more := min(held.limits+r.memory, r.shared) - held.memory
+	after.memory -= more
 	switch {
 	case len(share.Cores) > 0:
 	case share.Borrow && len(q.cores) > 1:
@@ -77,10 +83,9 @@ func (q *Queue) claim(r *Reservation) error {
 		return refuse.Request(api.CodeQuotaExceeded, "workspaces need a physical core apart from those of timed runs, "+
 			"and the daemon has none to spare; the operator can name one in workspaces.cores")
 	}
-	if r.memory > share.Memory-held.memory {
-		return refuse.Request(api.CodeQuotaExceeded,
-			"a workspace of %v does not fit: workspaces hold %v of the %v that they may have together (workspaces.memory)",
-			r.memory, held.memory, share.Memory)
+	if most := api.Size(float64(share.Memory) * max(share.Overcommit, 1)); r.memory > min(most-held.limits, share.Memory) {
+		return refuse.Request(api.CodeQuotaExceeded, "a workspace of %v does not fit: those that run have %v of the %v that they may have together; "+
+			"stop some, or raise workspaces.memory or workspaces.memory_overcommit", r.memory, held.limits, most)
 	}
 	for promise := range q.promised {
 		if !q.within(promise, after) {
@@ -94,7 +99,7 @@ func (q *Queue) claim(r *Reservation) error {
 		held.cores = 1
 	}
 	held.count++
-	held.memory += r.memory
+	held.limits, held.memory = held.limits+r.memory, held.memory+more
 	held.pending = append(held.pending, r)
 	return nil
 }
@@ -128,6 +133,9 @@ func (q *Queue) completeReservations() {
 // do not change, and no lease has their physical cores.
 func (r *Reservation) CPUs() []int { return slices.Clone(r.cpus) }
 
+// Shared returns the limit that the kernel must put on all workspaces together.
+func (r *Reservation) Shared() api.Size { return r.shared }
+
 // Release gives the memory back, and with the last workspace a borrowed core, so
 // the workspace's processes must have ended. Further calls do nothing.
 func (r *Reservation) Release() {
@@ -139,7 +147,8 @@ func (r *Reservation) Release() {
 	}
 	r.released = true
 	held := &q.reserved
-	held.memory -= r.memory
+	held.limits -= r.memory
+	held.memory = min(held.memory, held.limits)
 	held.pending = slices.DeleteFunc(held.pending, func(other *Reservation) bool { return other == r })
 	if held.count--; held.count == 0 {
 		q.free = append(q.free, held.borrowed...)

@@ -24,13 +24,13 @@ const hangUpGrace = time.Second
 // Process is a command that has started.
 type Process struct {
 	Program
-	w       *workspace
+	run     *run
 	timeout api.Duration
 }
 
 // Start checks a command, but for its Stdin, and starts it. The caller waits for it.
 func (s *Session) Start(command *api.Command, stdout, stderr io.Writer) (*Process, error) {
-	env := s.w.environment(command.Env)
+	env := s.environment(command.Env)
 	if refusal := checkCommand(command, env); refusal != nil {
 		return nil, refusal
 	}
@@ -38,22 +38,22 @@ func (s *Session) Start(command *api.Command, stdout, stderr io.Writer) (*Proces
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		launch.Env = append(launch.Env, name+"="+env[name])
 	}
-	program, err := s.w.sandbox.Start(launch)
+	program, err := s.run.sandbox.Start(launch)
 	if err != nil {
 		return nil, s.orEnded(err)
 	}
-	return &Process{Program: program, w: s.w, timeout: command.Timeout}, nil
+	return &Process{Program: program, run: s.run, timeout: command.Timeout}, nil
 }
 
 // environment returns a command's variables. Each layer replaces those before it.
-func (w *workspace) environment(own map[string]string) map[string]string {
+func (s *Session) environment(own map[string]string) map[string]string {
 	env := map[string]string{}
-	maps.Copy(env, w.sandbox.DefaultEnv())
-	for _, variable := range w.network.Env() {
+	maps.Copy(env, s.run.sandbox.DefaultEnv())
+	for _, variable := range s.run.network.Env() {
 		name, value, _ := strings.Cut(variable, "=")
 		env[name] = value
 	}
-	maps.Copy(env, w.spec.Env)
+	maps.Copy(env, s.w.Spec.Env)
 	maps.Copy(env, own)
 	return env
 }
@@ -86,7 +86,7 @@ func (p *Process) Wait(ctx context.Context) api.CommandResult {
 			_ = p.Signal(unix.SIGKILL)
 		case <-hangUp:
 			hangUp, grace = nil, time.After(hangUpGrace)
-			if p.w.life.Err() == nil { // Otherwise the teardown kills it.
+			if p.run.ctx.Err() == nil { // Otherwise the teardown kills it.
 				_ = p.Signal(unix.SIGHUP)
 			}
 		case <-grace:
@@ -101,12 +101,12 @@ func (p *Process) Wait(ctx context.Context) api.CommandResult {
 // its status, even if a slow client made its result late.
 func (p *Process) explain(result api.CommandResult, timedOut bool, hangUp error) api.CommandResult {
 	signalled := result.Status == api.StatusRuntimeError && result.Signal != 0
-	switch why := cmp.Or(context.Cause(p.w.life), hangUp); {
+	switch why := cmp.Or(context.Cause(p.run.ctx), hangUp); {
 	case signalled && timedOut && result.Signal == int(unix.SIGKILL):
 		result.Status, result.Message = api.StatusWallLimit, fmt.Sprintf("the command ran for longer than its time-out of %v", p.timeout)
 	case why != nil && (signalled || result.Status == api.StatusCancelled):
 		result.Status, result.Message = api.StatusCancelled, "cancelled: "+why.Error()
 	}
-	result.Traffic = p.w.proxy.Report()
+	result.Traffic = p.run.proxy.Report()
 	return result
 }

@@ -3,29 +3,44 @@ package workspace
 import (
 	"context"
 	"io"
+	"net"
 	"os"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/run/boxes"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/container"
 )
 
-// Host makes sandboxes. With from, which is one of its own, the new one has the same files.
+// Host is what the registry needs of a container.Host.
 type Host interface {
-	Create(ctx context.Context, spec container.Spec, from Sandbox) (Sandbox, error)
+	MakeDisk(ctx context.Context, id string, image api.ImageDigest, attributes *os.File) error
+	ForkDisk(ctx context.Context, id, from string, limits api.WorkspaceLimits) error
+	RemoveDisk(id string) error
+	Start(ctx context.Context, spec container.Spec) (Sandbox, error)
+}
+
+// Image is one that is kept from being removed.
+type Image interface {
+	Digest() api.ImageDigest
+	// Attributes opens the list of its files' owners and modes, or returns nil if there is none.
+	Attributes() (*os.File, error)
+	Release()
 }
 
 // Sandbox is what the registry needs of a *container.Container.
 type Sandbox interface {
 	Bind(port uint16) (*os.File, error)
+	Dial(ctx context.Context, port uint16) (*net.TCPConn, error)
 	Stopped() <-chan struct{}
+	End() api.CommandResult
 	Usage() (api.WorkspaceUsage, error)
 	DefaultEnv() map[string]string
 	Start(container.Command) (Program, error)
 	Pack(ctx context.Context, path string, w io.Writer) error
+	PackImage(ctx context.Context, w io.Writer) error
 	Unpack(ctx context.Context, path string, r io.Reader) error
+	PowerOff() error
 	Destroy() error
 }
 
@@ -38,18 +53,11 @@ type Program interface {
 }
 
 // Containers is the real Host.
-type Containers struct {
-	Monitor *boxes.Monitor
-	// Setup returns the one in force.
-	Setup func() *boxes.Setup
-}
+type Containers struct{ container.Host }
 
-// Create implements Host.
-func (h Containers) Create(ctx context.Context, spec container.Spec, from Sandbox) (Sandbox, error) {
-	if spec.Setup = h.Setup(); from != nil {
-		spec.From = from.(realSandbox).Container
-	}
-	c, err := container.Create(ctx, h.Monitor, spec)
+// Start implements Host.
+func (h Containers) Start(ctx context.Context, spec container.Spec) (Sandbox, error) {
+	c, err := h.Host.Start(ctx, spec)
 	if err != nil {
 		return nil, err
 	}

@@ -2,103 +2,96 @@ package workspace
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/sandboxd/sandboxd/client/api"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/run/egress"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/run/queue"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/run/runner"
 )
 
 // workspace does not change once it is in the registry, except where marked.
 type workspace struct {
-	id, parent string
-	owner      uint32
-	// apart says that callers are kept apart, so that its tenant gives it no quota of its own.
-	apart bool
-	// spec has its defaults filled in, and names the image by digest.
-	spec    api.WorkspaceSpec
-	created time.Time
+	record
+	image Image
 
-	image       runner.Image
-	network     *egress.Network
-	reservation *queue.Reservation
-	sandbox     Sandbox
-	proxy       *egress.Proxy
-
-	// life ends, with the reason as its cause, when the workspace is withdrawn.
+	// life ends, with the reason as its cause, when the workspace is deleted.
 	life context.Context
 	end  context.CancelCauseFunc
-	// intact is read-locked while the sandbox is forked or measured. tearDown locks it for good.
-	intact sync.RWMutex
+	// turn has an entry while the workspace is being started, stopped or deleted.
+	turn chan struct{}
 
-	// Registry.mu guards the rest.
-	sessions, forks int
-	lastUsed        time.Time
-	reaper          *time.Timer
+	// Registry.mu guards the rest. run changes only during a turn, and is nil while the workspace is stopped.
+	run *run
+	// died says that the last run ended by a fault.
+	died                         bool
+	sessions, connections, forks int
+	lastUsed                     time.Time
+	// files is what the disk held when it was last measured.
+	files   api.WorkspaceUsage
+	reboots []time.Time
+	reaper  *time.Timer
 }
 
-func (w *workspace) admits(caller uint32) bool { return caller == 0 || caller == w.owner }
+func newWorkspace(r record) *workspace {
+	w := &workspace{record: r, turn: make(chan struct{}, 1)}
+	w.life, w.end = context.WithCancelCause(context.Background())
+	return w
+}
 
-// tearDown frees all that w has been given so far, once no fork is copying from it.
-func (w *workspace) tearDown() (err error) {
-	w.intact.Lock()
-	if w.sandbox != nil {
-		err = w.sandbox.Destroy()
+func (w *workspace) admits(caller uint32) bool { return caller == 0 || caller == w.Owner }
+
+// takeTurn fails if ctx ends first. endTurn follows.
+func (w *workspace) takeTurn(ctx context.Context) error {
+	select {
+	case w.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ended(context.Cause(ctx))
 	}
-	// The proxy closes after the sandbox, so that commands are cancelled and do not fail on the
-	// network first.
-	w.proxy.Close()
-	if w.reservation != nil {
-		w.reservation.Release()
+}
+
+func (w *workspace) endTurn() { <-w.turn }
+
+func (r *Registry) runOf(w *workspace) *run {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return w.run
+}
+
+// measure asks what a workspace that runs is using, and keeps the figures for its files.
+func (r *Registry) measure(w *workspace, run *run) (usage api.WorkspaceUsage) {
+	usage, err := run.sandbox.Usage()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err == nil {
+		w.files = api.WorkspaceUsage{Disk: usage.Disk, Inodes: usage.Inodes}
+		return usage
 	}
-	if w.image != nil {
-		w.image.Release()
+	// A failure is only logged, or one broken workspace could not be listed and so not be deleted.
+	if run.ctx.Err() == nil {
+		r.logger(w).Warn("cannot measure a workspace", "error", err)
 	}
-	return err
+	return w.files
 }
 
 func (r *Registry) describe(w *workspace) api.Workspace {
+	spec := w.Spec
 	d := api.Workspace{
-		ID: w.id, State: api.WorkspaceRunning, Owner: w.owner, Parent: w.parent, Tenant: w.spec.Tenant,
-		Image: api.ImageDigest(w.spec.Image), Root: w.spec.Root, Network: w.spec.Network, Seccomp: w.spec.Seccomp,
-		Limits: w.spec.Limits, Traffic: w.proxy.Report(), CreatedAt: w.created.UTC(),
+		ID: w.ID, Name: spec.Name, Labels: spec.Labels, State: api.WorkspaceStopped, Owner: w.Owner, Parent: w.Parent, Tenant: spec.Tenant,
+		Image: api.ImageDigest(spec.Image), Root: spec.Root, Boot: spec.Boot, Network: spec.Network, Seccomp: spec.Seccomp,
+		Limits: spec.Limits, CreatedAt: w.Created.UTC(),
 	}
-	select {
-	case <-w.sandbox.Stopped():
-		d.State = api.WorkspaceStopped
-	default:
-	}
-	if w.intact.TryRLock() {
-		var err error
-		// A failure is only logged, or one broken workspace could not be listed and so not be deleted.
-		if d.Usage, err = w.sandbox.Usage(); err != nil {
-			r.logger(w).Warn("cannot measure a workspace", "error", err)
-		}
-		w.intact.RUnlock()
+	if run := r.runOf(w); run != nil && run.alive() {
+		d.State, d.StartedAt, d.Traffic, d.Usage = api.WorkspaceRunning, run.started.UTC(), run.proxy.Report(), r.measure(w, run)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	d.Usage.Commands = w.sessions
+	d.Usage.Disk, d.Usage.Inodes, d.Usage.Commands = w.files.Disk, w.files.Inodes, w.sessions
 	used := w.lastUsed
 	if w.busy() {
 		used = time.Now()
 	}
-	d.ExpiresAt = w.created.Add(w.spec.Limits.Lifetime.Std()).UTC()
-	if idle := used.Add(w.spec.Limits.Idle.Std()); idle.Before(d.ExpiresAt) {
+	d.ExpiresAt = w.Created.Add(spec.Limits.Lifetime.Std()).UTC()
+	if idle := used.Add(spec.Limits.Idle.Std()); idle.Before(d.ExpiresAt) {
 		d.ExpiresAt = idle.UTC()
 	}
 	return d
-}
-
-// watch logs it if the workspace loses its init before its time.
-func (r *Registry) watch(w *workspace) {
-	select {
-	case <-w.life.Done():
-	case <-w.sandbox.Stopped():
-		if w.life.Err() == nil {
-			r.logger(w).Warn("workspace stopped; its files can still be forked")
-		}
-	}
 }

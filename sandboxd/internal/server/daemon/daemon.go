@@ -123,8 +123,7 @@ func (d *daemon) open(ctx context.Context) (err error) {
 	if err := d.openJudging(); err != nil {
 		return err
 	}
-	d.openWorkspaces()
-	return nil
+	return d.openWorkspaces()
 }
 
 func (d *daemon) openState() (err error) {

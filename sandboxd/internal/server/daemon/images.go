@@ -17,12 +17,15 @@ func (d *daemon) openImages() (err error) {
 		OnImport:   func(digest api.ImageDigest) { d.current.Load().judge.Builder.WarmImage(digest) },
 		Vacate:     func(digest api.ImageDigest) func() { return d.builder.YieldImage(digest) },
 		OnRemove:   d.forgetImage,
-		Room: func() (api.Size, error) {
-			space, err := d.store.Space()
-			return space.Room(), err
-		},
+		Room:       d.room,
 	})
 	return err
+}
+
+// room returns what may still be written to the state directory.
+func (d *daemon) room() (api.Size, error) {
+	space, err := d.store.Space()
+	return space.Room(), err
 }
 
 func (d *daemon) acquireImage(ref string) (runner.Image, error) {

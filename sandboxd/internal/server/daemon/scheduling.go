@@ -32,7 +32,7 @@ func (c Capacity) queueConfig(cfg config.Config) queue.Config {
 // workspaceShare finds workspaces cores that no timed run has. A core is borrowed
 // only if a run with the default limits can do without it.
 func (c Capacity) workspaceShare(cfg config.Config) queue.Share {
-	share := queue.Share{Cores: cfg.Workspaces.Cores, Memory: c.workspacePolicy(cfg).Memory}
+	share := queue.Share{Cores: cfg.Workspaces.Cores, Memory: c.workspacePolicy(cfg).Memory, Overcommit: cfg.Workspaces.MemoryOvercommit}
 	switch {
 	case len(share.Cores) > 0:
 	case len(c.Runs) > cfg.Limits.Default.CPUs:

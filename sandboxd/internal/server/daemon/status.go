@@ -53,7 +53,9 @@ func (d *daemon) statusSource(ready func() bool) (func(viewer owner.ID) api.Host
 		status.Queue.Tenants, status.Queue.MoreTenants = busiest(work.Tenants)
 		status.Memory = api.MemoryStatus{Budget: work.Memory, Admitted: work.MemoryLeased}
 		held := work.Workspaces
-		status.Workspaces = api.WorkspaceStatus{Count: held.Count, Memory: held.Memory, MaxMemory: held.MaxMemory, CPUs: append([]int{}, held.CPUs...)}
+		status.Workspaces = api.WorkspaceStatus{
+			Count: d.workspaces.Count(), Running: held.Count, Memory: held.Memory, MaxMemory: held.MaxMemory, CPUs: append([]int{}, held.CPUs...),
+		}
 		status.Boxes.Ready, status.Boxes.Active, status.Boxes.LeasedUIDs = boxes.Ready, boxes.Active, boxes.LeasedUIDs
 		status.Warming = d.builder.Warming()
 		return status

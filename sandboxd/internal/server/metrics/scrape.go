@@ -71,6 +71,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	size("memory_budget_bytes", "The most memory that running work may be promised.", s.Memory.Budget)
 	size("memory_admitted_bytes", "The memory that running work has been promised.", s.Memory.Admitted)
 	count("workspaces", "Workspaces that exist or are being made.", s.Workspaces.Count)
+	count("workspaces_running", "Workspaces that run or are starting.", s.Workspaces.Running)
 	count("workspace_cpus", "CPUs that workspaces share.", len(s.Workspaces.CPUs))
 	size("workspace_memory_bytes", "The memory that workspaces have taken from the budget.", s.Workspaces.Memory)
 	size("workspace_memory_max_bytes", "The most memory that workspaces may take from the budget.", s.Workspaces.MaxMemory)

@@ -16,6 +16,18 @@ func Sync(path string) error {
 	return errors.Join(f.Sync(), f.Close())
 }
 
+// Replace gives a file new content all at once. The change lasts once its directory is synced.
+func Replace(path string, data []byte) error {
+	err := os.WriteFile(path+".new", data, 0o600)
+	if err == nil {
+		err = Sync(path + ".new")
+	}
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(path+".new"))
+	}
+	return os.Rename(path+".new", path)
+}
+
 // EachName calls visit for every name in a directory, without holding them all in memory.
 // open is os.Open, or the Open of an os.Root.
 func EachName(open func(string) (*os.File, error), dir string, visit func(name string) error) error {

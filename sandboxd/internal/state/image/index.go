@@ -97,12 +97,5 @@ func (s *Store) writeIndex(images []api.Image) error {
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(s.dir, indexName)
-	if err = os.WriteFile(path+".new", data, 0o600); err == nil {
-		err = disk.Sync(path + ".new")
-	}
-	if err != nil {
-		return errors.Join(err, os.RemoveAll(path+".new"))
-	}
-	return os.Rename(path+".new", path)
+	return disk.Replace(filepath.Join(s.dir, indexName), data)
 }

@@ -24,7 +24,7 @@ static void must(long result, int events, int failure)
 	_exit(127);
 }
 
-// When memory runs out, any command goes before init.
+// When memory runs out, any command goes before init and the copies.
 static int offer_to_oom_killer(void)
 {
 	int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
@@ -59,9 +59,29 @@ static char **take_strings(char **text, uint32_t count)
 	return list;
 }
 
+static int load_filter(const struct sock_fprog *filter)
+{
+	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, filter);
+}
+
+// The kernel reaps the children of a process that ignores their ends.
+static void reap_orphans(void)
+{
+	signal(SIGCHLD, SIG_IGN);
+	for (;;)
+		pause();
+}
+
 void sbw_become_command(const struct sbw_request *request, const int *fds)
 {
 	const int events = fds[SBW_EVENTS];
+	// The limit on processes refuses a fork, but not a move. So a full workspace can still run kill.
+	for (int cgroup = SBW_PIDS_CGROUP; request->arguments > 0 && cgroup <= SBW_CPU_CGROUP; cgroup++)
+		must(write(fds[cgroup], "0", 1), events, SBW_NO_SETUP);
+	if (request->kind == SBW_FIRST) {
+		must(sbw_replace_proc(), events, SBW_NO_SETUP);
+		sbw_tell(events, SBW_MOUNTED, 0);
+	}
 	char *text = mmap(NULL, request->text_bytes, PROT_READ, MAP_PRIVATE, fds[SBW_TEXT], 0);
 	must(text == MAP_FAILED ? -1 : 0, events, SBW_NO_SETUP);
 	const struct sock_fprog filter = {request->filter_bytes / sizeof(struct sock_filter), (void *)text};
@@ -79,17 +99,23 @@ void sbw_become_command(const struct sbw_request *request, const int *fds)
 	must(setsid(), events, SBW_NO_SETUP);
 	if (request->terminal)
 		must(ioctl(STDIN_FILENO, TIOCSCTTY, 0), events, SBW_NO_SETUP);
-	must(offer_to_oom_killer(), events, SBW_NO_SETUP);
+	if (request->arguments > 0)
+		must(offer_to_oom_killer(), events, SBW_NO_SETUP);
 	sigset_t none;
 	sigemptyset(&none);
 	must(sigprocmask(SIG_SETMASK, &none, NULL), events, SBW_NO_SETUP);
 
+	// A filter takes either no_new_privs, which would void set-ID bits, or a capability that is about to go.
+	if (request->set_id)
+		must(load_filter(&filter), events, SBW_NO_SETUP);
 	must(take_identity(request), events, SBW_NO_SETUP);
 	must(chdir(*dir), events, SBW_NO_DIRECTORY);
-	must(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter), events,
-	     SBW_NO_SETUP);
+	if (!request->set_id)
+		must(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? -1 : load_filter(&filter), events, SBW_NO_SETUP);
 	if (request->arguments == 0) {
 		close(events);
+		if (request->kind == SBW_FIRST)
+			reap_orphans();
 		return;
 	}
 	environ = envp; // where execvp finds PATH

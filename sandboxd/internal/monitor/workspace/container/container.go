@@ -14,28 +14,32 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/sandboxd/sandboxd/cgroups"
 	"github.com/sandboxd/sandboxd/isolate"
 	"github.com/sandboxd/sandboxd/isolate/helper"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/launcher"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/disk"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/limits"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/overlay"
 	"github.com/sandboxd/sandboxd/seccomp"
 )
 
 // Container is safe for concurrent use.
 type Container struct {
-	superuser          bool
-	filter, copyFilter *seccomp.Filter
+	// setID says that commands heed set-ID bits.
+	superuser, boots, setID bool
+	// ownFilter confines what is no command, which a named policy might not let work.
+	filter, ownFilter *seccomp.Filter
 
 	uids    *isolate.Range
-	group   cgroups.Group
-	store   *os.File
+	ids     overlay.IDs
+	group   *limits.Group
+	disk    *disk.Disk
 	control *net.UnixConn
-	handles launcher.Handles
+	// network is the namespace, and terminals the directory /dev/pts.
+	network, terminals *os.File
 
-	// stopped is closed when init is gone, and every process with it.
-	stopped  chan struct{}
+	// first is the PID 1 that commands see. Init ends with it.
+	first    *process
 	commands atomic.Uint64
 	live     *atomic.Int64
 
@@ -44,20 +48,12 @@ type Container struct {
 	destroyed bool
 }
 
-func (c *Container) ids() overlay.IDs { return overlay.IDs(c.uids.First()) }
-
 // userID is that of commands, as they see it.
 func (c *Container) userID() uint32 {
 	if c.superuser {
 		return 0
 	}
 	return overlay.UserID
-}
-
-// watch waits for the end of init, which says nothing more once it is ready.
-func (c *Container) watch() {
-	_, _ = c.control.Read(make([]byte, 1))
-	close(c.stopped)
 }
 
 // use keeps the container from being destroyed during do.
@@ -73,7 +69,7 @@ func (c *Container) use(do func() error) error {
 // Network opens the network namespace.
 func (c *Container) Network() (namespace *os.File, err error) {
 	err = c.use(func() error {
-		namespace, err = os.Open(fmt.Sprintf("/proc/self/fd/%d", c.handles.Network.Fd()))
+		namespace, err = os.Open(fmt.Sprintf("/proc/self/fd/%d", c.network.Fd()))
 		return err
 	})
 	return namespace, err
@@ -81,16 +77,15 @@ func (c *Container) Network() (namespace *os.File, err error) {
 
 func (c *Container) usage() (u protocol.WorkspaceUsage, err error) {
 	err = c.use(func() error {
-		total, totalErr := c.group.Usage()
-		now, nowErr := c.group.Current()
-		u.Disk, u.Inodes, err = overlay.Used(c.store)
-		u.CPU, u.Memory, u.Processes = total.CPU, now.MemoryBytes, max(now.Processes-1, 0) // less init
-		return errors.Join(totalErr, nowErr, err)
+		used, diskErr := c.disk.Used()
+		u, err = c.group.Usage()
+		u.Disk, u.Inodes = used.Bytes, used.Inodes
+		return errors.Join(err, diskErr)
 	})
 	return u, err
 }
 
-// Release ends every process and frees the files. Further calls do nothing.
+// Release ends every process and unmounts the disk. Further calls do nothing.
 func (c *Container) Release() error {
 	c.files.Lock()
 	defer c.files.Unlock()
@@ -98,18 +93,24 @@ func (c *Container) Release() error {
 		return nil
 	}
 	c.destroyed = true
-	defer c.live.Add(-1)
 	if c.control != nil {
 		_ = c.control.Close()
 	}
-	helper.CloseAll(c.handles.Network, c.handles.Terminals, c.store)
+	if c.first != nil {
+		_ = c.first.Release()
+	}
+	helper.CloseAll(c.network, c.terminals)
 	if c.group != nil {
-		if err := errors.Join(c.group.Kill(), c.group.Remove()); err != nil {
-			return err // a process may be left, so the UIDs stay taken
+		if err := c.group.Remove(); err != nil {
+			return err // A process may be left, so the UIDs and the disk stay taken.
 		}
 	}
+	c.live.Add(-1)
 	if c.uids != nil {
 		c.uids.Release()
 	}
-	return nil
+	if c.disk == nil {
+		return nil
+	}
+	return c.disk.Close()
 }

@@ -19,10 +19,16 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
 )
 
-// rootCapabilities let root manage the files and processes of its user namespace, as a
-// package manager does. None opens up mounts, networking, tracing or devices.
-const rootCapabilities = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_FSETID |
-	1<<unix.CAP_KILL | 1<<unix.CAP_SETGID | 1<<unix.CAP_SETUID | 1<<unix.CAP_NET_BIND_SERVICE
+const (
+	// rootCapabilities let root manage the files and processes of its user namespace, as a
+	// package manager does. None opens up mounts, networking, tracing or devices.
+	rootCapabilities = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_FSETID |
+		1<<unix.CAP_KILL | 1<<unix.CAP_SETGID | 1<<unix.CAP_SETUID | 1<<unix.CAP_SETPCAP | 1<<unix.CAP_NET_BIND_SERVICE | 1<<unix.CAP_SYS_CHROOT
+	// bootCapabilities add mounts and namespaces. CAP_SYS_PTRACE must stay out: with it, root could
+	// take over a child of init before that has a filter.
+	bootCapabilities = rootCapabilities | 1<<unix.CAP_SYS_ADMIN | 1<<unix.CAP_SYS_BOOT | 1<<unix.CAP_SYS_RESOURCE |
+		1<<unix.CAP_DAC_READ_SEARCH | 1<<unix.CAP_IPC_OWNER
+)
 
 // process is a command that has started.
 type process struct {
@@ -33,7 +39,7 @@ type process struct {
 	events    *net.UnixConn
 	started   time.Time
 	// oomKills is the container's count at the start.
-	oomKills int64
+	oomKills uint64
 	// failure is the child's report of what kept it from running.
 	failure event
 	wait    func() protocol.CommandResult
@@ -45,22 +51,19 @@ func (h *Host) Start(ctx context.Context, q protocol.StartCommand) (started prot
 	if err != nil {
 		return started, stopped()
 	}
-	p := &process{container: c, id: c.commands.Add(1), dir: q.Dir, started: time.Now()}
-	p.wait = sync.OnceValue(p.finish)
-	var events *os.File
-	if p.events, events, err = wire.Pair(unix.SOCK_SEQPACKET); err != nil {
-		return started, err
-	}
-	defer context.AfterFunc(ctx, func() { _ = p.Release() })()
-	started.Streams, err = p.order(q, events)
-	if helper.CloseAll(events); err == nil {
-		err = p.awaitStart()
-	}
+	o := c.orderFor(q)
+	err = c.use(func() (err error) {
+		started.Streams, o.stdio, err = c.openStreams(q.Terminal)
+		return err
+	})
+	var p *process
 	if err == nil {
+		p, err = c.spawn(ctx, o, eventStarted)
+	}
+	if helper.CloseAll(o.stdio[:]...); err == nil {
 		started.Handle, err = h.Handles.Add(p)
 	}
 	if err != nil {
-		_ = p.Release()
 		helper.CloseAll(started.Streams...)
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, net.ErrClosed) || errors.Is(err, unix.EPIPE) || errors.Is(err, unix.ECONNRESET) {
@@ -69,48 +72,80 @@ func (h *Host) Start(ctx context.Context, q protocol.StartCommand) (started prot
 	return started, err
 }
 
-func stopped() error {
-	return refuse(api.CodeInUse, "the workspace has stopped; fork it to get at its files")
-}
+func stopped() error { return refuse(api.CodeInUse, "the workspace has just stopped; try again") }
 
-// order returns the server's ends of the streams, even with an error.
-func (p *process) order(q protocol.StartCommand, events *os.File) (streams []*os.File, err error) {
-	c := p.container
-	o := order{id: p.id, uid: c.userID(), terminal: q.Terminal != nil, filter: c.copyFilter.BPF(), dir: p.dir, argv: q.Argv, env: q.Env, events: events}
-	if len(q.Argv) > 0 {
-		p.program, o.filter = q.Argv[0], c.filter.BPF()
+func (c *Container) orderFor(q protocol.StartCommand) order {
+	o := order{
+		kind: kindCommand, uid: c.userID(), setID: c.setID, terminal: q.Terminal != nil,
+		filter: c.filter.BPF(), dir: q.Dir, argv: q.Argv, env: q.Env,
 	}
-	if c.superuser {
+	switch {
+	case len(q.Argv) == 0:
+		o.kind, o.setID, o.filter = kindCopy, false, c.ownFilter.BPF()
+		if c.superuser || q.ReadAll && c.disk.OnImage {
+			o.uid, o.capabilities = 0, rootCapabilities
+		}
+	case c.boots:
+		o.capabilities = bootCapabilities
+	case c.superuser:
 		o.capabilities = rootCapabilities
 	}
-	defer func() { helper.CloseAll(o.stdio[:]...) }()
-	if err := c.use(func() error {
-		streams, o.stdio, err = c.openStreams(q.Terminal)
-		return err
-	}); err != nil {
-		return streams, err
+	return o
+}
+
+// spawn has init start a process, and waits for an event or for the end of the process.
+func (c *Container) spawn(ctx context.Context, o order, until int32) (_ *process, err error) {
+	o.id = c.commands.Add(1)
+	p := &process{container: c, id: o.id, dir: o.dir, started: time.Now(), oomKills: c.group.OOMKills()}
+	if p.wait = sync.OnceValue(p.finish); len(o.argv) > 0 {
+		p.program = o.argv[0]
 	}
-	p.oomKills = c.oomKills()
-	return streams, o.send(c.control)
+	if o.cgroups, err = c.commandEntry(o); err != nil {
+		return nil, err
+	}
+	if p.events, o.events, err = wire.Pair(unix.SOCK_SEQPACKET); err == nil {
+		err = o.send(c.control)
+	}
+	if helper.CloseAll(append(o.cgroups, o.events)...); p.events == nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, func() { _ = p.Release() })()
+	if err == nil {
+		err = p.awaitEvent(until)
+	}
+	if err != nil {
+		_ = p.Release()
+		return nil, err
+	}
+	return p, nil
 }
 
-func (c *Container) oomKills() int64 {
-	now, _ := c.group.Current() // fails once the container is destroyed, when it no longer matters
-	return now.OOMKills
+// commandEntry does not let a copy depend on a cgroup that a booted workspace can remove.
+func (c *Container) commandEntry(o order) (files []*os.File, err error) {
+	if len(o.argv) == 0 {
+		files, err = c.group.KeeperEntry()
+	} else {
+		files, err = c.group.CommandEntry()
+	}
+	if errors.Is(err, os.ErrNotExist) {
+		err = stopped()
+	}
+	return files, err
 }
 
-func (p *process) awaitStart() error {
+func (p *process) awaitEvent(kind int32) error {
 	for {
 		e, err := receiveEvent(p.events)
 		switch errno := unix.Errno(e.Value); {
-		case err != nil || e.Kind == eventStarted:
+		case err != nil || e.Kind == kind:
 			return err
+		case e.Kind == eventStarted:
+		case e.Kind == eventEnded:
+			return fmt.Errorf("the process ended at once: %s", p.describe(unix.WaitStatus(e.Value)).Message)
 		case e.Kind != eventRefused:
 			p.failure = e
 		case errno == unix.EBUSY:
 			return refuse(api.CodeQueueFull, "the workspace already runs %d commands, which is the limit", api.MaxWorkspaceCommands)
-		case errno == unix.EAGAIN:
-			return refuse(api.CodeQuotaExceeded, "the workspace is at its limit of processes; if none ends, fork it and delete it")
 		default:
 			return refuse(api.CodeQuotaExceeded, "the workspace cannot start a process: %v", errno)
 		}
@@ -132,8 +167,12 @@ func (h *Host) AwaitCommand(ctx context.Context, q protocol.AwaitCommand) (proto
 	if err != nil {
 		return protocol.CommandResult{}, err
 	}
+	return p.await(ctx), nil
+}
+
+func (p *process) await(ctx context.Context) protocol.CommandResult {
 	defer context.AfterFunc(ctx, func() { _ = p.Release() })()
-	return p.wait(), nil
+	return p.wait()
 }
 
 // Release stops listening for the process's end.
@@ -146,7 +185,9 @@ func (p *process) finish() protocol.CommandResult {
 	for {
 		e, err := receiveEvent(p.events)
 		if err == nil && e.Kind != eventEnded {
-			p.failure = e
+			if e.Kind != eventStarted {
+				p.failure = e
+			}
 			continue
 		}
 		result := protocol.CommandResult{Status: string(api.StatusCancelled), ExitCode: -1, Message: "the workspace ended first"}
@@ -177,8 +218,8 @@ func (p *process) describe(status unix.WaitStatus) protocol.CommandResult {
 	killed := r.Signal == int(unix.SIGKILL) || r.ExitCode == 128+int(unix.SIGKILL)
 	if r.ExitCode == 0 {
 		r.Status = string(api.StatusOK)
-	} else if killed && p.container.oomKills() > p.oomKills {
-		r.Status, r.Message = string(api.StatusMemoryLimit), "killed because the workspace ran out of memory, of which its files take a part"
+	} else if killed && p.container.group.OOMKills() > p.oomKills {
+		r.Status, r.Message = string(api.StatusMemoryLimit), "killed because the workspace ran out of memory"
 	}
 	return r
 }

@@ -16,7 +16,7 @@ import (
 func (c *Container) openStreams(terminal *protocol.TerminalSize) (ours []*os.File, theirs [3]*os.File, err error) {
 	if terminal != nil {
 		var master, peer *os.File
-		master, peer, err = openTerminal(c.handles.Terminals, *terminal)
+		master, peer, err = openTerminal(c.terminals, *terminal)
 		ours, theirs = []*os.File{master}, [3]*os.File{peer, peer, peer}
 	}
 	for i := 0; terminal == nil && i < len(theirs); i++ {
@@ -30,7 +30,7 @@ func (c *Container) openStreams(terminal *protocol.TerminalSize) (ours []*os.Fil
 		ours, theirs[i] = append(ours, os.NewFile(uintptr(fds[0]), "pipe")), os.NewFile(uintptr(fds[1]), "pipe")
 	}
 	for i := 0; i < len(theirs) && err == nil; i++ {
-		err = theirs[i].Chown(int(c.ids().Host(c.userID())), -1)
+		err = theirs[i].Chown(int(c.ids.Host(c.userID())), -1)
 	}
 	return ours, theirs, err
 }

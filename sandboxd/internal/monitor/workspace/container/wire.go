@@ -32,9 +32,12 @@ const (
 	eventStarted     = C.SBW_STARTED
 	eventRefused     = C.SBW_REFUSED
 	eventEnded       = C.SBW_ENDED
+	eventMounted     = C.SBW_MOUNTED
 	eventNoDirectory = C.SBW_NO_DIRECTORY
 	eventNoExec      = C.SBW_NO_EXEC
 )
+
+const kindCommand, kindFirst, kindCopy = C.SBW_COMMAND, C.SBW_FIRST, C.SBW_COPY
 
 func receiveEvent(events *net.UnixConn) (event, error) {
 	var e event
@@ -49,14 +52,16 @@ func receiveEvent(events *net.UnixConn) (event, error) {
 
 // order is what init needs to start a command.
 type order struct {
-	id                uint64
-	uid, capabilities uint32
-	terminal          bool
-	filter            []byte
-	dir               string
-	argv, env         []string
-	stdio             [3]*os.File
-	events            *os.File
+	id                      uint64
+	kind, uid, capabilities uint32
+	setID, terminal         bool
+	filter                  []byte
+	dir                     string
+	argv, env               []string
+	stdio                   [3]*os.File
+	events                  *os.File
+	// cgroups is the result of limits.Group.CommandEntry.
+	cgroups []*os.File
 }
 
 func (o order) send(control *net.UnixConn) error {
@@ -69,9 +74,12 @@ func (o order) send(control *net.UnixConn) error {
 		text.WriteString(s + "\x00")
 	}
 	request := C.struct_sbw_request{
-		id: C.uint64_t(o.id), uid: C.uint32_t(o.uid), capabilities: C.uint32_t(o.capabilities),
+		id: C.uint64_t(o.id), kind: C.uint32_t(o.kind), uid: C.uint32_t(o.uid), capabilities: C.uint32_t(o.capabilities),
 		filter_bytes: C.uint32_t(len(o.filter)), text_bytes: C.uint32_t(text.Len()),
 		arguments: C.uint32_t(len(o.argv)), variables: C.uint32_t(len(o.env)),
+	}
+	if o.setID {
+		request.set_id = 1
 	}
 	if o.terminal {
 		request.terminal = 1
@@ -81,7 +89,7 @@ func (o order) send(control *net.UnixConn) error {
 		return err
 	}
 	defer helper.CloseAll(file)
-	_, err = wire.Send(control, requestBytes(&request), o.stdio[0], o.stdio[1], o.stdio[2], file, o.events)
+	_, err = wire.Send(control, requestBytes(&request), o.stdio[0], o.stdio[1], o.stdio[2], file, o.events, o.cgroups[0], o.cgroups[1])
 	return err
 }
 

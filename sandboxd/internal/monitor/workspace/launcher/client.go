@@ -4,18 +4,13 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net"
 	"os"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/sandboxd/sandboxd/cgroups"
 	"github.com/sandboxd/sandboxd/isolate/helper"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/wire"
 )
-
-// ErrDied says that a launcher ended without a word, as when it runs out of memory.
-var ErrDied = errors.New("the workspace's launcher died")
 
 // Spawner is the daemon's side of the spawner process. It is safe for concurrent use, and
 // its Close waits for every workspace.
@@ -29,85 +24,66 @@ func NewSpawner(claims *os.File) *Spawner {
 	}}
 }
 
-// spawn asks for a launcher.
+// spawn asks for a launcher. Without CPUs it gets the daemon's.
 type spawn struct {
 	Socket *os.File
-	// Cgroup is a directory on cgroup v2, and otherwise the tasks files.
-	Cgroup      []*os.File
-	CgroupIsDir bool
-	CPUs        []int
+	CPUs   []int
 }
 
-// order is the only message to a launcher.
+// order is the only message to a launcher. With a Blank it asks for a file system in that.
 type order struct {
-	Plan  Plan
-	Files Files
+	Plan    Plan
+	Files   Files
+	Blank   *os.File
+	Options []string
 }
 
 // reply is a launcher's only message.
 type reply struct {
-	Handles Handles
-	Failure string
-	Errno   unix.Errno
+	Launched Launched
+	Failure  string
+	Errno    unix.Errno
 }
 
 func (r *reply) Error() string { return r.Failure }
 func (r *reply) Unwrap() error { return r.Errno }
 
-// Launch returns once init has been executed, and nothing else is left in the cgroup.
-// If it fails, the caller must kill what the cgroup holds.
-func (s *Spawner) Launch(ctx context.Context, cgroup cgroups.Entry, plan Plan, files Files) (Handles, error) {
+// Launch returns once init has been executed. If it fails, the caller must kill what the cgroup holds.
+func (s *Spawner) Launch(ctx context.Context, plan Plan, files Files) (Launched, error) {
+	return s.ask(ctx, order{Plan: plan, Files: files})
+}
+
+// Mkfs is a disk.Mkfs.
+func (s *Spawner) Mkfs(ctx context.Context, file *os.File, options []string) error {
+	_, err := s.ask(ctx, order{Blank: file, Options: options})
+	return err
+}
+
+// ask does not give up on a launcher that has started, which would go on making cgroups and holding the disk.
+func (s *Spawner) ask(ctx context.Context, o order) (Launched, error) {
+	if err := ctx.Err(); err != nil {
+		return Launched{}, err
+	}
 	conn, theirs, err := wire.Pair(unix.SOCK_STREAM)
 	if err != nil {
-		return Handles{}, err
+		return Launched{}, err
 	}
 	defer func() { _ = conn.Close() }()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	// It waits in the socket while the launcher starts.
-	if err = wire.Write(conn, order{plan, files}); err == nil {
-		err = s.spawn(theirs, cgroup, plan.CPUs)
+	err = s.Send(func(spawner *os.File) error { return wire.Write(spawner, spawn{theirs, o.Plan.CPUs}) })
+	if helper.CloseAll(theirs); err != nil {
+		return Launched{}, err
 	}
-	helper.CloseAll(theirs)
-	if err != nil {
-		return Handles{}, errors.Join(ctx.Err(), err)
-	}
-	handles, err := awaitLauncher(conn)
-	if err != nil && ctx.Err() != nil {
-		err = ctx.Err()
-	}
-	return handles, err
-}
-
-func awaitLauncher(conn *net.UnixConn) (Handles, error) {
+	writeErr := wire.Write(conn, o)
 	r, err := wire.Read[reply](conn)
-	switch {
-	case err == io.EOF:
-		return Handles{}, ErrDied
-	case err != nil:
-		return Handles{}, err
-	case r.Failure != "":
-		return Handles{}, &r
+	if err != nil {
+		return Launched{}, errors.Join(errors.New("the workspace's launcher died"), writeErr, err)
 	}
-	// The spawner holds the other end until it has reaped the launcher.
-	if _, err = wire.Read[wire.None](conn); err == io.EOF {
-		return r.Handles, nil
+	// The spawner holds the other end until it has reaped the launcher, whose mounts have gone by then.
+	if _, err = wire.Read[wire.None](conn); r.Failure != "" {
+		return Launched{}, &r
+	} else if err != io.EOF {
+		helper.CloseAll(r.Launched.Init)
+		return Launched{}, errors.Join(errors.New("the workspace's launcher did not end"), err)
 	}
-	helper.CloseAll(r.Handles.Network, r.Handles.Terminals)
-	return Handles{}, errors.Join(errors.New("the workspace's launcher did not end"), err)
-}
-
-func (s *Spawner) spawn(socket *os.File, cgroup cgroups.Entry, cpus []int) error {
-	request, fds := spawn{Socket: socket, CgroupIsDir: cgroup.Dir >= 0, CPUs: cpus}, cgroup.Tasks
-	if request.CgroupIsDir {
-		fds = []int{cgroup.Dir}
-	}
-	defer func() { helper.CloseAll(request.Cgroup...) }()
-	for _, fd := range fds {
-		dup, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
-		if err != nil {
-			return os.NewSyscallError("dup", err)
-		}
-		request.Cgroup = append(request.Cgroup, os.NewFile(uintptr(dup), "cgroup"))
-	}
-	return s.Send(func(spawner *os.File) error { return wire.Write(spawner, request) })
+	return r.Launched, nil
 }

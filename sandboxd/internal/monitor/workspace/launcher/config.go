@@ -9,55 +9,49 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/rootfs"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/limits"
 )
 
 // terminalOptions keep one workspace from taking the pseudo-terminals of all.
 const terminalOptions = "newinstance,ptmxmode=0666,mode=0620,gid=5,max=32"
 
-// newConfig describes the container. It has no limits, because the launcher's cgroup
-// has them, and no filter, because init loads one for each command.
+// newConfig describes the container. It has no filter, because init loads one for each command.
 func newConfig(plan Plan, userNamespace string) *configs.Config {
-	// Init's own. A command keeps the few that it is sent with.
+	// Init's own. A command keeps those that it is sent with.
 	capabilities := []string{
-		"CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_KILL", "CAP_SETGID", "CAP_SETUID",
-		"CAP_NET_BIND_SERVICE", "CAP_SETPCAP", "CAP_SYS_CHROOT",
+		"CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_DAC_READ_SEARCH", "CAP_FOWNER", "CAP_FSETID", "CAP_KILL", "CAP_SETGID", "CAP_SETUID",
+		"CAP_NET_BIND_SERVICE", "CAP_SETPCAP", "CAP_IPC_OWNER", "CAP_SYS_CHROOT", "CAP_SYS_ADMIN", "CAP_SYS_BOOT", "CAP_SYS_RESOURCE",
 	}
 	const safe = unix.MS_NOSUID | unix.MS_NOEXEC
+	ids := idMaps(plan.Root.IDs.Map())
 	config := &configs.Config{
 		Rootfs: outerRoot, Readonlyfs: true, Hostname: rootfs.Hostname,
 		Namespaces: configs.Namespaces{
 			{Type: configs.NEWUSER, Path: userNamespace}, {Type: configs.NEWNS}, {Type: configs.NEWPID},
 			{Type: configs.NEWNET}, {Type: configs.NEWIPC}, {Type: configs.NEWUTS}, {Type: configs.NEWCGROUP},
 		},
-		UIDMappings: idMaps(plan.IDs.Map()), GIDMappings: idMaps(plan.IDs.Map()),
+		UIDMappings: ids, GIDMappings: ids,
 		Mounts: []*configs.Mount{
 			{Source: "proc", Device: "proc", Destination: "/proc", Flags: safe | unix.MS_NODEV},
+			// Before any command runs, the first process puts one of its own PID namespace in its place.
 			{Source: "proc", Device: "proc", Destination: InitRoot + "/proc", Flags: safe | unix.MS_NODEV},
 			{Source: "devpts", Device: "devpts", Destination: InitRoot + "/dev/pts", Flags: safe, Data: terminalOptions},
 			{Source: outerRoot + InitRoot + "/dev", Device: "bind", Destination: "/dev", Flags: unix.MS_BIND | unix.MS_REC},
 		},
-		ReadonlyPaths: inProc("sys", "sysrq-trigger"),
-		// Those that lead to the host's hardware or kernel memory, or tell most of what it does.
-		MaskPaths: inProc("acpi", "asound", "bus", "fs", "irq", "scsi", "kcore", "keys", "key-users", "kallsyms", "cmdline",
-			"latency_stats", "timer_list", "sched_debug", "interrupts", "softirqs"),
 		Capabilities:    &configs.Capabilities{Bounding: capabilities, Effective: capabilities, Permitted: capabilities},
-		NoNewPrivileges: true, NoNewKeyring: true,
+		NoNewPrivileges: !plan.Root.Superuser, NoNewKeyring: true,
 		Scheduler: &configs.Scheduler{Policy: "SCHED_OTHER"},
-		// See hideCgroups.
-		RootlessCgroups: true,
-		Cgroups:         &cgroups.Cgroup{Parent: "/", Name: "workspace", Rootless: true, Resources: &cgroups.Resources{}},
+		Cgroups:   &cgroups.Cgroup{Path: plan.Cgroup, Resources: limits.WorkResources(plan.Limits)},
 	}
 	if plan.Loopback {
 		config.Networks = []*configs.Network{{Type: "loopback"}}
 	}
-	return config
-}
-
-func inProc(names ...string) []string {
-	for i, name := range names {
-		names[i] = InitRoot + "/proc/" + name
+	if plan.Boot {
+		config.Mounts = append(config.Mounts,
+			&configs.Mount{Source: "sysfs", Device: "sysfs", Destination: InitRoot + "/sys", Flags: safe | unix.MS_NODEV | unix.MS_RDONLY},
+			&configs.Mount{Source: "cgroup", Device: "cgroup", Destination: InitRoot + "/sys/fs/cgroup", Flags: safe | unix.MS_NODEV})
 	}
-	return names
+	return config
 }
 
 func idMaps(ids []syscall.SysProcIDMap) []configs.IDMap {

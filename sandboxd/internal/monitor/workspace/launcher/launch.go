@@ -26,7 +26,12 @@ func launcherMain() error {
 		return fmt.Errorf("read the plan: %w", err)
 	}
 	var r reply
-	if r.Handles, err = launch(o.Plan, o.Files); err != nil {
+	if o.Blank != nil {
+		err = mkfs(o.Blank, o.Options)
+	} else {
+		r.Launched, err = launch(o.Plan, o.Files)
+	}
+	if err != nil {
 		r = reply{Failure: err.Error()}
 		errors.As(err, &r.Errno)
 	}
@@ -34,38 +39,53 @@ func launcherMain() error {
 }
 
 // launch leaves its files open, since the process is about to end.
-func launch(plan Plan, files Files) (Handles, error) {
+func launch(plan Plan, files Files) (l Launched, err error) {
 	unix.Umask(0)
-	// libcontainer warns that it has no cgroup. What matters, it also returns.
+	// What matters, libcontainer also returns.
 	logrus.SetOutput(io.Discard)
 	libraryPath, err := stage()
+	if err == nil && plan.CgroupDir != "" {
+		err = showCgroup(plan.CgroupDir)
+	}
+	if err == nil {
+		l.Private, err = mountRoot(plan.Root, files)
+	}
 	if err != nil {
-		return Handles{}, err
+		return l, err
 	}
-	owners, err := newUserNamespace(plan.IDs.Host(0), plan.IDs.SystemMap())
-	if err != nil {
-		return Handles{}, err
-	}
-	if err := overlay.Mount(overlay.Config{
-		Scratch: scratchDir, Target: outerRoot + InitRoot,
-		Lower: files.Lower, Store: files.Store, From: files.From, FromIDs: plan.FromIDs, IDs: plan.IDs,
-		Owners: owners, Superuser: plan.Superuser, OfHost: plan.OfHost, Inodes: plan.Inodes,
-	}); err != nil {
-		return Handles{}, err
-	}
+	// The PID can be trusted, because init is our child and we do not reap it.
 	pid, err := runInit(plan, files.Control, libraryPath)
 	if err != nil {
-		return Handles{}, err
+		return l, err
+	}
+	for _, cgroup := range files.Keeper {
+		if _, err := fmt.Fprint(cgroup, pid); err != nil {
+			return l, err
+		}
 	}
 	// libcontainer has reset the affinity. Init forks nothing before it is asked to.
-	if err := pin(pid, plan.CPUs); err != nil {
-		return Handles{}, err
+	if err := unix.SchedSetaffinity(pid, new(cpuSet(plan.CPUs))); err != nil {
+		return l, os.NewSyscallError("sched_setaffinity", err)
 	}
-	return openHandles(pid)
+	l.Init, err = os.Open(fmt.Sprint("/proc/", pid))
+	return l, err
+}
+
+func mountRoot(plan overlay.Plan, files Files) (_ *overlay.Private, err error) {
+	c := overlay.Config{Plan: plan, Scratch: scratchDir, Target: outerRoot + InitRoot, Layers: files.Layers, Host: files.Host}
+	if plan.MapsOwners {
+		if c.DiskOwners, err = newUserNamespace(0, plan.IDs.DiskMap()); err == nil && c.Host != nil {
+			c.HostOwners, err = newUserNamespace(0, plan.IDs.SystemMap())
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return overlay.Mount(c)
 }
 
 func runInit(plan Plan, control *os.File, libraryPath []string) (pid int, err error) {
-	users, err := newUserNamespace(plan.IDs.Host(0), plan.IDs.Map())
+	users, err := newUserNamespace(plan.Root.IDs.Host(0), plan.Root.IDs.Map())
 	if err != nil {
 		return 0, err
 	}
@@ -95,14 +115,4 @@ func runInit(plan Plan, control *os.File, libraryPath []string) (pid int, err er
 		return 0, err
 	}
 	return process.Pid()
-}
-
-// openHandles can trust the PID, because init is our child and we do not reap it.
-func openHandles(pid int) (h Handles, err error) {
-	if h.Network, err = os.Open(fmt.Sprintf("/proc/%d/ns/net", pid)); err != nil {
-		return h, err
-	}
-	// This is the same mount whether or not init has changed its root yet.
-	h.Terminals, err = os.OpenFile(fmt.Sprintf("/proc/%d/root/dev/pts", pid), unix.O_PATH|unix.O_DIRECTORY, 0)
-	return h, err
 }

@@ -3,7 +3,7 @@
 //	sandboxd
 //	└─ spawner     one; forks launchers, reaps inits, keeps the UIDs taken
 //	   └─ launcher one for each workspace, until it runs: mounts, libcontainer.Create
-//	      └─ init  the caller's, as PID 1; the spawner's child once the launcher is gone
+//	      └─ init  the caller's; the spawner's child once the launcher is gone
 //
 // The daemon itself must not fork, because a child would briefly hold open the
 // programs that it is writing, nor call libcontainer, which changes the descriptors
@@ -19,6 +19,7 @@ import (
 	// Enters the new namespaces before the Go runtime starts, as libcontainer requires.
 	_ "github.com/opencontainers/runc/libcontainer/nsenter"
 
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/protocol"
 	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/overlay"
 )
 
@@ -36,23 +37,29 @@ const (
 
 // Plan describes a workspace to its launcher.
 type Plan struct {
-	IDs, FromIDs                overlay.IDs
-	Superuser, Loopback, OfHost bool
-	Inodes                      int
-	CPUs                        []int
+	Root           overlay.Plan
+	Loopback, Boot bool
+	Limits         protocol.WorkspaceLimits
+	CPUs           []int
+	// Cgroup and CgroupDir are the results of limits.Group.Container.
+	Cgroup, CgroupDir string
 }
 
 // Files go with a Plan. The caller keeps them.
 type Files struct {
-	// Lower, Store and From, which may be nil, are as in overlay.Config.
-	Lower, Store, From *os.File
-	Control            *os.File
+	// Layers and Host are as in overlay.Config.
+	Layers []*os.File
+	Host   *os.File
+	// Keeper is the result of limits.Group.KeeperEntry.
+	Keeper  []*os.File
+	Control *os.File
 }
 
-// Handles reach into a workspace that runs. The caller closes them.
-type Handles struct {
-	// Network is the network namespace, and Terminals the directory /dev/pts.
-	Network, Terminals *os.File
+// Launched is a workspace whose init has been executed.
+type Launched struct {
+	// Init is its directory in /proc, which the caller closes.
+	Init    *os.File
+	Private *overlay.Private
 }
 
 // Main does not return in a process that this package started.

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -21,8 +20,6 @@ const (
 	socketFD = 3
 	// oneThread keeps the runtime from starting threads that count as processes.
 	oneThread = "GOMAXPROCS=1"
-	// tasksEnv counts the v1 cgroups whose tasks files follow socketFD; see enter.c.
-	tasksEnv = "SANDBOXD_WORKSPACE_TASKS"
 )
 
 // spawnerMain ends when the daemon has closed its socket and no descendant is left.
@@ -34,7 +31,9 @@ func spawnerMain() error {
 	if err != nil {
 		return err
 	}
+	var own unix.CPUSet
 	if err := errors.Join(
+		unix.SchedGetaffinity(0, &own),
 		unix.CloseRange(socketFD, ^uint(0), unix.CLOSE_RANGE_CLOEXEC),
 		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
 		// Waking up to make a workspace must not push a timed run off its core.
@@ -53,7 +52,7 @@ func spawnerMain() error {
 		case r, open := <-requests:
 			if !open {
 				requests = nil
-			} else if pid, err := forkLauncher(r); err == nil {
+			} else if pid, err := forkLauncher(r, own); err == nil {
 				sockets[pid] = r.Socket
 			} else {
 				_ = wire.Write(r.Socket, reply{Failure: "start a launcher: " + err.Error()}) // Or the daemon is gone.
@@ -82,35 +81,26 @@ func receiveRequests(conn *net.UnixConn, requests chan<- spawn) {
 	}
 }
 
-func forkLauncher(r spawn) (pid int, err error) {
-	cgroup := r.Cgroup
-	defer helper.CloseAll(cgroup...)
-	attr := syscall.ProcAttr{
+func forkLauncher(r spawn, cpus unix.CPUSet) (pid int, err error) {
+	if len(r.CPUs) > 0 {
+		cpus = cpuSet(r.CPUs)
+	}
+	if err := unix.SchedSetaffinity(0, &cpus); err != nil {
+		return 0, os.NewSyscallError("sched_setaffinity", err)
+	}
+	return syscall.ForkExec("/proc/self/exe", []string{launcherName}, &syscall.ProcAttr{
 		Env:   []string{oneThread},
 		Files: []uintptr{0, 1, 2, r.Socket.Fd()},
 		// Go also makes every mount of the new namespace private.
 		Sys: &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS},
-	}
-	if r.CgroupIsDir {
-		attr.Sys.UseCgroupFD, attr.Sys.CgroupFD = true, int(cgroup[0].Fd())
-	} else {
-		attr.Env = append(attr.Env, tasksEnv+"="+strconv.Itoa(len(cgroup)))
-		for _, tasks := range cgroup {
-			attr.Files = append(attr.Files, tasks.Fd())
-		}
-	}
-	if err := pin(0, r.CPUs); err != nil {
-		return 0, err
-	}
-	return syscall.ForkExec("/proc/self/exe", []string{launcherName}, &attr)
+	})
 }
 
-func pin(pid int, cpus []int) error {
-	var set unix.CPUSet
+func cpuSet(cpus []int) (set unix.CPUSet) {
 	for _, cpu := range cpus {
 		set.Set(cpu)
 	}
-	return os.NewSyscallError("sched_setaffinity", unix.SchedSetaffinity(pid, &set))
+	return set
 }
 
 // reap collects the children that have ended, and reports whether none is left.

@@ -1,17 +1,14 @@
 package launcher
 
-// #include "enter.h"
+// #include "libraries.h"
 import "C"
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
-	"github.com/moby/sys/mountinfo"
-	"github.com/opencontainers/cgroups"
+	"github.com/opencontainers/cgroups/fs2"
 	"golang.org/x/sys/unix"
 )
 
@@ -25,17 +22,10 @@ const (
 	outerRoot = stageDir + "/root"
 )
 
-func mountTmpfs(dir string) error {
-	if err := unix.Mount("stage", dir, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=0755"); err != nil {
-		return &os.PathError{Op: "mount tmpfs", Path: dir, Err: err}
-	}
-	return nil
-}
-
 // stage makes outerRoot, and returns the directories of the libraries in it.
 func stage() (libraryPath []string, err error) {
-	if err := errors.Join(hideCgroups(), mountTmpfs(stageDir)); err != nil {
-		return nil, err
+	if err := unix.Mount("stage", stageDir, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=0755"); err != nil {
+		return nil, &os.PathError{Op: "mount tmpfs", Path: stageDir, Err: err}
 	}
 	errs := []error{os.Mkdir(scratchDir, 0o700)}
 	for _, dir := range []string{InitRoot, "/dev", "/proc"} {
@@ -67,35 +57,11 @@ func stageLibrary(path string) error {
 	return nil
 }
 
-// hideCgroups keeps libcontainer from making cgroups, since the launcher is in the
-// workspace's already. It cannot be told so, but it does without them for a rootless
-// container that finds them read-only. So an empty directory covers each mount.
-func hideCgroups() error {
-	const usual = "/sys/fs/cgroup"
-	// This remembers its first answer.
-	cgroups.IsCgroup2UnifiedMode()
-	mounts, err := mountinfo.GetMounts(mountinfo.FSTypeFilter("cgroup", "cgroup2"))
-	if err != nil {
-		return fmt.Errorf("list mounts: %w", err)
+// showCgroup makes a workspace's cgroup the whole of cgroup v2 for this process. libcontainer enables
+// every controller in each cgroup on the way to its own, and must not do so outside the workspace's.
+func showCgroup(dir string) error {
+	if err := unix.Mount(dir, fs2.UnifiedMountpoint, "", unix.MS_BIND, ""); err != nil {
+		return &os.PathError{Op: "bind", Path: dir, Err: err}
 	}
-	var below []string
-	for _, m := range mounts {
-		if strings.HasPrefix(m.Mountpoint+"/", usual+"/") {
-			below = append(below, m.Mountpoint)
-		} else if err := cover(m.Mountpoint, nil); err != nil && !errors.Is(err, unix.ENOENT) {
-			return err
-		}
-	}
-	return cover(usual, below)
-}
-
-func cover(dir string, below []string) error {
-	if err := mountTmpfs(dir); err != nil {
-		return err
-	}
-	errs := []error{os.WriteFile(dir+"/cgroup.controllers", nil, 0o444)}
-	for _, name := range below {
-		errs = append(errs, os.MkdirAll(name, 0o755))
-	}
-	return errors.Join(append(errs, unix.MountSetattr(unix.AT_FDCWD, dir, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}))...)
+	return nil
 }

@@ -2,21 +2,23 @@ package overlay
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
 	"golang.org/x/sys/unix"
 )
 
-// mountDev mounts a read-only /dev, whose shm lies in the store.
-func (b builder) mountDev() error {
-	dev, shm := b.Scratch+"/dev", b.store+"/shm"
-	if err := errors.Join(os.Mkdir(dev, 0o700), makeDir(shm, 0o1777, b.IDs.Host(0), b.IDs.Host(0))); err != nil {
+// mountDev mounts a /dev that belongs to the workspace's root, who cannot make devices.
+func (b *builder) mountDev() error {
+	dev := b.Scratch + "/dev"
+	mountTmpfs := func(dir string, flags uintptr, mode string, bytes int64) error {
+		options := fmt.Sprintf("mode=%s,size=%d,nr_inodes=%d,huge=never,uid=%d,gid=%[4]d", mode, bytes, bytes/4096+64, b.IDs.Host(0))
+		return errors.Join(os.Mkdir(dir, 0o755), pathError("mount tmpfs", dir, unix.Mount("tmpfs", dir, "tmpfs", unix.MS_NOSUID|flags, options)))
+	}
+	if err := mountTmpfs(dev, unix.MS_NOEXEC, "0755", 64<<10); err != nil {
 		return err
 	}
-	if err := unix.Mount("dev", dev, "tmpfs", unix.MS_NOSUID|unix.MS_NOEXEC, "mode=0755,size=64k"); err != nil {
-		return os.NewSyscallError("mount tmpfs", err)
-	}
-	errs := []error{os.Mkdir(dev+"/shm", 0o755), os.Mkdir(dev+"/pts", 0o755)}
+	errs := []error{mountTmpfs(dev+"/shm", unix.MS_NODEV, "1777", b.Memory/2), os.Mkdir(dev+"/pts", 0o755)}
 	// The numbers are fixed by the kernel's Documentation/admin-guide/devices.txt.
 	for name, number := range map[string][2]uint32{
 		"null": {1, 3}, "zero": {1, 5}, "full": {1, 7}, "random": {1, 8}, "urandom": {1, 9}, "tty": {5, 0},
@@ -28,9 +30,6 @@ func (b builder) mountDev() error {
 	} {
 		errs = append(errs, os.Symlink(target, dev+"/"+name))
 	}
-	errs = append(errs,
-		pathError("make read-only", dev, unix.MountSetattr(unix.AT_FDCWD, dev, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})),
-		pathError("bind", shm, unix.Mount(shm, dev+"/shm", "", unix.MS_BIND, "")))
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}

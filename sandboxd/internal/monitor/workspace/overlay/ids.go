@@ -3,7 +3,7 @@ package overlay
 import (
 	"syscall"
 
-	"github.com/sandboxd/sandboxd/isolate"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/disk"
 )
 
 // The IDs inside a workspace that have a meaning. Each is a UID and a GID.
@@ -11,42 +11,39 @@ const (
 	// UserID is api.WorkspaceUser. The IDs below it are a distribution's own.
 	UserID   = 1000
 	nobodyID = 65534
-	// plainIDs are mapped from 0 up. The last ID of the range is left for nobody.
-	plainIDs = isolate.RangeSize - 1
 )
 
-// IDs is a leased range, by its first ID on the host.
-type IDs uint32
+// IDs is a leased range on the host.
+type IDs struct{ First, Count uint32 }
 
 // Host returns the host's number for an ID that is at most UserID.
-func (r IDs) Host(id uint32) uint32 { return uint32(r) + id }
+func (r IDs) Host(id uint32) uint32 { return r.First + id }
 
-// Map is the workspace's own mapping.
+// Map is the workspace's own mapping. A range that stops short of nobody leaves its last ID for that.
 func (r IDs) Map() []syscall.SysProcIDMap {
-	return []syscall.SysProcIDMap{
-		{ContainerID: 0, HostID: int(r), Size: plainIDs},
-		{ContainerID: nobodyID, HostID: int(r) + plainIDs, Size: 1},
+	first, count := int(r.First), int(r.Count)
+	if count > nobodyID {
+		return []syscall.SysProcIDMap{{ContainerID: 0, HostID: first, Size: count}}
 	}
+	return []syscall.SysProcIDMap{{ContainerID: 0, HostID: first, Size: count - 1}, {ContainerID: nobodyID, HostID: first + count - 1, Size: 1}}
 }
 
-// SystemMap is the mapping for lower layers. It stops short of UserID, so that the
+// DiskMap is the mapping for the layers of a disk, which so keep their owners under any lease.
+// It has a number for the host's root too, as whom an overlay makes its own entries.
+func (r IDs) DiskMap() []syscall.SysProcIDMap {
+	return append(r.Map(), syscall.SysProcIDMap{ContainerID: disk.StoredIDs, HostID: 0, Size: 1})
+}
+
+// SystemMap is the mapping for the host's files. It stops short of UserID, so that the
 // workspace's user does not own the files of the host's first person.
 func (r IDs) SystemMap() []syscall.SysProcIDMap {
-	return []syscall.SysProcIDMap{{ContainerID: 0, HostID: int(r), Size: UserID}}
+	return []syscall.SysProcIDMap{{ContainerID: 0, HostID: int(r.First), Size: UserID}}
 }
 
 // ofSystem applies SystemMap to the owner of a file.
 func (r IDs) ofSystem(id uint32) uint32 {
 	if id < UserID {
 		return r.Host(id)
-	}
-	return id
-}
-
-// moveTo returns the ID of the range to that stands where id does in r.
-func (r IDs) moveTo(to IDs, id uint32) uint32 {
-	if offset := id - uint32(r); offset < isolate.RangeSize {
-		return to.Host(offset)
 	}
 	return id
 }

@@ -45,9 +45,15 @@ func openBeneath(top, point string) (*os.File, error) {
 	return os.NewFile(uintptr(fd), point), nil
 }
 
-// makeDir makes a directory with exactly this mode, on a path that only we have written.
+func mapOwners(mount, userNamespace *os.File) error {
+	return unix.MountSetattr(int(mount.Fd()), "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_IDMAP, Userns_fd: uint64(userNamespace.Fd())})
+}
+
+// makeDir makes a directory with exactly this mode, unless it exists, on a path that only we have written.
 func makeDir(path string, mode, uid, gid uint32) error {
-	if err := unix.Mkdir(path, 0o700); err != nil {
+	if err := unix.Mkdir(path, 0o700); err == unix.EEXIST {
+		return nil
+	} else if err != nil {
 		return pathError("mkdir", path, err)
 	}
 	return pathError("set up", path, errors.Join(unix.Chown(path, int(uid), int(gid)), unix.Chmod(path, mode&0o7777)))

@@ -16,43 +16,55 @@ func public(mode uint32) bool {
 	return mode&0o004 != 0
 }
 
-// hidePrivate makes the layer cover, unless it came with a fork. It whites out all that not
-// everyone may read in lower: the workspace's root owns those files, and must see no more
-// of them than a run does.
-func hidePrivate(lower, cover string) error {
-	if err := unix.Mkdir(cover, 0o755); err == unix.EEXIST {
-		return nil
-	} else if err != nil {
-		return pathError("mkdir", cover, err)
-	}
-	var found []string
-	if err := findPrivate(unix.AT_FDCWD, lower, "", &found); err != nil {
-		return err
-	}
-	for _, path := range found {
-		if err := mirror(lower, cover, filepath.Dir(path)); err != nil {
+// Private lists the host's files that not everyone may read. The workspace's root owns them,
+// and must see no more of them than a run does.
+type Private struct{ Files []PrivateFile }
+
+// PrivateFile has a Path from the mount point that it is below.
+type PrivateFile struct{ Point, Path string }
+
+// hidePrivate makes the layer cover, which whites out the private files of lower.
+func (b *builder) hidePrivate(point, lower, cover string) error {
+	if b.search {
+		var found []string
+		if err := findPrivate(unix.AT_FDCWD, lower, "", &found); err != nil {
 			return err
 		}
-		if err := unix.Mknod(cover+path, unix.S_IFCHR, 0); err != nil {
-			return pathError("white out", path, err)
+		for _, path := range found {
+			b.Private.Files = append(b.Private.Files, PrivateFile{point, path})
+		}
+	}
+	if err := mirror(lower, cover, "/"); err != nil {
+		return err
+	}
+	for _, file := range b.Private.Files {
+		if file.Point != point {
+			continue
+		}
+		err := mirror(lower, cover, filepath.Dir(file.Path))
+		if err == nil {
+			err = pathError("white out", file.Path, unix.Mknod(cover+file.Path, unix.S_IFCHR, 0))
+		}
+		if err != nil && !errors.Is(err, unix.ENOENT) {
+			return err
 		}
 	}
 	return nil
 }
 
 func findPrivate(parent int, name, path string, found *[]string) error {
-	dir, err := openDir(parent, name)
-	if errors.Is(err, unix.ENOENT) {
+	fd, err := unix.Openat(parent, name, unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err == unix.ENOENT {
 		return nil
 	} else if err != nil {
-		return err
+		return pathError("open", path, err)
 	}
+	dir := os.NewFile(uintptr(fd), name)
 	defer func() { _ = dir.Close() }()
 	entries, err := dir.ReadDir(-1)
 	if err != nil {
 		return err
 	}
-	fd := int(dir.Fd())
 	for _, entry := range entries {
 		if entry.Type() == os.ModeSymlink {
 			continue
@@ -78,8 +90,10 @@ func mirror(lower, cover, dir string) error {
 	if unix.Access(cover+dir, unix.F_OK) == nil {
 		return nil
 	}
-	if err := mirror(lower, cover, filepath.Dir(dir)); err != nil {
-		return err
+	if dir != "/" {
+		if err := mirror(lower, cover, filepath.Dir(dir)); err != nil {
+			return err
+		}
 	}
 	var stat unix.Stat_t
 	if err := unix.Lstat(lower+dir, &stat); err != nil {

@@ -1,16 +1,18 @@
-package overlay
+package disk
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
 
-// MaxDepth is how deep the directories of a workspace may nest if it is to be forked.
+// MaxDepth is how deep the directories of a workspace may nest if they are to be copied.
 const MaxDepth = 1000
 
 // ErrTooDeep says that MaxDepth was exceeded.
@@ -21,20 +23,31 @@ const (
 	opaqueAttribute = "trusted.overlay.opaque"
 	// linksSuffix names the directory, beside the copy, through which hard links are made.
 	linksSuffix = ".links"
+	// chunkBytes is copied between two looks at the context.
+	chunkBytes = 16 << 20
 )
 
 // copier copies a tree that its owner may be changing. It works by descriptor, follows
 // no link and opens nothing but directories and regular files.
 type copier struct {
+	ctx   context.Context
 	owner func(uint32) uint32
+	// moreMode is added to that of every entry.
+	moreMode uint32
 	// links has a name, the source's inode number, for each file that has several.
 	links int
 	// left counts down entries, so that a tree that keeps growing ends the copy.
 	left int
 }
 
-// copyTree copies the directory from to the new one to, giving each ID to owner to change.
-func copyTree(fromDir int, from string, toDir int, to string, owner func(uint32) uint32, maxEntries int) error {
+// CopyTree copies the directory from, giving each ID to owner to change. If to exists, the copy
+// goes under it as a lower layer of an overlay does.
+func CopyTree(ctx context.Context, fromDir int, from string, toDir int, to string, owner func(uint32) uint32, maxEntries int) error {
+	c := copier{ctx: ctx, owner: owner, left: maxEntries}
+	return c.tree(fromDir, from, toDir, to)
+}
+
+func (c *copier) tree(fromDir int, from string, toDir int, to string) error {
 	if err := unix.Mkdirat(toDir, to+linksSuffix, 0o700); err != nil {
 		return pathError("mkdir", to+linksSuffix, err)
 	}
@@ -43,7 +56,7 @@ func copyTree(fromDir int, from string, toDir int, to string, owner func(uint32)
 		return err
 	}
 	defer func() { _ = links.Close() }()
-	c := copier{owner: owner, links: int(links.Fd()), left: maxEntries}
+	c.links = int(links.Fd())
 	if err := c.entry(fromDir, from, toDir, to, 0); err != nil {
 		return err
 	}
@@ -65,6 +78,8 @@ func openDir(parent int, name string) (*os.File, error) {
 func (c *copier) entry(fromDir int, from string, toDir int, to string, depth int) error {
 	if c.left--; c.left < 0 {
 		return fmt.Errorf("too many files: %w", ErrNoRoom)
+	} else if err := c.ctx.Err(); err != nil {
+		return err
 	}
 	// This pins the file, whatever happens to its name.
 	source, err := unix.Openat(fromDir, from, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
@@ -79,17 +94,22 @@ func (c *copier) entry(fromDir int, from string, toDir int, to string, depth int
 		return os.NewSyscallError("stat", err)
 	}
 	kind := stat.Mode & unix.S_IFMT
+	if taken, err := c.under(source, kind, toDir, to, depth); taken || err != nil {
+		return err
+	}
 	shared, inode := kind != unix.S_IFDIR && stat.Nlink > 1, strconv.FormatUint(stat.Ino, 10)
 	if shared {
 		if err := unix.Linkat(c.links, inode, toDir, to, 0); err != unix.ENOENT {
-			return ignoreRepeat(os.NewSyscallError("link", err))
+			return os.NewSyscallError("link", err)
 		}
 	}
 	switch {
 	case kind == unix.S_IFDIR:
-		err = c.dir(source, toDir, to, depth)
+		if err = os.NewSyscallError("mkdir", unix.Mkdirat(toDir, to, 0o700)); err == nil {
+			err = c.dir(source, toDir, to, depth)
+		}
 	case kind == unix.S_IFREG:
-		err = copyFile(source, toDir, to, stat.Size)
+		err = c.file(source, toDir, to, stat.Size)
 	case kind == unix.S_IFLNK:
 		err = copyLink(source, toDir, to)
 	case kind == unix.S_IFBLK, kind == unix.S_IFCHR && stat.Rdev != 0:
@@ -100,25 +120,81 @@ func (c *copier) entry(fromDir int, from string, toDir int, to string, depth int
 	if err == nil && shared {
 		err = os.NewSyscallError("link", unix.Linkat(toDir, to, c.links, inode, 0))
 	}
-	if err != nil {
-		return ignoreRepeat(err)
+	if err == nil {
+		err = c.describe(toDir, to, &stat)
 	}
-	return c.describe(toDir, to, &stat)
-}
-
-// ignoreRepeat passes over a name that was listed twice because it was made anew meanwhile.
-func ignoreRepeat(err error) error {
-	if errors.Is(err, unix.EEXIST) {
-		return nil
+	if err == nil && (kind == unix.S_IFDIR || kind == unix.S_IFREG) {
+		err = copyAttributes(source, toDir, to)
 	}
 	return err
+}
+
+// under deals with a name that is taken, by a higher layer or because it was listed twice.
+func (c *copier) under(source int, kind uint32, toDir int, to string, depth int) (taken bool, err error) {
+	var above unix.Stat_t
+	if err := unix.Fstatat(toDir, to, &above, unix.AT_SYMLINK_NOFOLLOW); err == unix.ENOENT {
+		return false, nil
+	} else if err != nil {
+		return false, os.NewSyscallError("stat", err)
+	}
+	target := pathAt(toDir, to)
+	if above.Mode&unix.S_IFMT != unix.S_IFDIR || isOpaque(target) {
+		return true, nil
+	}
+	if kind == unix.S_IFDIR {
+		err = c.dir(source, toDir, to, depth)
+	} else {
+		// What is no directory hid all that lies below it.
+		err = os.NewSyscallError("setxattr", unix.Setxattr(target, opaqueAttribute, []byte("y"), 0))
+	}
+	return true, errors.Join(err, os.NewSyscallError("set times", unix.UtimesNanoAt(toDir, to, []unix.Timespec{above.Atim, above.Mtim}, 0)))
+}
+
+func pathAt(dir int, name string) string {
+	if dir == unix.AT_FDCWD {
+		return name
+	}
+	return "/proc/self/fd/" + strconv.Itoa(dir) + "/" + name
+}
+
+func isOpaque(path string) bool {
+	var value [1]byte
+	n, _ := unix.Getxattr(path, opaqueAttribute, value[:])
+	return n == 1 && value[0] == 'y'
+}
+
+// copyAttributes copies the extended attributes that a workspace can set.
+func copyAttributes(source, toDir int, to string) error {
+	from := "/proc/self/fd/" + strconv.Itoa(source)
+	size, err := unix.Listxattr(from, nil)
+	if size <= 0 || err != nil {
+		return nil // It has none, or its file system cannot have any.
+	}
+	const most = 64 << 10
+	list, value := make([]byte, most), make([]byte, most)
+	if size, err = unix.Listxattr(from, list); err != nil {
+		return os.NewSyscallError("listxattr", err)
+	}
+	for name := range strings.SplitSeq(string(list[:size]), "\x00") {
+		if !strings.HasPrefix(name, "user.") && !strings.HasPrefix(name, "system.posix_acl_") {
+			continue
+		}
+		n, err := unix.Getxattr(from, name, value)
+		if err == nil {
+			err = unix.Setxattr(pathAt(toDir, to), name, value[:n], 0)
+		}
+		if err != nil && err != unix.ENODATA {
+			return os.NewSyscallError("copy an extended attribute", err)
+		}
+	}
+	return nil
 }
 
 // describe gives the copy, which only we can reach, its owner, mode and times.
 func (c *copier) describe(dir int, name string, stat *unix.Stat_t) error {
 	err := unix.Fchownat(dir, name, int(c.owner(stat.Uid)), int(c.owner(stat.Gid)), unix.AT_SYMLINK_NOFOLLOW)
 	if err == nil && stat.Mode&unix.S_IFMT != unix.S_IFLNK {
-		err = unix.Fchmodat(dir, name, stat.Mode&0o7777, 0)
+		err = unix.Fchmodat(dir, name, stat.Mode&0o7777|c.moreMode, 0)
 	}
 	if err == nil {
 		err = unix.UtimesNanoAt(dir, name, []unix.Timespec{stat.Atim, stat.Mtim}, unix.AT_SYMLINK_NOFOLLOW)
@@ -127,12 +203,9 @@ func (c *copier) describe(dir int, name string, stat *unix.Stat_t) error {
 }
 
 func (c *copier) dir(source, toDir int, to string, depth int) error {
-	// The store's own two levels do not count.
+	// A layer's own two levels do not count.
 	if depth > MaxDepth+1 {
 		return fmt.Errorf("directories nest more than %d deep: %w", MaxDepth, ErrTooDeep)
-	}
-	if err := unix.Mkdirat(toDir, to, 0o700); err != nil {
-		return os.NewSyscallError("mkdir", err)
 	}
 	from, err := openDir(source, ".")
 	if err != nil {
@@ -144,16 +217,10 @@ func (c *copier) dir(source, toDir int, to string, depth int) error {
 		return err
 	}
 	defer func() { _ = target.Close() }()
-	var value [1]byte
-	if n, err := unix.Fgetxattr(int(from.Fd()), opaqueAttribute, value[:]); err == nil {
-		if err := unix.Fsetxattr(int(target.Fd()), opaqueAttribute, value[:n], 0); err != nil {
-			return os.NewSyscallError("setxattr", err)
-		}
-	}
 	for {
 		names, err := from.Readdirnames(256)
 		if err == io.EOF || errors.Is(err, unix.ENOENT) {
-			return nil
+			break
 		} else if err != nil {
 			return err
 		}
@@ -163,6 +230,10 @@ func (c *copier) dir(source, toDir int, to string, depth int) error {
 			}
 		}
 	}
+	if isOpaque(procPath(from)) {
+		return os.NewSyscallError("setxattr", unix.Fsetxattr(int(target.Fd()), opaqueAttribute, []byte("y"), 0))
+	}
+	return nil
 }
 
 func copyLink(source, toDir int, to string) error {
@@ -174,8 +245,7 @@ func copyLink(source, toDir int, to string) error {
 	return os.NewSyscallError("symlink", unix.Symlinkat(string(target[:n]), toDir, to))
 }
 
-// copyFile leaves holes as they are, or a sparse file would not fit.
-func copyFile(source, toDir int, to string, size int64) error {
+func (c *copier) file(source, toDir int, to string, size int64) error {
 	out, err := unix.Openat(toDir, to, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
 	if err != nil {
 		return os.NewSyscallError("create", err)
@@ -189,7 +259,15 @@ func copyFile(source, toDir int, to string, size int64) error {
 		return os.NewSyscallError("open", err)
 	}
 	defer func() { _ = unix.Close(in) }()
+	return copyData(c.ctx, in, out, size)
+}
+
+// copyData leaves holes as they are, or a sparse file would not fit.
+func copyData(ctx context.Context, in, out int, size int64) (err error) {
 	for at := int64(0); at < size; {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		if at, err = copyExtent(in, out, at, size); err == unix.ENXIO {
 			break // no data is left
 		} else if err != nil {
@@ -213,7 +291,7 @@ func copyExtent(in, out int, from, size int64) (int64, error) {
 		return 0, err
 	}
 	// The extent is empty if a hole was punched between the two questions.
-	end = min(max(end, at+1), size)
+	end = min(max(end, at+1), size, at+chunkBytes)
 	for at < end {
 		if n, err := unix.Sendfile(out, in, &at, int(end-at)); err != nil && err != unix.EINTR {
 			return 0, err

@@ -1,20 +1,9 @@
-// What a launcher cannot do in Go.
+// Lists the shared libraries that a launcher has loaded, which Go cannot do.
 #define _GNU_SOURCE
 #include <link.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include <stddef.h>
 
-#include "enter.h"
-
-// On cgroup v1 a thread enters alone, so this must come before the runtime starts any.
-__attribute__((constructor)) static void enter_cgroups(void)
-{
-	const char *count = secure_getenv("SANDBOXD_WORKSPACE_TASKS");
-	// There is one digit. For atoi, newer headers name a version that glibc 2.34 lacks.
-	for (int fd = 4; count && fd < 4 + *count - '0'; fd++)
-		if (write(fd, "0", 1) != 1 || close(fd) < 0)
-			_exit(1);
-}
+#include "libraries.h"
 
 struct search {
 	int skip;

@@ -1,5 +1,5 @@
-#ifndef SANDBOXD_LAUNCHER_ENTER_H
-#define SANDBOXD_LAUNCHER_ENTER_H
+#ifndef SANDBOXD_LAUNCHER_LIBRARIES_H
+#define SANDBOXD_LAUNCHER_LIBRARIES_H
 
 // Returns the path by which a shared library or the loader was found, or NULL past the last.
 const char *sbw_library(int index);

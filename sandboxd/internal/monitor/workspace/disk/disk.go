@@ -1,0 +1,260 @@
+package disk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/sandboxd/sandboxd/isolate/helper"
+)
+
+const (
+	// maxFrozen bounds the layers of a disk, since each slows the search for a name. Past it, a fork copies.
+	maxFrozen = 32
+	// mergedLayer is a finished merge of a disk's own layers, which replaces them.
+	mergedLayer = topLayer + ".merged"
+)
+
+// Disk is one that is in use.
+type Disk struct {
+	store *Store
+	name  string
+	// OnImage says that the lowest layer is a whole root.
+	OnImage bool
+	frozen  []*layer
+	top     *layer
+	// own is what the frozen layers take of the caps.
+	own Caps
+}
+
+// Use mounts a disk, which the caller must close. The owners of its files are stored as the
+// workspace sees them, or, for a kernel that cannot map them, counted from a firstID other than 0.
+func (s *Store) Use(ctx context.Context, name string, caps Caps, firstID uint32) (*Disk, error) {
+	unlock, err := s.lock(name)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if s.inUse(name) != nil {
+		return nil, errors.New("the disk is in use")
+	}
+	d := &Disk{store: s, name: name}
+	if err := d.open(ctx, caps, firstID); err != nil {
+		d.unmount()
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.open[name] = d
+	return d, nil
+}
+
+func (d *Disk) open(ctx context.Context, caps Caps, firstID uint32) error {
+	s := d.store
+	if err := errors.Join(s.finishMerge(d.name), s.thaw(d.name)); err != nil {
+		return err
+	}
+	own, err := d.mountLayers()
+	if err != nil {
+		return err
+	}
+	left := Caps{caps.Bytes - d.own.Bytes, caps.Inodes - d.own.Inodes}
+	// Deleting a frozen file frees nothing, so a disk that is short of room takes its files back.
+	cramped := d.own != Caps{} && (left.Bytes < caps.Bytes/8 || left.Inodes < caps.Inodes/8)
+	if cramped || slices.ContainsFunc(own, func(l *layer) bool { return l.firstID() != firstID }) {
+		switch err := d.merge(ctx, own, caps, firstID); {
+		case err == nil:
+			d.unmount()
+			if err := s.finishMerge(d.name); err != nil {
+				return err
+			}
+			_, err = d.mountLayers()
+			return err
+		case !errors.Is(err, ErrNoRoom) || !cramped || firstID != 0:
+			return err
+		}
+	}
+	if d.top == nil {
+		// The least is enough to mount it, and to delete files.
+		d.top, err = s.newLayer(ctx, d.name+"/"+topLayer, Caps{max(left.Bytes, 1<<20), max(left.Inodes, 64)}, nil)
+	}
+	return err
+}
+
+// mountLayers returns those that count against the caps, lowest first.
+func (d *Disk) mountLayers() (own []*layer, err error) {
+	s := d.store
+	paths, err := s.frozen(d.name)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		l, err := s.openLayer(path, true)
+		if err != nil {
+			return nil, err
+		}
+		d.frozen, d.OnImage = append(d.frozen, l), d.OnImage || strings.HasSuffix(path, imageLayer)
+		if strings.HasSuffix(path, ownLayer) {
+			used, err := l.used()
+			if err != nil {
+				return nil, err
+			}
+			own, d.own = append(own, l), Caps{d.own.Bytes + used.Bytes, d.own.Inodes + used.Inodes}
+		}
+	}
+	if found, err := s.exists(d.name + "/" + topLayer); !found {
+		return own, err
+	}
+	d.top, err = s.openLayer(d.name+"/"+topLayer, false)
+	return append(own, d.top), err
+}
+
+// thaw lets a disk write to its last layer again, if the forks that shared it are gone.
+func (s *Store) thaw(name string) error {
+	paths, err := s.frozen(name)
+	if err != nil || len(paths) == 0 || !strings.HasSuffix(paths[len(paths)-1], ownLayer) {
+		return err
+	}
+	last, top := paths[len(paths)-1], name+"/"+topLayer
+	if found, err := s.exists(top); found || err != nil {
+		return err
+	}
+	if info, err := s.root.Lstat(last); err != nil || statOf(info).Nlink > 1 {
+		return err
+	}
+	return s.root.Rename(last, top)
+}
+
+func (d *Disk) merge(ctx context.Context, own []*layer, caps Caps, firstID uint32) error {
+	merged, err := d.store.newLayer(ctx, d.name+"/"+mergedLayer, caps, func(l *layer) error { return l.merge(ctx, own, firstID, caps) })
+	if err != nil {
+		return err
+	}
+	merged.close()
+	return d.store.sync(d.name)
+}
+
+// finishMerge puts a merged layer in the place of those that it was made of, also after a crash.
+func (s *Store) finishMerge(name string) error {
+	if found, err := s.exists(name + "/" + mergedLayer); !found {
+		return err
+	}
+	paths, err := s.frozen(name)
+	for _, path := range paths {
+		if strings.HasSuffix(path, ownLayer) {
+			err = errors.Join(err, s.root.Remove(path))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.root.Rename(name+"/"+mergedLayer, name+"/"+topLayer), s.sync(name))
+}
+
+// Mounts returns new detached mounts of the layers, with the one to write to last. The caller closes them.
+func (d *Disk) Mounts() (mounts []*os.File, err error) {
+	for _, l := range append(slices.Clone(d.frozen), d.top) {
+		mount, err := l.device.mount()
+		if err != nil {
+			helper.CloseAll(mounts...)
+			return nil, err
+		}
+		mounts = append(mounts, mount)
+	}
+	return mounts, nil
+}
+
+// Used returns what counts against the caps.
+func (d *Disk) Used() (Caps, error) {
+	used, err := d.top.used()
+	return Caps{used.Bytes + d.own.Bytes, used.Inodes + d.own.Inodes}, err
+}
+
+// Close returns once the files are on the host's disk and out of its memory. All of Mounts must be gone.
+func (d *Disk) Close() error {
+	s := d.store
+	defer s.changing.lock(d.name)()
+	d.unmount()
+	s.mu.Lock()
+	delete(s.open, d.name)
+	s.mu.Unlock()
+	top, err := s.root.Open(d.name + "/" + topLayer)
+	if err != nil {
+		return err
+	}
+	defer helper.CloseAll(top)
+	return lockUnmounted(top)
+}
+
+func (d *Disk) unmount() {
+	if d.top != nil {
+		d.top.close()
+	}
+	closeLayers(d.frozen)
+	d.top, d.frozen, d.own = nil, nil, Caps{}
+}
+
+// Fork makes a disk with the files of another. Unless share is set and that one is not in
+// use, the files of its top layer are copied, and must fit in caps.
+func (s *Store) Fork(ctx context.Context, name, from string, caps Caps, share bool) error {
+	if name == from {
+		return errors.New("a disk cannot be its own fork")
+	}
+	unlock, err := s.lock(from)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return s.make(name, func() error {
+		source := s.inUse(from)
+		if source == nil {
+			if err := s.freeze(from, share); err != nil {
+				return err
+			}
+		}
+		paths, err := s.frozen(from)
+		for _, path := range paths {
+			err = errors.Join(err, s.root.Link(path, name+strings.Replace(path[len(from):], ownLayer, sharedLayer, 1)))
+		}
+		if err != nil {
+			return err
+		} else if source != nil {
+			return s.copyTop(ctx, name, source.top, caps)
+		}
+		if found, err := s.exists(from + "/" + topLayer); !found {
+			return err
+		}
+		top, err := s.openLayer(from+"/"+topLayer, true)
+		if err != nil {
+			return err
+		}
+		defer top.close()
+		return s.copyTop(ctx, name, top, caps)
+	})
+}
+
+// freeze makes the top layer of a disk that is not in use a frozen one, if it may.
+func (s *Store) freeze(name string, share bool) error {
+	if err := s.finishMerge(name); err != nil {
+		return err
+	}
+	paths, err := s.frozen(name)
+	if err != nil || !share || len(paths) >= maxFrozen {
+		return err
+	}
+	if found, err := s.exists(name + "/" + topLayer); !found {
+		return err
+	}
+	return errors.Join(s.root.Rename(name+"/"+topLayer, fmt.Sprintf("%s/%02d%s", name, len(paths), ownLayer)), s.sync(name))
+}
+
+func (s *Store) copyTop(ctx context.Context, name string, from *layer, caps Caps) error {
+	top, err := s.newLayer(ctx, name+"/"+topLayer, caps, func(l *layer) error { return l.merge(ctx, []*layer{from}, from.firstID(), caps) })
+	if err == nil {
+		top.close()
+	}
+	return err
+}
