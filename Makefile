@@ -11,7 +11,7 @@ NATS_SERVER := $(CURDIR)/.cache/tools/nats-server
 
 # Go is parallel already, and the timed tests want the machine to themselves.
 .NOTPARALLEL:
-.PHONY: build demo bench lint test test-host test-guest test-crashes test-fleet test-browser test-hosts test-install test-languages test-recipes soak clean help toolchain nats-server
+.PHONY: build demo bench lint test test-host test-guest test-crashes test-fleet test-browser test-hosts test-install test-labs test-languages test-recipes soak clean help toolchain nats-server
 
 build: toolchain ## build bin/sandboxd and bin/sandboxctl
 	CGO_ENABLED=1 $(GO_BUILD) -o bin/sandboxd ./sandboxd
@@ -52,6 +52,9 @@ test-browser: build ## test the example's terminal page in headless Chromium, th
 
 test-install: build ## test the packages and their units under systemd, in the guest (TESTFLAGS)
 	.ci/test-guest ./sandboxd/e2e/install ./sandboxd/e2e/service
+
+test-labs: build ## test su, sshd, systemd and the example exam in workspaces, on the lab image (TESTFLAGS)
+	.ci/test-labs
 
 test-hosts: build ## test other kinds of host in slow guests, which CI leaves out (HOSTS, TESTFLAGS)
 	.ci/test-hosts $(HOSTS)

@@ -225,6 +225,41 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/Workspace'}}}}
         '429': {description: 'quota_exceeded, or queue_full with Retry-After', content: {application/json: {schema: {$ref: '#/components/schemas/ErrorReply'}}}}
         default: {$ref: '#/components/responses/Refusal'}
+  /v1/workspaces/{id}/stop:
+    parameters: [{$ref: '#/components/parameters/Workspace'}]
+    post:
+      operationId: stopWorkspace
+      summary: End a workspace's processes and keep its files
+      responses:
+        '200': {description: The workspace, content: {application/json: {schema: {$ref: '#/components/schemas/Workspace'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/workspaces/{id}/start:
+    parameters: [{$ref: '#/components/parameters/Workspace'}]
+    post:
+      operationId: startWorkspace
+      summary: Start a stopped workspace, and wait for its boot
+      responses:
+        '200': {description: The workspace, content: {application/json: {schema: {$ref: '#/components/schemas/Workspace'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/workspaces/{id}/commit:
+    parameters: [{$ref: '#/components/parameters/Workspace'}]
+    post:
+      operationId: commitWorkspace
+      summary: Make an image of a workspace's files; for root and images.group
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/WorkspaceCommit'}}}}
+      responses:
+        '200': {description: The image, content: {application/json: {schema: {$ref: '#/components/schemas/Image'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /v1/workspaces/{id}/ports/{port}:
+    parameters:
+      - {$ref: '#/components/parameters/Workspace'}
+      - {name: port, in: path, required: true, schema: {type: integer, minimum: 1, maximum: 65535}}
+    post:
+      operationId: connectPort
+      summary: Connect to a TCP port of a workspace's loopback; 409 if nothing listens
+      responses:
+        '101': {description: 'With Upgrade: sandboxd-tcp. The bytes of the connection follow, both ways'}
+        default: {$ref: '#/components/responses/Refusal'}
   /v1/workspaces/{id}/exec:
     parameters: [{$ref: '#/components/parameters/Workspace'}]
     post:
@@ -783,9 +818,9 @@ components:
       description: "`admitted_bytes` is what running work holds of the budget, without workspaces.",
       required: [budget_bytes, admitted_bytes],
       properties: {budget_bytes: {type: integer, format: int64}, admitted_bytes: {type: integer, format: int64}}}
-    WorkspaceStatus: {type: object, required: [count, memory_bytes, max_memory_bytes, cpus],
+    WorkspaceStatus: {type: object, required: [count, running, memory_bytes, max_memory_bytes, cpus],
       properties: {count: {type: integer}, memory_bytes: {type: integer, format: int64},
-        max_memory_bytes: {type: integer, format: int64}, cpus: {type: array, items: {type: integer}}}}
+        running: {type: integer}, max_memory_bytes: {type: integer, format: int64}, cpus: {type: array, items: {type: integer}}}}
     UIDRange: {type: object, required: [first, count],
       properties: {first: {type: integer, format: int64}, count: {type: integer, format: int64}}}
     BoxStatus: {type: object,
@@ -806,7 +841,7 @@ components:
       description: "All that was acknowledged before `taken_at` is in it, but for `lost_files`, which the daemon found damaged or gone.",
       properties: {taken_at: {type: string, format: date-time}, files: {type: integer}, images: {type: integer}, lost_files: {type: integer}}}
     Erased: {type: object, required: [submissions, files, builds],
-      properties: {submissions: {type: integer}, files: {type: integer}, builds: {type: integer}}}
+      properties: {submissions: {type: integer}, files: {type: integer}, builds: {type: integer}, workspaces: {type: integer}}}
     Record: {type: object,
       description: "`caller` opened the connection. Each program's files are given as hashes by name; those of hidden tests are sealed,
         as are those of `sources` for all but root, an admin and the owner.
@@ -891,28 +926,35 @@ components:
     # Workspaces
     WorkspaceSpec: {type: object,
       description: "`root` runs commands as root of the workspace's user namespace, not as UID 1000. `network` is loopback when absent. `env` applies
-        to every command. `tenant` is the quota that it counts against, whoever uses that name.",
+        to every command. `tenant` is the quota that it counts against, whoever uses that name. `name` can stand for the id in its owner's
+        requests. `labels` are bounded as a submission's. `boot` starts the image's systemd as PID 1, and implies `root`.",
       additionalProperties: false,
-      properties: {image: {type: string, description: A tag or a digest}, root: {type: boolean}, seccomp: {type: string},
+      properties: {name: {type: string, maxLength: 64}, labels: {type: object, maxProperties: 16, additionalProperties: {type: string}},
+        boot: {type: boolean}, image: {type: string, description: A tag or a digest}, root: {type: boolean}, seccomp: {type: string},
         network: {$ref: '#/components/schemas/Network'}, env: {type: object, additionalProperties: {type: string}},
         limits: {$ref: '#/components/schemas/WorkspaceLimits'}, tenant: {type: string, maxLength: 128}}}
     WorkspaceLimits: {type: object, description: Absent or 0 means the default, additionalProperties: false,
       properties: {memory_bytes: {type: integer, format: int64, minimum: 0}, disk_bytes: {type: integer, format: int64, minimum: 0},
         inodes: {type: integer, minimum: 0}, processes: {type: integer, minimum: 0},
-        lifetime_ms: {type: number, minimum: 0}, idle_ms: {type: number, minimum: 0}}}
-    WorkspaceFork: {type: object, description: What is absent is inherited, additionalProperties: false,
-      properties: {network: {$ref: '#/components/schemas/Network'},
+        lifetime_ms: {type: number, minimum: 0}, idle_ms: {type: number, minimum: 0}, stop_after_ms: {type: number, minimum: 0},
+        cpu_weight: {type: integer, minimum: 0}, cpu_percent: {type: integer, minimum: 0}}}
+    WorkspaceFork: {type: object, additionalProperties: false,
+      description: "What is absent is inherited, but for `name`. `labels` add to the source's. The fork of a stopped workspace is always `stopped`.",
+      properties: {name: {type: string, maxLength: 64}, labels: {type: object, maxProperties: 16, additionalProperties: {type: string}},
+        stopped: {type: boolean}, network: {$ref: '#/components/schemas/Network'},
         limits: {$ref: '#/components/schemas/WorkspaceLimits'}, tenant: {type: string, maxLength: 128}}}
+    WorkspaceCommit: {type: object, additionalProperties: false, properties: {tags: {type: array, items: {type: string}}}}
     WorkspaceState: {type: string, enum: [running, stopped]}
     Workspace: {type: object,
-      description: "`parent` is what it was forked from. A stopped one has lost its init: it takes no commands or copies, but can be forked.
+      description: "`parent` is what it was forked from. A stopped one has only its files, and the next command starts it. `started_at` is its last start or reboot.
         `expires_at` is when it will be deleted unless it is used before. `usage.commands` counts commands and copies under way.",
       required: [id, state, owner_uid, root, network, limits, usage, created_at, expires_at],
       properties: {id: {type: string}, state: {$ref: '#/components/schemas/WorkspaceState'}, owner_uid: {type: integer, format: int64},
         parent: {type: string}, tenant: {type: string}, image: {$ref: '#/components/schemas/ImageDigest'}, root: {type: boolean},
         network: {$ref: '#/components/schemas/Network'}, seccomp: {type: string}, limits: {$ref: '#/components/schemas/WorkspaceLimits'},
         usage: {$ref: '#/components/schemas/WorkspaceUsage'}, traffic: {$ref: '#/components/schemas/NetworkReport'},
-        created_at: {type: string, format: date-time}, expires_at: {type: string, format: date-time}}}
+        created_at: {type: string, format: date-time}, expires_at: {type: string, format: date-time}, started_at: {type: string, format: date-time},
+        name: {type: string}, labels: {type: object, additionalProperties: {type: string}}, boot: {type: boolean}}}
     WorkspaceUsage: {type: object, required: [cpu_ms, memory_bytes, disk_bytes, inodes, processes, commands],
       properties: {cpu_ms: {type: number}, memory_bytes: {type: integer, format: int64}, disk_bytes: {type: integer, format: int64},
         inodes: {type: integer}, processes: {type: integer}, commands: {type: integer}}}
@@ -944,7 +986,7 @@ components:
     TerminalList: {type: object, required: [terminals],
       properties: {terminals: {type: array, items: {$ref: '#/components/schemas/Terminal'}}}}
     CommandResult: {type: object,
-      description: "Sent when the main process has ended. The status is cancelled if the workspace was deleted, expired or met a shutdown.",
+      description: "Sent when the main process has ended. The status is cancelled if the workspace was stopped or deleted first.",
       required: [status, exit_code, message, wall_ms],
       properties: {status: {$ref: '#/components/schemas/Status'}, exit_code: {type: integer}, signal: {type: integer}, exec_failed: {type: boolean},
         message: {type: string}, wall_ms: {type: number}, stdout: {$ref: '#/components/schemas/Output'}, stderr: {$ref: '#/components/schemas/Output'},

@@ -40,6 +40,8 @@ func logins() []rule {
 		// For access control lists. Those of the overlay itself take the host's root.
 		{then: allow, calls: `getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr
 			setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr`},
+		// For ss. It lists only the sockets of the workspace's own network.
+		{calls: "socket", when: when(intIs(0, unix.AF_NETLINK), intIs(2, unix.NETLINK_SOCK_DIAG)), then: allow},
 		// login hangs up on a terminal's last user, and stops if it cannot.
 		{calls: "vhangup", then: pretend},
 	}

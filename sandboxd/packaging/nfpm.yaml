@@ -29,7 +29,7 @@ overrides:
     depends:
       - ${PACKAGE_LIBRARIES}
       - systemd | systemd-standalone-sysusers | systemd-sysusers
-    recommends: [gcc, g++, python3]
+    recommends: [e2fsprogs, gcc, g++, python3]
     suggests: [default-jdk-headless, golang-go, mmdebstrap, nodejs, rustc, uidmap]
     scripts:
       postinstall: debian/postinst.sh
@@ -40,7 +40,7 @@ overrides:
       - ${PACKAGE_LIBRARIES}
       - libseccomp >= 2.5.2
       - systemd
-    recommends: [gcc, gcc-c++, glibc-static, libstdc++-static, python3]
+    recommends: [e2fsprogs, gcc, gcc-c++, glibc-static, libstdc++-static, python3]
     suggests: [java-devel, golang, nodejs, rust]
     scripts:
       postinstall: rpm/post.sh

@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 )
 
@@ -158,8 +159,17 @@ func (t *tree) close() (err error) {
 	root := t.open[0]
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(t.made))) {
 		s := t.made[name]
-		stamping := cmp.Or(root.Chtimes(name, time.Time{}, s.modTime), root.Chmod(name, s.mode))
+		stamping := cmp.Or(root.Chtimes(name, time.Time{}, s.modTime), chmodDir(root, name, s.mode))
 		err = cmp.Or(err, failed("write", t.path([]string{name}), stamping))
 	}
 	return cmp.Or(err, root.Close())
+}
+
+// chmodDir stands in for Root.Chmod, which needs /proc/self. A copy in a workspace has none.
+func chmodDir(root *os.Root, name string, mode fs.FileMode) error {
+	dir, err := root.OpenFile(name, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(dir.Chmod(mode), dir.Close())
 }

@@ -23,7 +23,7 @@ func measureImage(ctx context.Context, b *bench) error {
 	}
 	// The program comes from the store in both, so that only the root differs.
 	inImage := onHost
-	if inImage.Image, err = b.importEmptyImage(ctx); err != nil {
+	if inImage.Image, err = b.importImage(ctx, "empty", nil); err != nil {
 		return err
 	}
 	of := func(name string, request api.Run) *series {
@@ -54,14 +54,17 @@ func measureImage(ctx context.Context, b *bench) error {
 	return nil
 }
 
-// importEmptyImage returns the tag of an image that has one empty file.
-func (b *bench) importEmptyImage(ctx context.Context) (string, error) {
+// importImage returns the tag of an image that has one program.
+func (b *bench) importImage(ctx context.Context, name string, program []byte) (string, error) {
 	const tag = "bench"
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
-	if err := errors.Join(w.WriteHeader(&tar.Header{Name: "empty", Mode: 0o644}), w.Close()); err != nil {
-		return "", err
+	err := w.WriteHeader(&tar.Header{Name: name, Mode: 0o755, Size: int64(len(program))})
+	if err == nil {
+		_, err = w.Write(program)
 	}
-	_, err := b.sandboxd.ImportImage(ctx, &archive, tag)
+	if err = errors.Join(err, w.Close()); err == nil {
+		_, err = b.sandboxd.ImportImage(ctx, &archive, tag)
+	}
 	return tag, err
 }

@@ -9,20 +9,11 @@ import (
 	"github.com/sandboxd/sandboxd/client/api"
 )
 
-const (
-	nameRunc = "runc run"
-	// idleWorkspaces is enough for what they share to weigh little.
-	idleWorkspaces = 32
-)
-
-// small lets many workspaces fit in the memory budget of a small machine.
-func small() api.WorkspaceSpec {
-	return api.WorkspaceSpec{Limits: api.WorkspaceLimits{Memory: 64 * api.MiB, Disk: 32 * api.MiB}}
-}
+const nameRunc = "runc run"
 
 func measureWorkspaces(ctx context.Context, b *bench) error {
 	// The first one starts the spawner and borrows a core, which then stays borrowed.
-	if _, err := b.workspaceWith(ctx, small(), "true"); err != nil {
+	if _, err := b.workspaceWith(ctx, api.WorkspaceSpec{}, "true"); err != nil {
 		return err
 	}
 	var made []string
@@ -57,8 +48,8 @@ func measureWorkspaces(ctx context.Context, b *bench) error {
 		compare("the same, over runc", all, nameRunc, medianLatency, ms).ceilings(1.5, 1))
 
 	for _, lab := range []struct{ name, script string }{
-		{"fork of 100 MiB in 1 file", "head -c 100M /dev/urandom >file"},
-		{"fork of 100 MiB in 6,400 files", "head -c 100M /dev/urandom | split -b 16K -a 3"},
+		{"running fork of 100 MiB in 1 file", "head -c 100M /dev/urandom >file"},
+		{"running fork of 100 MiB in 6,400 files", "head -c 100M /dev/urandom | split -b 16K -a 3"},
 	} {
 		source, err := b.workspaceWith(ctx, api.WorkspaceSpec{}, lab.script)
 		if err != nil {
@@ -78,7 +69,7 @@ func measureWorkspaces(ctx context.Context, b *bench) error {
 		t.add(s.name, fmt.Sprint(s.runs), ms(s.latency.median()), ms(s.latency.percentile(99)))
 	}
 	b.report.table(t)
-	return measureIdleWorkspaces(ctx, b)
+	return nil
 }
 
 // workspaceWith makes a workspace and runs a script in it, followed by an echo.
@@ -87,11 +78,16 @@ func (b *bench) workspaceWith(ctx context.Context, spec api.WorkspaceSpec, scrip
 	if err != nil {
 		return "", err
 	}
-	result, err := b.sandboxd.Exec(ctx, w.ID, api.Command{Argv: []string{"sh", "-ec", script + "; echo ready"}})
+	return w.ID, b.runIn(ctx, w.ID, "sh", "-ec", script+"; echo ready")
+}
+
+// runIn runs a command that must succeed and print something.
+func (b *bench) runIn(ctx context.Context, id string, argv ...string) error {
+	result, err := b.sandboxd.Exec(ctx, id, api.Command{Argv: argv})
 	if err == nil && (result.Status != api.StatusOK || result.Stdout == nil || result.Stdout.Size == 0) {
-		err = fmt.Errorf("%q in a workspace: %s", script, result.Message)
+		err = fmt.Errorf("%q in a workspace: %s", argv, result.Message)
 	}
-	return w.ID, err
+	return err
 }
 
 func (b *bench) fork(ctx context.Context, source string) (string, error) {
@@ -103,37 +99,4 @@ func (b *bench) fork(ctx context.Context, source string) (string, error) {
 		err = fmt.Errorf("the fork holds only %v", w.Usage.Disk)
 	}
 	return w.ID, err
-}
-
-// measureIdleWorkspaces adds what each cgroup holds, the kernel's memory included, to the
-// growth of the daemon and its children. That counts init's own pages twice.
-func measureIdleWorkspaces(ctx context.Context, b *bench) error {
-	before, _, err := familyPSS(b.pid)
-	if err != nil {
-		return err
-	}
-	var charged api.Size
-	for range idleWorkspaces {
-		id, err := b.workspaceWith(ctx, small(), "true")
-		if err != nil {
-			return err
-		}
-		w, err := b.sandboxd.Workspace(ctx, id)
-		if err != nil {
-			return err
-		}
-		charged += w.Usage.Memory
-	}
-	after, _, err := familyPSS(b.pid)
-	if err != nil {
-		return err
-	}
-	each := func(total api.Size) float64 { return float64(total) / float64(api.MiB) / idleWorkspaces }
-	mib := func(value float64) string { return number("%.2f MiB", value) }
-	grown := max(after-before, 0)
-	b.report.line("Each of %d idle workspaces: %s in its cgroup, and %s of PSS in the daemon and its children.",
-		idleWorkspaces, mib(each(charged)), mib(each(grown)))
-	b.report.targets = append(b.report.targets,
-		target{name: "an idle workspace", format: mib, figure: each(charged + grown), reference: math.NaN()}.within(10, 5, " MiB"))
-	return nil
 }

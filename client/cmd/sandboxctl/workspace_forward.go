@@ -56,6 +56,7 @@ func (a *app) forwardPorts(ctx context.Context, c *client.Client, args []string)
 	if err != nil {
 		return err
 	}
+	a.outlivesSignal = true
 	var all sync.WaitGroup
 	defer all.Wait()
 	serving, fail := context.WithCancelCause(ctx)

@@ -60,7 +60,7 @@ func TestEveryOperationBehavesAsDescribed(t *testing.T) {
 	delete(c.untried, "runInBox") // One that succeeds leaves HTTP, and is tested with the boxes.
 	c.do("cleanupBox", 204, call{id: "7"})
 
-	workspace := c.do("createWorkspace", 201, call{body: `{"limits":{"memory_bytes":67108864},"env":{"K":"v"},"tenant":"t"}`})
+	workspace := c.do("createWorkspace", 201, call{body: `{"limits":{"memory_bytes":67108864},"env":{"K":"v"},"tenant":"t","name":"n","labels":{"a":"b"}}`})
 	c.do("copyToWorkspace", 204, call{id: workspace, query: "?path=.", body: string(tree)})
 	c.do("copyFromWorkspace", 200, call{id: workspace, query: "?path=doc.go"})
 	c.do("runCommand", 200, call{id: workspace, body: `{"argv":["cat"],"stdin":{"text":"a"},"timeout_ms":20000}`})
@@ -76,6 +76,13 @@ func TestEveryOperationBehavesAsDescribed(t *testing.T) {
 	c.do("getRecording", 200, call{id: workspace, terminal: terminal})
 	c.do("deleteRecording", 204, call{id: workspace, terminal: terminal})
 	forked := c.do("forkWorkspace", 201, call{id: workspace, body: `{"network":"none"}`})
+	c.do("stopWorkspace", 200, call{id: forked})
+	c.do("startWorkspace", 200, call{id: forked})
+	c.do("commitWorkspace", 400, call{id: forked, body: `{"tags":["Not a tag"]}`})
+	c.do("connectPort", 400, call{id: forked})
+	// The one would pack all of the host's root, and the other leaves HTTP. Both are tested with the workspaces.
+	delete(c.untried, "commitWorkspace")
+	delete(c.untried, "connectPort")
 	c.do("getWorkspace", 200, call{id: forked})
 	c.do("listWorkspaces", 200, call{})
 	c.do("deleteWorkspace", 204, call{id: forked})

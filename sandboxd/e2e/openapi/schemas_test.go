@@ -33,7 +33,7 @@ func TestSchemasMatchTheWireTypes(t *testing.T) {
 		api.HostStatus{}, api.LanguageList{}, api.LanguageDefinition{}, api.ErrorReply{}, api.Record{}, api.SubmissionList{}, api.Erased{},
 		api.ImageList{}, api.ImageTag{}, api.Backup{}, api.ReplayRequest{}, api.Comparison{},
 		api.Box{}, api.BoxSpec{}, api.BoxRun{}, api.BoxReply{},
-		api.WorkspaceSpec{}, api.WorkspaceFork{}, api.WorkspaceList{}, api.Command{}, api.CommandResult{},
+		api.WorkspaceSpec{}, api.WorkspaceFork{}, api.WorkspaceCommit{}, api.WorkspaceList{}, api.Command{}, api.CommandResult{},
 		api.TerminalSpec{}, api.TerminalList{},
 	} {
 		c.named(reflect.TypeOf(body))

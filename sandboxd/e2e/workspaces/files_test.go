@@ -41,8 +41,8 @@ func TestAForkHasTheFilesAndNothingElse(t *testing.T) {
 	child := parent.fork(api.WorkspaceFork{})
 	child.want("echo child >d/a; echo $LAB; grep -l 'sleep.360[0]' /proc/[0-9]*/cmdline || echo alone", "one\nalone")
 	parent.want("rm d/b; cat d/a", "old")
-	if other := child.background(); other.Field("Uid") == process.Field("Uid") || child.Parent != parent.ID {
-		t.Errorf("%+v runs as %s, and its parent as %s", child.Workspace, other.Field("Uid"), process.Field("Uid"))
+	if other := child.background(); other.Field("Uid") == process.Field("Uid") || child.describe().Parent != parent.ID {
+		t.Errorf("%+v runs as %s, and its parent as %s", child.describe(), other.Field("Uid"), process.Field("Uid"))
 	}
 	parent.delete()
 	child.want("cat d/a d/b", "child\nold")
@@ -89,8 +89,8 @@ func TestAnImageIsTheRootAndStaysWhileItIsUsed(t *testing.T) {
 	parent := create(t, shared, api.WorkspaceSpec{Image: "lab", Root: true})
 	look := func(b box, want string, steps ...string) {
 		t.Helper()
-		if got := b.exec(api.Command{Argv: append([]string{"probe"}, steps...)}); got.Stdout.String() != want || b.Image != image.Digest {
-			t.Errorf("%q in %s: got %q, %+v", steps, b.Image, got.Stdout, got)
+		if got := b.exec(api.Command{Argv: append([]string{"probe"}, steps...)}); got.Stdout.String() != want || b.describe().Image != image.Digest {
+			t.Errorf("%q in %s: got %q, %+v", steps, b.describe().Image, got.Stdout, got)
 		}
 	}
 	look(parent, "image\nENOENT\nok\n", "cat", "/etc/word", "exists", "/bin/sh", "unlink", "/etc/word")

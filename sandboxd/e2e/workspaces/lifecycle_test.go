@@ -3,6 +3,7 @@ package workspaces
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sandboxd/sandboxd/client"
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/sandboxd/e2e/harness"
 )
@@ -28,20 +30,34 @@ func removed(cgroups []string) error {
 }
 
 // The cases share a daemon, since the guest is slow to start one.
-func TestNoWorkspaceOutlivesItsDaemon(t *testing.T) {
+func TestFilesOutliveTheDaemonAndProcessesDoNot(t *testing.T) {
 	t.Parallel()
 	d := harness.Start(t, "")
 	spec := api.WorkspaceSpec{Limits: api.WorkspaceLimits{Memory: 64 * api.MiB}}
 
 	t.Run("killed", func(t *testing.T) {
-		cgroups := create(t, d, spec).background().Cgroups()
+		b := create(t, d, api.WorkspaceSpec{Name: "lab", Labels: api.NewLabelSet(map[string]string{"course": "os"}), Env: map[string]string{"K": "v"}})
+		b.sh("seq 100000 >work")
+		viewer, err := d.Client.StartTerminal(t.Context(), "lab", api.TerminalSpec{Name: "main", Record: true, Argv: []string{"echo", "recorded"}}, client.ViewerStreams{})
+		harness.Must(t, err)
+		_, err = viewer.Wait()
+		harness.Must(t, err)
+		before, cgroups := b.describe(), b.background().Cgroups()
 		processes := d.Descendants()
 		harness.Must(t, d.Kill())
 		wantGone(t, processes...)
 		harness.Must(t, d.Restart())
 		harness.Must(t, removed(cgroups))
-		if list, err := d.Client.Workspaces(t.Context()); err != nil || len(list) != 0 {
+		if list, err := d.Client.Workspaces(t.Context()); err != nil || len(list) != 1 || list[0].ID != b.ID || list[0].State != api.WorkspaceStopped ||
+			list[0].Labels != before.Labels || list[0].Limits != before.Limits || !list[0].CreatedAt.Equal(before.CreatedAt) {
 			t.Errorf("got %+v, %v", list, err)
+		}
+		b.ID = "lab"
+		b.want("tail -1 work; stat -c %U work; echo $K", "100000\nuser\nv")
+		cast, err := d.Client.Recording(t.Context(), "lab", "main")
+		harness.Must(t, err)
+		if text, err := io.ReadAll(cast); errors.Join(err, cast.Close()) != nil || !strings.Contains(string(text), "recorded") {
+			t.Errorf("the recording is %q, %v", text, err)
 		}
 	})
 	t.Run("reloaded, and then stopped", func(t *testing.T) {
@@ -69,10 +85,21 @@ func TestNoWorkspaceOutlivesItsDaemon(t *testing.T) {
 		}
 		wantGone(t, processes...)
 		harness.Must(t, removed(cgroups))
+		d.Reconfigure(t, "")
+		b.want("test -s pid && echo kept", "kept")
+
+		for _, tenant := range []string{t.Name(), strings.Split(t.Name(), "/")[0] + "/killed"} {
+			if erased, err := d.Client.EraseTenant(t.Context(), tenant); err != nil || erased.Workspaces != 1 {
+				t.Errorf("got %+v, %v", erased, err)
+			}
+		}
+		if left, _ := filepath.Glob(d.Dir + "/state/[dw]*/*/*"); len(left) > 0 {
+			t.Errorf("left: %v", left)
+		}
 	})
 }
 
-func TestAWorkspaceThatLostItsInitCanBeForked(t *testing.T) {
+func TestAWorkspaceThatLostItsInitStartsAgain(t *testing.T) {
 	t.Parallel()
 	b := create(t, shared, api.WorkspaceSpec{})
 	b.sh("echo work >saved")
@@ -89,7 +116,6 @@ func TestAWorkspaceThatLostItsInitCanBeForked(t *testing.T) {
 		}
 		return nil
 	})
-	_, err := shared.Client.Exec(t.Context(), b.ID, shell(":"))
-	wantRefusal(t, err, api.CodeInUse)
 	b.fork(api.WorkspaceFork{}).want("cat saved", "work")
+	b.want("cat saved", "work")
 }

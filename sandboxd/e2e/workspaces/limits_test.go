@@ -92,11 +92,12 @@ func TestOnlyItsCreatorAndRootCanUseAWorkspace(t *testing.T) {
 	created := as(owner, "POST", "", "")
 	id, _, _ := strings.Cut(strings.TrimPrefix(created, `{"id":"`), `"`)
 	w, err := shared.Client.Workspace(t.Context(), id)
-	if b := adopt(t, shared, w, err); b.Owner != owner {
+	if adopt(t, shared, w, err); w.Owner != owner {
 		t.Errorf("got %s", created)
 	}
 	for _, try := range [][3]string{
-		{"GET", "", ""}, {"DELETE", "", ""}, {"POST", "/fork", ""}, {"POST", "/exec", echo}, {"GET", "/files?path=.", ""}, {"PUT", "/files?path=.", ""},
+		{"GET", "", ""}, {"DELETE", "", ""}, {"POST", "/fork", ""}, {"POST", "/stop", ""}, {"POST", "/ports/80", ""},
+		{"POST", "/exec", echo}, {"GET", "/files?path=.", ""}, {"PUT", "/files?path=.", ""},
 	} {
 		if got := as(other, try[0], "/"+id+try[1], try[2]); !strings.Contains(got, "there is no workspace") {
 			t.Errorf("%q by another user: %s", try, got)

@@ -45,8 +45,8 @@ func TestMain(m *testing.M) {
 // box is a workspace that lasts until the end of a test.
 type box struct {
 	*testing.T
-	d *harness.Daemon
-	*api.Workspace
+	d  *harness.Daemon
+	ID string
 }
 
 // create gives each test a tenant, and so a quota, of its own.
@@ -70,12 +70,20 @@ func adopt(t *testing.T, d *harness.Daemon, w *api.Workspace, err error) box {
 	if d == shared {
 		t.Cleanup(func() { _ = d.Client.DeleteWorkspace(context.Background(), w.ID) }) // The test may have.
 	}
-	return box{t, d, w}
+	return box{t, d, w.ID}
 }
 
 func (b box) delete() {
 	b.Helper()
 	harness.Must(b, b.d.Client.DeleteWorkspace(b.Context(), b.ID))
+}
+
+func (b box) stop() {
+	b.Helper()
+	w, err := b.d.Client.StopWorkspace(b.Context(), b.ID)
+	if harness.Must(b, err); w.State != api.WorkspaceStopped || w.Usage.Memory != 0 {
+		b.Errorf("got %+v", w)
+	}
 }
 
 func (b box) describe() *api.Workspace {

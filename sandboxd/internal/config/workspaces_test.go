@@ -23,13 +23,18 @@ max_tenant_count = 2
 memory = "3GiB"
 tenant_memory = "1GiB"
 allow_root = false
+allow_boot = true
+memory_overcommit = 4
+disk_overcommit = 1.5
 cores = [5, 4]
-default = {memory = "64MiB", disk = "2MiB", inodes = 100, processes = 20, lifetime = "3s", idle = "2s"}
-max = {memory = "65MiB", disk = "3MiB", inodes = 101, processes = 21, lifetime = "5s", idle = "4s"}`).Workspaces
+default = {memory = "64MiB", disk = "2MiB", inodes = 100, processes = 20, lifetime = "3s", idle = "2s", stop_after = "1s", cpu_weight = 7, cpu_percent = 9}
+max = {memory = "65MiB", disk = "3MiB", inodes = 101, processes = 21, lifetime = "5s", idle = "4s", stop_after = "2s", cpu_weight = 8, cpu_percent = 10}`).Workspaces
 	want := Workspaces{
-		MaxTenantCount: 2, Memory: 3 * api.GiB, TenantMemory: api.GiB, Cores: []int{5, 4},
-		Default: api.WorkspaceLimits{Memory: 64 * api.MiB, Disk: 2 * api.MiB, Inodes: 100, Processes: 20, Lifetime: 3 * second, Idle: 2 * second},
-		Max:     api.WorkspaceLimits{Memory: 65 * api.MiB, Disk: 3 * api.MiB, Inodes: 101, Processes: 21, Lifetime: 5 * second, Idle: 4 * second},
+		MaxTenantCount: 2, Memory: 3 * api.GiB, TenantMemory: api.GiB, Cores: []int{5, 4}, AllowBoot: true, MemoryOvercommit: 4, DiskOvercommit: 1.5,
+		Default: api.WorkspaceLimits{Memory: 64 * api.MiB, Disk: 2 * api.MiB, Inodes: 100, Processes: 20, Lifetime: 3 * second, Idle: 2 * second,
+			StopAfter: second, CPUWeight: 7, CPUPercent: 9},
+		Max: api.WorkspaceLimits{Memory: 65 * api.MiB, Disk: 3 * api.MiB, Inodes: 101, Processes: 21, Lifetime: 5 * second, Idle: 4 * second,
+			StopAfter: 2 * second, CPUWeight: 8, CPUPercent: 10},
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v\nwant %+v", got, want)
@@ -42,14 +47,15 @@ max = {memory = "65MiB", disk = "3MiB", inodes = 101, processes = 21, lifetime =
 
 func TestFaultsOfWorkspacesNameTheKey(t *testing.T) {
 	for doc, want := range map[string]string{
-		"max_count = -1":                              "max_count: must not be negative",
-		"max_tenant_count = 0":                        "max_tenant_count: must be more",
-		"memory = '1MiB'":                             "memory: must be at least 32MiB",
-		"tenant_memory = '1MiB'":                      "tenant_memory: must be at least 32MiB",
-		"cores = [1, 1]":                              "cores: a CPU is listed twice",
-		"max.memory = '1MiB'":                         "max.memory: 1MiB is below",
-		"default.idle = '200h'":                       "default.idle: 200h0m0s is above",
-		"default = {memory = '64MiB', disk = '1GiB'}": "default.disk: a workspace's files are kept in its memory",
+		"max_count = -1":          "max_count: must not be negative",
+		"max_tenant_count = 0":    "max_tenant_count: must be more",
+		"memory = '1MiB'":         "memory: must be at least 32MiB",
+		"tenant_memory = '1MiB'":  "tenant_memory: must be at least 32MiB",
+		"cores = [1, 1]":          "cores: a CPU is listed twice",
+		"max.memory = '1MiB'":     "max.memory: 1MiB is below",
+		"default.idle = '400d'":   "default.idle: 9600h0m0s is above",
+		"memory_overcommit = 0.5": "memory_overcommit: must be from 1 to 100",
+		"disk_overcommit = nan":   "disk_overcommit: must be from 1 to 100",
 	} {
 		if _, err := parse("c.toml", []byte("[workspaces]\n"+doc)); err == nil || !strings.Contains(err.Error(), "c.toml:2: workspaces."+want) {
 			t.Errorf("%s: got %v, want %s", doc, err, want)
@@ -57,37 +63,24 @@ func TestFaultsOfWorkspacesNameTheKey(t *testing.T) {
 	}
 }
 
-func TestMemoryAndDiskMakeWayForEachOther(t *testing.T) {
-	for _, c := range []struct {
-		doc                    string
-		asked, inherited, want api.WorkspaceLimits
-	}{
-		{want: sizes(512, 256)},
-		{asked: sizes(128, 0), want: sizes(128, 64)},
-		{asked: sizes(32, 0), want: sizes(32, 16)},
-		{asked: sizes(4096, 0), want: sizes(4096, 256)},
-		{asked: sizes(0, 1024), want: sizes(1280, 1024)},
-		{asked: sizes(0, 8), want: sizes(512, 8)},
-		{asked: sizes(64, 48), want: sizes(64, 48)},
-		{inherited: sizes(64, 48), want: sizes(64, 48)},
-		{asked: sizes(128, 0), inherited: sizes(512, 256), want: sizes(128, 112)},
-		{doc: "max.memory = '128MiB'", want: sizes(128, 64)},
-		{doc: "max.memory = '128MiB'", inherited: sizes(512, 256), want: sizes(128, 112)},
-		{doc: "max.memory = '600MiB'", asked: sizes(0, 584), want: sizes(600, 584)},
-		{doc: "default.disk = '1GiB'", want: sizes(1280, 1024)},
-		{doc: "default = {memory = '64MiB', disk = '48MiB'}", want: sizes(64, 48)},
-	} {
-		got, err := mustParse(t, "[workspaces]\n"+c.doc).Workspaces.Resolve(c.asked, c.inherited)
-		if err != nil || got.Memory != c.want.Memory || got.Disk != c.want.Disk {
-			t.Errorf("%+v: got %v and %v, %v", c, got.Memory, got.Disk, err)
-		}
+func TestUnsetLimitsAreInheritedOrDefaultAndWithinTheMaximums(t *testing.T) {
+	w := mustParse(t, "[workspaces]\nmax = {memory = '128MiB', cpu_percent = 50}\ndefault = {idle = '120d', stop_after = '10m'}").Workspaces
+	got, err := w.Resolve(sizes(0, 1024), api.WorkspaceLimits{Processes: 20, Memory: api.GiB})
+	want := api.WorkspaceLimits{
+		Memory: 128 * api.MiB, Disk: api.GiB, Inodes: 65536, Processes: 20, CPUWeight: 100, CPUPercent: 50,
+		Lifetime: 8 * 3600 * second, Idle: 120 * 24 * 3600 * second, StopAfter: 600 * second,
+	}
+	if err != nil || got != want {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
 func TestBadLimitsOfAWorkspaceNameTheField(t *testing.T) {
 	for want, asked := range map[string]api.WorkspaceLimits{
 		"limits.memory_bytes: 31MiB is below the minimum of 32MiB": sizes(31, 0),
-		"limits.disk_bytes: a workspace's files":                   sizes(64, 49),
+		"limits.cpu_weight: 10001 is above":                        {CPUWeight: 10001},
+		"limits.cpu_percent: must not be negative":                 {CPUPercent: -1},
+		"limits.stop_after_ms: 1ns is below":                       {StopAfter: 1},
 		"limits.disk_bytes: 9GiB is above the maximum of 8GiB":     sizes(0, 9<<10),
 		"limits.inodes: must not be negative":                      {Inodes: -1},
 		"limits.processes: 1 is below":                             {Processes: 1},
@@ -142,7 +135,7 @@ func TestTheShareOfWorkspacesLeavesRunsEnough(t *testing.T) {
 	} {
 		cfg := mustParse(t, "[workspaces]\n"+c.doc)
 		w, err := cfg.Workspaces.Fit(c.budget*api.MiB, cfg.Limits)
-		if err != nil || w.Memory != c.share*api.MiB || w.Default.Memory != c.initial*api.MiB || diskFault(w.Default) != "" {
+		if err != nil || w.Memory != c.share*api.MiB || w.Default.Memory != c.initial*api.MiB {
 			t.Errorf("%+v: got %+v, %v", c, w, err)
 		}
 	}

@@ -254,11 +254,13 @@ func TestTheMonitorEnforcesItsOwnMaximums(t *testing.T) {
 		}
 	}
 
-	fair := protocol.CreateWorkspace{Limits: l.plan.Workspaces.Max, CPUs: l.plan.RunCPUs}
-	for _, lie := range []func(*protocol.CreateWorkspace){
-		func(w *protocol.CreateWorkspace) { w.Superuser = true },
-		func(w *protocol.CreateWorkspace) { w.Limits.Memory++ },
-		func(w *protocol.CreateWorkspace) { w.Limits.Processes = 0 },
+	must(boxes.Ask(l.monitor, protocol.MakeDisk{Disk: "a"}))
+	fair := protocol.StartWorkspace{Disk: "a", SharedMemory: 1 << 30, Limits: l.plan.Workspaces.Max, CPUs: l.plan.RunCPUs}
+	for _, lie := range []func(*protocol.StartWorkspace){
+		func(w *protocol.StartWorkspace) { w.Superuser = true },
+		func(w *protocol.StartWorkspace) { w.Limits.Memory++ },
+		func(w *protocol.StartWorkspace) { w.Limits.Processes = 0 },
+		func(w *protocol.StartWorkspace) { w.Boot = true },
 	} {
 		w := fair
 		lie(&w)
@@ -266,6 +268,23 @@ func TestTheMonitorEnforcesItsOwnMaximums(t *testing.T) {
 	}
 	must(boxes.Ask(l.monitor, fair))
 	refused(l, "beyond the bounds", fair)
+}
+
+func TestALyingServerReachesNoOtherDisk(t *testing.T) {
+	l := newLiar(t, nil)
+	limits := l.plan.Workspaces.Max
+	must(boxes.Ask(l.monitor, protocol.MakeDisk{Disk: "a"}))
+	for _, name := range []string{"", ".", "..", "../private", "a/top", "/etc", "image-0"} {
+		refused(l, "cannot name a disk", protocol.MakeDisk{Disk: name})
+		refused(l, "cannot name a disk", protocol.RemoveDisk{Disk: name})
+		refused(l, "cannot name a disk", protocol.ForkDisk{Disk: "b", From: name, Limits: limits})
+	}
+	start := protocol.StartWorkspace{Disk: "a", Limits: limits, SharedMemory: limits.Memory, CPUs: l.plan.RunCPUs}
+	must(boxes.Ask(l.monitor, start))
+	// Two mounts of one layer would corrupt it.
+	refused(l, "in use", start)
+	refused(l, "in use", protocol.RemoveDisk{Disk: "a"})
+	refused(l, "exists", protocol.MakeDisk{Disk: "a"})
 }
 
 func TestALyingServerCannotInventACaller(t *testing.T) {
@@ -287,5 +306,5 @@ func TestTheOptionalPartsCanBeSwitchedOff(t *testing.T) {
 	l := newLiar(t, func(plan *protocol.Plan) { plan.Numbered.MaxBoxes, plan.Workspaces.MaxCount = 0, 0 })
 	refused(l, "there is no request", protocol.InitNumbered{})
 	refused(l, "there is no request", protocol.RunNumbered{})
-	refused(l, "beyond the bounds", protocol.CreateWorkspace{Limits: l.plan.Workspaces.Max, CPUs: l.plan.RunCPUs})
+	refused(l, "beyond the bounds", protocol.StartWorkspace{Limits: l.plan.Workspaces.Max, CPUs: l.plan.RunCPUs})
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"os"
 	"strings"
 	"testing"
 
@@ -22,12 +23,16 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
 
-// idleSandbox makes workspaces in which no command may start.
+// idleHost makes workspaces in which no command may start.
+type idleHost struct{ workspace.Host }
+
+func (idleHost) MakeDisk(context.Context, string, api.ImageDigest, *os.File) error { return nil }
+func (idleHost) Start(context.Context, container.Spec) (workspace.Sandbox, error) {
+	return idleSandbox{}, nil
+}
+
 type idleSandbox struct{ workspace.Sandbox }
 
-func (s idleSandbox) Create(context.Context, container.Spec, workspace.Sandbox) (workspace.Sandbox, error) {
-	return s, nil
-}
 func (idleSandbox) Stopped() <-chan struct{}           { return nil }
 func (idleSandbox) Usage() (api.WorkspaceUsage, error) { return api.WorkspaceUsage{}, nil }
 func (idleSandbox) DefaultEnv() map[string]string      { return nil }
@@ -48,10 +53,12 @@ func startWithoutBoxes(t *testing.T) fixture {
 			return (&judge.Judge{Runner: runs}).Accept(request)
 		}})
 		defaults.Workspaces.Memory = api.GiB
-		s.cfg.Workspaces = workspace.New(workspace.Config{
-			Host: idleSandbox{}, Settings: func() config.Workspaces { return defaults.Workspaces },
+		s.cfg.Workspaces, err = workspace.Open(workspace.Config{
+			StateDir: t.TempDir(), Room: func() (api.Size, error) { return api.TiB, nil },
+			Host: idleHost{}, Settings: func() config.Workspaces { return defaults.Workspaces },
 			Queue: q, Networks: egress.NewSet(nil).Lookup, Log: s.cfg.Log, Policies: func() runner.Policies { return nil },
 		})
+		must(t, err)
 		t.Cleanup(s.cfg.Workspaces.Close)
 	})
 }

@@ -58,11 +58,11 @@ func (s *Server) addRoutes() {
 	s.workspaceRoute("/stop", methods{post: checkQuery(answer(s, s.stopWorkspace))})
 	s.workspaceRoute("/start", methods{post: checkQuery(answer(s, s.startWorkspace))})
 	s.workspaceRoute("/commit", methods{post: s.forOperators(checkQuery(s.commitWorkspace))})
-	s.workspaceRoute("/ports/{port}", methods{post: checkQuery(s.connectPort)})
 	s.workspaceRoute("/exec", methods{post: checkQuery(s.postCommand)})
 	s.workspaceRoute("/files", methods{get: checkQuery(s.getWorkspaceFiles, "path"), put: checkQuery(s.putWorkspaceFiles, "path")})
 
 	own := s.ifOwnWorkspace
+	s.workspaceRoute("/ports/{port}", methods{post: own(checkQuery(s.connectPort))})
 	s.workspaceRoute("/terminals", methods{post: own(checkQuery(s.postTerminal)), get: own(checkQuery(answer(s, s.listTerminals)))})
 	s.workspaceRoute("/terminals/{terminal}", methods{del: own(checkQuery(s.closeTerminal))})
 	s.workspaceRoute("/terminals/{terminal}/attach", methods{post: own(s.attachTerminal)})

@@ -41,7 +41,7 @@ func Start(t testing.TB, adjust func(*protocol.Plan)) *boxes.Monitor {
 	plan := protocol.Plan{
 		StateDir: t.TempDir(), Paths: rootfs.DefaultPaths(), Stock: 1, RunCPUs: cpus, Ceiling: boxes.Limits(config.Default().Limits.Max),
 		Workspaces: protocol.WorkspacePlan{
-			MaxCount: 8, AllowRoot: true, CPUs: cpus, Max: protocol.WorkspaceLimits{Memory: 1 << 30, Disk: 1 << 30, Inodes: 1 << 20, Processes: 256},
+			MaxCount: 8, AllowRoot: true, CPUs: cpus, Max: protocol.WorkspaceLimits{Memory: 1 << 30, Disk: 1 << 30, Inodes: 1 << 20, Processes: 256, CPUWeight: 100},
 		},
 	}
 	plan.Policies, err = loader.CompilePolicies(nil)

@@ -1,6 +1,7 @@
 package container
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"io"
@@ -62,10 +63,12 @@ func (c *Container) copy(ctx context.Context, order rune, name string, r io.Read
 
 func copyError(result api.CommandResult, stderr []byte) error {
 	var refusal api.Error
+	// The copier has no /proc/self, of which its runtime may complain first.
+	lastLine := stderr[bytes.LastIndexByte(bytes.TrimSpace(stderr), '\n')+1:]
 	switch {
 	case result.Status == api.StatusOK:
 		return nil
-	case json.Unmarshal(stderr, &refusal) == nil && refusal.Code != "":
+	case json.Unmarshal(lastLine, &refusal) == nil && refusal.Code != "":
 		return refuse.Request(refusal.Code, "%s", refusal.Message)
 	}
 	return refuse.Request(api.CodeInUse, "the copy did not finish: %s", result.Message)

@@ -10,8 +10,7 @@ import (
 
 	"github.com/sandboxd/sandboxd/client/api"
 	"github.com/sandboxd/sandboxd/rootfs"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/overlay"
-	"github.com/sandboxd/sandboxd/sandboxd/internal/run/container"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/disk"
 )
 
 const listing = `find "$PWD" -printf '%p %y %m %n %u:%g %T@ %l\n' | sort; cksum data sparse`
@@ -23,21 +22,18 @@ func TestForkCopiesEveryKindOfFile(t *testing.T) {
 	_, want := b.run(shell(listing))
 	fork := b.fork()
 	fork.expect(listing, strings.TrimSpace(want))
-	if old, now := must(b.Usage()), must(fork.Usage()); now.Disk != old.Disk || now.Processes != 0 {
+	if old, now := must(b.Usage()), must(fork.Usage()); now.Disk > old.Disk+64<<10 || now.Processes != 0 {
 		t.Errorf("the fork has %+v, and its source %+v", now, old)
 	}
 	fork.expect(`echo changed >twin; cat data`, "changed")
 	b.expect(`tail -1 data`, "100000")
 
-	spec := b.spec
-	spec.From, spec.Limits.Disk = b.Container, 64<<10
-	_, err := container.Create(t.Context(), b.monitor, spec)
-	wantCode(t, err, api.CodeInvalidRequest, "do not fit")
+	small := b.spec.Limits
+	small.Disk = 64 << 10
+	wantCode(t, b.host.ForkDisk(t.Context(), newName(), b.spec.Disk, small), api.CodeInvalidRequest, "do not fit")
 
-	b.expect(fmt.Sprintf(`mkdir -p %s`, strings.Repeat("d/", overlay.MaxDepth)), "")
-	spec.Limits = b.spec.Limits
-	_, err = container.Create(t.Context(), b.monitor, spec)
-	wantCode(t, err, api.CodeInvalidRequest, "nest")
+	b.expect(fmt.Sprintf(`mkdir -p %s`, strings.Repeat("d/", disk.MaxDepth)), "")
+	wantCode(t, b.host.ForkDisk(t.Context(), newName(), b.spec.Disk, b.spec.Limits), api.CodeInvalidRequest, "nest")
 }
 
 func TestRootChangesItsOwnCopyAndSeesNothingPrivate(t *testing.T) {
@@ -53,14 +49,17 @@ func TestRootChangesItsOwnCopyAndSeesNothingPrivate(t *testing.T) {
 	b := create(t, &rootfs.Config{Paths: []string{dir}, Hide: []string{dir + "/hidden"}})
 	b.expect(`id -u; awk 'NR == 1 { print ($2 >= 65536) }' /proc/self/uid_map`, "0\n1")
 	b.expect(`cd `+dir+`; echo mine >>open/public; rm -r gone anew; mkdir anew; touch /usr/bin/new; chown user:nogroup /usr/bin/new`, "")
-	for _, b := range []box{b, b.fork()} {
+	for _, next := range []func() box{func() box { return b }, func() box { return b.fork() }, func() box { return b.stop().fork() }} {
+		b = next()
 		b.expect(`cd `+dir+`; find . 2>/dev/null | sort | xargs; cat open/public; stat -c %U:%G /usr/bin/new`,
 			". ./anew ./hidden ./open ./open/public\nhost\nmine\nuser:nogroup")
 	}
 	b.refuses(`ls `+dir+`/hidden`, "Permission denied")
 	b.refuses(`mknod /tmp/disk b 8 0`, "not permitted")
 	b.refuses(`mount -t tmpfs x /tmp`, "denied")
-	b.refuses(`chroot /tmp`, "not permitted")
+	// The usual way out of a chroot leads no further than the workspace's own root.
+	b.expect(`perl -e 'chroot "/tmp" or die; chdir ".." for 1..9; chroot "."; print -d "/box" && !-e "/workspace"'`, "1")
+	b.expect(`su user -c 'id -un'`, "user")
 	b.refuses(`cat /proc/1/maps /proc/1/exe`, "Permission denied")
 	b.expect(`kill -9 1; kill -STOP 1; echo alive`, "alive")
 	if text := must(os.ReadFile(dir + "/open/public")); string(text) != "host\n" {

@@ -1,6 +1,7 @@
 package container_test
 
 import (
+	"crypto/rand"
 	"errors"
 	"os"
 	"strings"
@@ -44,9 +45,9 @@ func lastCPU() int {
 
 type box struct {
 	*container.Container
-	t       *testing.T
-	monitor *boxes.Monitor
-	spec    container.Spec
+	t    *testing.T
+	host container.Host
+	spec container.Spec
 }
 
 // create makes a container on a monitor of its own. With view, it is root's, and sees those paths.
@@ -59,16 +60,36 @@ func create(t *testing.T, view *rootfs.Config) box {
 			plan.Hide = view.Hide
 		}
 	})
-	return box{t: t, monitor: monitor, spec: container.Spec{
+	return box{t: t, host: container.Host{Monitor: monitor, Setup: func() *boxes.Setup { return nil }}, spec: container.Spec{
 		Superuser: view != nil, Loopback: true, CPUs: []int{lastCPU()},
-		Limits: api.WorkspaceLimits{Memory: 128 << 20, Disk: 32 << 20, Inodes: 4096, Processes: 32},
+		Limits: api.WorkspaceLimits{Memory: 128 << 20, Disk: 32 << 20, Inodes: 4096, Processes: 32, CPUWeight: 100}, SharedMemory: api.GiB,
 	}}.fork()
 }
 
+// fork starts a container with the files of b, or on a new disk if b has none.
 func (b box) fork() box {
 	b.t.Helper()
-	b.spec.From = b.Container
-	c, err := container.Create(b.t.Context(), b.monitor, b.spec)
+	from := b.spec.Disk
+	if b.spec.Disk, b.spec.Fresh = newName(), from == ""; b.spec.Fresh {
+		must(0, b.host.MakeDisk(b.t.Context(), b.spec.Disk, "", nil))
+	} else {
+		must(0, b.host.ForkDisk(b.t.Context(), b.spec.Disk, from, b.spec.Limits))
+	}
+	return b.again()
+}
+
+func newName() string { return strings.ToLower(rand.Text()) }
+
+func (b box) stop() box {
+	must(0, b.Destroy())
+	return b
+}
+
+// again starts a container on the disk of b, which has stopped.
+func (b box) again() box {
+	b.t.Helper()
+	c, err := b.host.Start(b.t.Context(), b.spec)
+	b.spec.Fresh = false
 	harness.SkipIfRootIsRefused(b.t, err)
 	if err != nil {
 		b.t.Fatal(err)

@@ -29,7 +29,7 @@ func TestCommands(t *testing.T) {
 		b.refuses(`taskset 1 true`, "Operation not permitted")
 		b.refuses(`ls /proc/1/root/`, "Permission denied")
 		b.refuses(`echo x >/proc/sys/kernel/hostname`, "Read-only")
-		b.expect(`cat /proc/interrupts /proc/keys; test ! -e /sys`, "")
+		b.expect(`cat /proc/interrupts /proc/keys; ls /sys`, "")
 	})
 	t.Run("results", func(t *testing.T) {
 		for _, c := range []struct {
@@ -106,21 +106,21 @@ func await(t *testing.T, output *transcript, want string) {
 
 func TestLimitsEndACommandAndNotTheWorkspace(t *testing.T) {
 	b := create(t, nil)
-	b.spec.Limits = api.WorkspaceLimits{Memory: 32 << 20, Disk: 4 << 20, Inodes: 64, Processes: 3}
+	b.spec.Limits = api.WorkspaceLimits{Memory: 32 << 20, Disk: 4 << 20, Inodes: 64, Processes: 16, CPUWeight: 100}
 	b = b.fork()
 	b.expect(`sleep 1000 & echo $! >pid`, "")
 	if result, _ := b.run(container.Command{Argv: []string{"tail", "/dev/zero"}}); result.Status != api.StatusMemoryLimit {
 		t.Errorf("got %+v", result)
 	}
 	b.expect(`read pid <pid; kill -0 $pid`, "")
-	b.refuses(`head -c 3M /dev/zero >/tmp/a; head -c 2M /dev/zero >/dev/shm/b`, "No space left")
-	b.refuses(`rm /tmp/a /dev/shm/b; for i in $(seq 64); do : >$i; done`, "No space left")
+	b.refuses(`head -c 3M /dev/zero >/tmp/a; head -c 2M /dev/zero >b`, "No space left")
+	b.refuses(`head -c 17M /dev/zero >/dev/shm/c`, "No space left")
+	b.refuses(`rm /tmp/a b /dev/shm/c; for i in $(seq 64); do : >$i; done`, "No space left")
 
 	first, _ := b.start(container.Command{Argv: []string{"cat"}})
 	second, _ := b.start(container.Command{Argv: []string{"cat"}})
-	_, err := b.Start(shell("true"))
-	wantCode(t, err, api.CodeQuotaExceeded, "limit of processes")
-	if usage := must(b.Usage()); usage.Processes != 3 || usage.Inodes != 64 || usage.CPU <= 0 || usage.Memory <= 0 {
+	b.refuses(`while :; do sleep 1000 & done`, "fork")
+	if usage := must(b.Usage()); usage.Processes != 15 || usage.Inodes != 64 || usage.CPU <= 0 || usage.Memory <= 0 {
 		t.Errorf("got %+v", usage)
 	}
 
@@ -131,6 +131,6 @@ func TestLimitsEndACommandAndNotTheWorkspace(t *testing.T) {
 			t.Errorf("got %+v", result)
 		}
 	}
-	_, err = b.Start(shell("true"))
+	_, err := b.Start(shell("true"))
 	wantCode(t, err, api.CodeInUse, "stopped")
 }

@@ -62,7 +62,7 @@ func TestSessionsAreCountedAndBounded(t *testing.T) {
 		for range api.MaxWorkspaceCommands {
 			last = f.attach(id)
 		}
-		_, err := f.Attach(alice, id)
+		_, err := f.Attach(f.Context(), alice, id, ForCommands)
 		f.refused(err, api.CodeQueueFull, "64 commands")
 		last.Close()
 		if w, _ := f.Get(alice, id); w.Usage.Commands != api.MaxWorkspaceCommands-1 {

@@ -3,7 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
-	"runtime"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,9 +21,10 @@ func TestAnotherUsersWorkspaceLooksLikeNone(t *testing.T) {
 		time.Sleep(time.Second)
 		f.must(f.try(bob, api.WorkspaceSpec{}))
 		_, get := f.Get(bob, id)
-		_, attach := f.Attach(bob, id)
+		_, attach := f.Attach(f.Context(), bob, id, ForCopy)
+		_, stop := f.Stop(bob, id)
 		_, fork := f.Fork(f.Context(), bob, id, &api.WorkspaceFork{})
-		for _, err := range []error{get, attach, fork, f.Delete(bob, id)} {
+		for _, err := range []error{get, attach, stop, fork, f.Delete(bob, id)} {
 			f.refused(err, api.CodeNotFound, "there is no workspace")
 		}
 		if own, all := f.List(bob), f.List(0); len(own) != 1 || own[0].Owner != bob || len(all) != 2 || all[0].ID != id {
@@ -40,10 +41,14 @@ func TestBadSpecsAreRefusedByField(t *testing.T) {
 			"limits.memory_bytes": {Limits: api.WorkspaceLimits{Memory: api.TiB}},
 			`env["A=B"]`:          {Env: map[string]string{"A=B": ""}},
 			"tenant":              {Tenant: "a\nb"},
+			"name":                {Name: "../a"},
+			"labels":              {Labels: api.NewLabelSet(map[string]string{"": "a"})},
+			"boot":                {Boot: true},
 			"network":             {Network: "all"},
 		} {
 			f.refused(f.try(alice, spec), api.CodeInvalidRequest, field+": ")
 		}
+		f.refused(f.try(0, api.WorkspaceSpec{Boot: true, Image: "i"}), api.CodeForbidden, "allow_boot")
 		f.settings.AllowRoot = false
 		f.refused(f.try(0, api.WorkspaceSpec{Root: true}), api.CodeForbidden, "allow_root")
 		f.settings.MaxCount = 0
@@ -56,14 +61,16 @@ func TestEachQuotaRefusesAndDeletingFreesIt(t *testing.T) {
 		of := func(tenant string, memory api.Size) api.WorkspaceSpec {
 			return api.WorkspaceSpec{Tenant: tenant, Limits: api.WorkspaceLimits{Memory: memory * api.GiB}}
 		}
-		f.settings.MaxCount, f.settings.MaxTenantCount, f.settings.Memory, f.settings.TenantMemory = 3, 2, 6*api.GiB, 4*api.GiB
+		f.settings.MaxCount, f.settings.MaxTenantCount, f.settings.TenantMemory = 3, 2, 4*api.GiB
 		id, _ := f.make(of("a", 2))
 		f.refused(f.try(alice, of("a", 3)), api.CodeQuotaExceeded, "tenant_memory")
 		f.make(of("a", 1))
 		f.refused(f.try(bob, of("a", 1)), api.CodeQuotaExceeded, "max_tenant_count")
 		_, err := f.Fork(f.Context(), alice, id, &api.WorkspaceFork{})
 		f.refused(err, api.CodeQuotaExceeded, "max_tenant_count")
-		f.refused(f.try(alice, of("b", 4)), api.CodeQuotaExceeded, "workspaces.memory")
+		f.room = 600 * api.MiB
+		f.refused(f.try(alice, of("b", 1)), api.CodeDiskFull, "disk_overcommit")
+		f.settings.DiskOvercommit = 2
 		f.make(of("b", 1))
 		f.refused(f.try(alice, of("c", 1)), api.CodeQuotaExceeded, "workspaces.max_count")
 		f.must(f.Delete(alice, id))
@@ -117,13 +124,20 @@ func TestAFailedOrAbandonedCreateLeavesNothing(t *testing.T) {
 		if _, err := f.Create(ctx, alice, &api.WorkspaceSpec{Image: "i"}); err == nil || len(f.List(0)) != 0 {
 			f.Errorf("got %v and %+v", err, f.List(0))
 		}
+		for id := range f.disks.Range {
+			f.Errorf("the disk %s is left", id)
+		}
+		if left, err := os.ReadDir(f.path("")); len(left) > 0 || err != nil || f.Count() != 0 {
+			f.Errorf("left: %v, %v", left, err)
+		}
 	})
 }
 
 func TestAForkInheritsWhatItLeavesUnset(t *testing.T) {
 	inFixture(t, func(f *fixture) {
 		id, parent := f.make(api.WorkspaceSpec{Image: "tag", Root: true, Tenant: "t", Seccomp: "compile", Limits: api.WorkspaceLimits{Processes: 70}})
-		parent.stop()
+		parent.die(9)
+		synctest.Wait()
 		if w, err := f.Get(alice, id); err != nil || w.State != api.WorkspaceStopped {
 			f.Errorf("got %+v, %v", w, err)
 		}
@@ -133,29 +147,12 @@ func TestAForkInheritsWhatItLeavesUnset(t *testing.T) {
 			w.Network != api.NetworkNone || w.Limits.Processes != 70 || w.Limits.Inodes != 5000 || w.State != api.WorkspaceRunning {
 			f.Errorf("got %+v", w)
 		}
-		if child := f.sandbox(w.ID); child.from != parent || child.spec.Loopback || !parent.spec.Loopback || !child.spec.Superuser {
+		if child := f.sandbox(w.ID); child.spec.Fresh || child.spec.Loopback || !parent.spec.Loopback || !child.spec.Superuser {
 			f.Errorf("built from %+v", child.spec)
 		}
 		if f.must(f.Delete(alice, id)); f.pins.Load() != 1 {
 			f.Errorf("the image is pinned %d times", f.pins.Load())
 		}
-	})
-}
-
-func TestAParentOutlastsTheCopyOfItsFiles(t *testing.T) {
-	inFixture(t, func(f *fixture) {
-		id, _ := f.make(api.WorkspaceSpec{})
-		parent, deleted := f.byID[id], make(chan error, 1)
-		f.building = func(context.Context) error {
-			go func() { deleted <- f.Delete(alice, id) }()
-			for parent.intact.TryRLock() { // until the teardown waits
-				parent.intact.RUnlock()
-				runtime.Gosched()
-			}
-			return nil
-		}
-		_, err := f.Fork(f.Context(), alice, id, &api.WorkspaceFork{})
-		f.must(errors.Join(err, <-deleted))
 	})
 }
 

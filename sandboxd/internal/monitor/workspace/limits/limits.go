@@ -213,7 +213,8 @@ func WorkResources(l protocol.WorkspaceLimits) *oci.Resources {
 func (g *Group) Delegate(root int) error {
 	dir := g.paths[""]
 	g.commands = systemdHome
-	err := errors.Join(os.MkdirAll(dir+"/"+systemdHome, 0o755),
+	// To mount its cgroup, the kernel walks to it with the workspace's rights.
+	err := errors.Join(os.Chmod(filepath.Dir(dir), 0o711), os.MkdirAll(dir+"/"+systemdHome, 0o755),
 		oci.WriteFile(dir, "cgroup.max.descendants", "512"), oci.WriteFile(dir, "cgroup.max.depth", "16"))
 	for _, cgroup := range []string{Work, systemdHome} {
 		for _, file := range []string{".", "cgroup.procs", "cgroup.threads", "cgroup.subtree_control"} {
