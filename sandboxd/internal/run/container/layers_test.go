@@ -11,6 +11,7 @@ import (
 )
 
 func TestAForkOfAStoppedDiskSharesItsFilesAndTheSourceKeepsItsCap(t *testing.T) {
+	t.Parallel()
 	b := create(t, nil)
 	b.expect(`head -c 20M /dev/zero >big; echo one >note`, "")
 	fork := b.stop().fork()
@@ -31,6 +32,7 @@ func TestAForkOfAStoppedDiskSharesItsFilesAndTheSourceKeepsItsCap(t *testing.T) 
 }
 
 func TestAFullDiskStartsAgainAndCanBeEmptied(t *testing.T) {
+	t.Parallel()
 	b := create(t, nil)
 	b.spec.Limits.Disk, b.spec.Limits.Inodes = 2*api.MiB, 100
 	b = b.fork()
@@ -42,6 +44,7 @@ func TestAFullDiskStartsAgainAndCanBeEmptied(t *testing.T) {
 // The same steps go to a workspace that is forked and merged between them, and to one that is left alone.
 func TestLayersChangeNothingThatAWorkspaceSees(t *testing.T) {
 	harness.HostOnly(t)
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
 	path := func() string {
 		return strings.Join([]string{"a", "b", "a", "b"}[random.IntN(2):][:1+random.IntN(3)], "/")
@@ -49,17 +52,17 @@ func TestLayersChangeNothingThatAWorkspaceSees(t *testing.T) {
 	const list = `find . -mindepth 1 ! -name ballast -printf '%p %y %m %l\n' -type f -exec cat {} \; | sort`
 	plain := create(t, nil)
 	layered := plain.fork()
-	for round := range 24 {
+	for round := range 12 {
 		var script string
-		for step := range 6 {
+		for step := range 12 {
 			script += fmt.Sprintf([]string{
 				"mkdir -p %[1]s", "rm -rf %[1]s", "echo %[2]d >>%[1]s", "rm -rf %[1]s; mkdir -p %[1]s/n%[2]d", "chmod 750 %[1]s", "ln -s to%[2]d %[1]s",
-			}[random.IntN(6)], path(), round*10+step) + " 2>/dev/null || :\n"
+			}[random.IntN(6)], path(), round*100+step) + " 2>/dev/null || :\n"
 		}
 		script = "set +e; exec 2>/dev/null\n" + script + list
 		_, want := plain.run(shell(script))
 		layered.expect(script, strings.TrimSpace(want))
-		switch random.IntN(4) {
+		switch round % 4 {
 		case 0:
 			old := layered
 			layered = old.fork()

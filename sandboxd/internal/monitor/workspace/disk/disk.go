@@ -64,7 +64,16 @@ func (d *Disk) open(ctx context.Context, caps Caps, firstID uint32) error {
 	left := Caps{caps.Bytes - d.own.Bytes, caps.Inodes - d.own.Inodes}
 	// Deleting a frozen file frees nothing, so a disk that is short of room takes its files back.
 	cramped := d.own != Caps{} && (left.Bytes < caps.Bytes/8 || left.Inodes < caps.Inodes/8)
-	if cramped || slices.ContainsFunc(own, func(l *layer) bool { return l.firstID() != firstID }) {
+	renumber := slices.ContainsFunc(own, func(l *layer) bool { return l.firstID() != firstID })
+	if renumber && d.top != nil {
+		// This cannot be put off, and the copy of a full layer may take a little more.
+		used, err := d.Used()
+		if err != nil {
+			return err
+		}
+		caps = Caps{max(caps.Bytes, used.Bytes+256<<10), max(caps.Inodes, used.Inodes+64)}
+	}
+	if cramped || renumber {
 		switch err := d.merge(ctx, own, caps, firstID); {
 		case err == nil:
 			d.unmount()
@@ -73,7 +82,7 @@ func (d *Disk) open(ctx context.Context, caps Caps, firstID uint32) error {
 			}
 			_, err = d.mountLayers()
 			return err
-		case !errors.Is(err, ErrNoRoom) || !cramped || firstID != 0:
+		case !errors.Is(err, ErrNoRoom) || renumber:
 			return err
 		}
 	}

@@ -15,7 +15,9 @@ import (
 
 const (
 	blockSize, inodeSize = 4096, 256
-	groupSize            = 8 * blockSize * blockSize
+	blockInodes          = blockSize / inodeSize
+	// perGroup is the most blocks or inodes that one bitmap covers.
+	perGroup = 8 * blockSize
 	// ownInodes are ext4's, and those of a layer's own entries.
 	ownInodes = 16
 	// features are spelt out, so that a layer does not depend on the host's mke2fs.conf.
@@ -37,20 +39,17 @@ type blanks struct {
 func geometry(caps Caps) (size int64, options []string) {
 	const mib = 1 << 20
 	journal, inodes := min(max(caps.Bytes/64/mib, 4), 64), int64(caps.Inodes+ownInodes)
-	size = caps.Bytes + journal*mib + inodes*inodeSize
-	// ext4 keeps 2% back, up to 16 MiB, and each group has its bitmaps.
-	size = (size + min(size/40, 16*mib) + size/2000 + 2*mib) / mib * mib
-	// mkfs drops a last group that is too small for its own tables.
-	if size > groupSize && size%groupSize < 12*mib {
-		size += 12*mib - size%groupSize
-	}
-	// It also rounds up, to whole blocks of inodes in each group.
-	if step := (size + groupSize - 1) / groupSize * (blockSize / inodeSize); inodes > step {
-		inodes -= inodes % step
-	}
+	// A journal may take half of the free room. ext4 keeps 2% back, up to 16 MiB or on some kernels 1/256.
+	size = max(caps.Bytes, 8*mib) + journal*mib + inodes*inodeSize
+	size += min(size/40, 16*mib) + size/200 + 2*mib
+	// The groups are all alike, since mkfs would drop a short last one, and round the inodes up.
+	groups := max(size/blockSize, inodes)/perGroup + 1
+	groupBlocks := (size/blockSize/groups/8 + 1) * 8
+	inodes = max(inodes/groups/blockInodes, 1) * blockInodes * groups
+	size = groups * groupBlocks * blockSize
 	return size, []string{
 		"-q", "-F", "-T", "default", "-O", features, "-b", strconv.Itoa(blockSize), "-I", strconv.Itoa(inodeSize), "-m", "0",
-		"-N", fmt.Sprint(inodes), "-J", fmt.Sprint("size=", journal),
+		"-g", fmt.Sprint(groupBlocks), "-N", fmt.Sprint(inodes), "-J", fmt.Sprint("size=", journal),
 		// An overlay would take copies of one blank for the same file system.
 		"-U", "clear",
 		"-E", "lazy_itable_init=1,lazy_journal_init=1,nodiscard,num_backup_sb=0",
