@@ -16,7 +16,8 @@ func TestMain(m *testing.M) {
 func TestPublicPackagesNeedOnlyTheStandardLibrary(t *testing.T) {
 	const self = "github.com/sandboxd/sandboxd/client"
 	allowed := map[string]string{
-		self: ".", self + "/api": "api", self + "/api/archive": "api/archive", self + "/private": "private",
+		self: ".", self + "/api": "api", self + "/api/archive": "api/archive", self + "/api/relay": "api/relay",
+		self + "/private":                 "private",
 		self + "/internal/fleet/contract": "internal/fleet/contract",
 	}
 	everyFile := build.Default

@@ -78,7 +78,7 @@ func TestEveryOperationBehavesAsDescribed(t *testing.T) {
 	forked := c.do("forkWorkspace", 201, call{id: workspace, body: `{"network":"none"}`})
 	c.do("stopWorkspace", 200, call{id: forked})
 	c.do("startWorkspace", 200, call{id: forked})
-	c.do("commitWorkspace", 400, call{id: forked, body: `{"tags":["Not a tag"]}`})
+	c.do("commitWorkspace", 400, call{id: forked, body: `{"tag":"a"}`})
 	c.do("connectPort", 400, call{id: forked})
 	// The one would pack all of the host's root, and the other leaves HTTP. Both are tested with the workspaces.
 	delete(c.untried, "commitWorkspace")

@@ -64,7 +64,7 @@ func (c *caller) try(operation string, call call) harness.Reply {
 	if route == nil {
 		c.t.Fatalf("docs/openapi.yaml has no operation %s", operation)
 	}
-	url := "http://sandboxd" + strings.NewReplacer("{id}", call.id, "{ref}", call.id, "{terminal}", call.terminal, "{port}", "80").Replace(route.Path) + call.query
+	url := "http://sandboxd" + strings.NewReplacer("{id}", call.id, "{ref}", call.id, "{terminal}", call.terminal, "{port}", "0").Replace(route.Path) + call.query
 	request, err := http.NewRequestWithContext(c.t.Context(), route.Method, url, strings.NewReader(call.body))
 	harness.Must(c.t, err)
 	if body := route.Operation.RequestBody; body != nil && (call.body != "" || body.Value.Required) {
@@ -76,7 +76,7 @@ func (c *caller) try(operation string, call call) harness.Reply {
 		request.Header.Set("Idempotency-Key", call.key)
 	}
 	input := &openapi3filter.RequestValidationInput{
-		Request: request, Route: route, PathParams: map[string]string{"id": call.id, "ref": call.id, "terminal": call.terminal},
+		Request: request, Route: route, PathParams: map[string]string{"id": call.id, "ref": call.id, "terminal": call.terminal, "port": "0"},
 		Options: &openapi3filter.Options{SkipSettingDefaults: true},
 	}
 	invalid := openapi3filter.ValidateRequest(c.t.Context(), input)

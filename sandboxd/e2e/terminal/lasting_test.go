@@ -124,16 +124,6 @@ func TestOnlyATerminalWithNoNameAndNoViewerMakesRoom(t *testing.T) {
 	wantError(t, err, client.ErrQuotaExceeded)
 }
 
-func TestAForgottenTerminalGivesUpItsProcess(t *testing.T) {
-	t.Parallel()
-	id := create(t, "--processes", "16")
-	sh(t, id, "for i in $(seq 13); do sleep 1000 & done")
-	for range 5 {
-		openTerminal(t, id, "", "exec cat")
-	}
-	awaitTerminals(t, id, ":running:0 :running:0 :running:0")
-}
-
 func TestAStalledViewerIsToldWhyItWasDetached(t *testing.T) {
 	t.Parallel()
 	id, c := create(t), daemon.Client

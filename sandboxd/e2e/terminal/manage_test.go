@@ -15,21 +15,41 @@ import (
 func TestEveryFlagOfCreateReachesTheWorkspace(t *testing.T) {
 	t.Parallel()
 	id := create(t, "--root", "--network", "none", "--env", "LAB=3", "--tenant", "team-7", "--memory", "96m",
-		"--disk", "8m", "--inodes", "500", "--processes", "40", "--lifetime", "20m", "--idle", "10m")
+		"--disk", "8m", "--inodes", "500", "--processes", "40", "--lifetime", "20m", "--idle", "10m",
+		"--stop-after", "5m", "--cpu-weight", "50", "--cpu-percent", "90", "--name", "flags", "--label", "of=flags")
 	var w api.Workspace
 	harness.Must(t, json.Unmarshal([]byte(output(t, "show", "--json", id)), &w))
 	equal(t, w.Limits, api.WorkspaceLimits{
 		Memory: 96 * api.MiB, Disk: 8 * api.MiB, Inodes: 500, Processes: 40,
 		Lifetime: api.Duration(20 * time.Minute), Idle: api.Duration(10 * time.Minute),
+		StopAfter: api.Duration(5 * time.Minute), CPUWeight: 50, CPUPercent: 90,
 	})
 	equal(t, w.Network, api.NetworkNone)
 	equal(t, sh(t, id, "echo $(id -u) $LAB"), "0 3\n")
 	contains(t, output(t, "show", id), id, "team-7", "of 96MiB", "idle 10m")
-	contains(t, output(t, "list"), id, "team-7")
+	contains(t, output(t, "list"), id, "team-7", "of=flags")
+	equal(t, output(t, "list", "-q", "--label", "of=flags"), id+"\n")
+	contains(t, output(t, "show", "flags"), id, "at most 90%")
 	for _, flag := range []string{"--seccomp", "--network", "--image"} {
 		_, stderr := expect(t, 2, ctl(t, "create", flag, "absent"))
 		contains(t, stderr, "absent")
 	}
+}
+
+func TestAClassIsForkedFromAStoppedWorkspaceInOneCommand(t *testing.T) {
+	t.Parallel()
+	id := create(t, "--label", "course=os")
+	sh(t, id, "echo lab >task")
+	output(t, "stop", id)
+	equal(t, len(adopt(t, output(t, "fork", id, "--count", "30", "--name", "seat", "--label", "role=student"))), 30)
+	equal(t, len(adopt(t, output(t, "fork", id, "--name", "ann.b", "--name", "bo"))), 2)
+	equal(t, strings.Count(output(t, "list", "--label", "course=os", "--label", "role=student"), " stopped "), 30)
+	equal(t, sh(t, "seat-07", "cat task")+sh(t, "ann.b", "cat task"), "lab\nlab\n")
+	output(t, "start", "bo")
+	contains(t, output(t, "show", "bo"), "running")
+	_, stderr := expect(t, 2, ctl(t, "fork", id, "--name", "new", "--name", "no good"))
+	contains(t, stderr, `"no good"`)
+	expect(t, 2, ctl(t, "show", "new"))
 }
 
 func TestForksArePrintedOneALineAndDeleteGoesOnPastAMissingOne(t *testing.T) {

@@ -93,7 +93,7 @@ func TestFilesOutliveTheDaemonAndProcessesDoNot(t *testing.T) {
 				t.Errorf("got %+v, %v", erased, err)
 			}
 		}
-		if left, _ := filepath.Glob(d.Dir + "/state/[dw]*/*/*"); len(left) > 0 {
+		if left, _ := filepath.Glob(d.Dir + "/state/workspace*/*"); len(left) > 0 {
 			t.Errorf("left: %v", left)
 		}
 	})

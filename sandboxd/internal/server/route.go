@@ -53,20 +53,20 @@ func (s *Server) addRoutes() {
 	s.route("/v1/boxes/{id}/runs", methods{post: s.onBox(s.postBoxRun)})
 
 	s.route("/v1/workspaces", methods{post: checkQuery(s.postWorkspace), get: checkQuery(answer(s, s.listWorkspaces))})
-	s.workspaceRoute("", methods{get: checkQuery(answer(s, s.getWorkspace)), del: checkQuery(s.deleteWorkspace)})
-	s.workspaceRoute("/fork", methods{post: checkQuery(s.forkWorkspace)})
-	s.workspaceRoute("/stop", methods{post: checkQuery(answer(s, s.stopWorkspace))})
-	s.workspaceRoute("/start", methods{post: checkQuery(answer(s, s.startWorkspace))})
-	s.workspaceRoute("/commit", methods{post: s.forOperators(checkQuery(s.commitWorkspace))})
-	s.workspaceRoute("/exec", methods{post: checkQuery(s.postCommand)})
-	s.workspaceRoute("/files", methods{get: checkQuery(s.getWorkspaceFiles, "path"), put: checkQuery(s.putWorkspaceFiles, "path")})
+	s.route("/v1/workspaces/{id}", methods{get: checkQuery(answer(s, s.getWorkspace)), del: checkQuery(s.deleteWorkspace)})
+	s.route("/v1/workspaces/{id}/fork", methods{post: checkQuery(s.forkWorkspace)})
+	s.route("/v1/workspaces/{id}/stop", methods{post: checkQuery(answer(s, s.stopWorkspace))})
+	s.route("/v1/workspaces/{id}/start", methods{post: checkQuery(answer(s, s.startWorkspace))})
+	s.route("/v1/workspaces/{id}/commit", methods{post: s.forOperators(checkQuery(s.commitWorkspace))})
+	s.route("/v1/workspaces/{id}/exec", methods{post: checkQuery(s.postCommand)})
+	s.route("/v1/workspaces/{id}/files", methods{get: checkQuery(s.getWorkspaceFiles, "path"), put: checkQuery(s.putWorkspaceFiles, "path")})
 
 	own := s.ifOwnWorkspace
-	s.workspaceRoute("/ports/{port}", methods{post: own(checkQuery(s.connectPort))})
-	s.workspaceRoute("/terminals", methods{post: own(checkQuery(s.postTerminal)), get: own(checkQuery(answer(s, s.listTerminals)))})
-	s.workspaceRoute("/terminals/{terminal}", methods{del: own(checkQuery(s.closeTerminal))})
-	s.workspaceRoute("/terminals/{terminal}/attach", methods{post: own(s.attachTerminal)})
-	s.workspaceRoute("/terminals/{terminal}/recording", methods{get: own(checkQuery(s.getRecording)), del: own(checkQuery(s.deleteRecording))})
+	s.route("/v1/workspaces/{id}/ports/{port}", methods{post: own(checkQuery(s.connectPort))})
+	s.route("/v1/workspaces/{id}/terminals", methods{post: own(checkQuery(s.postTerminal)), get: own(checkQuery(answer(s, s.listTerminals)))})
+	s.route("/v1/workspaces/{id}/terminals/{terminal}", methods{del: own(checkQuery(s.closeTerminal))})
+	s.route("/v1/workspaces/{id}/terminals/{terminal}/attach", methods{post: own(s.attachTerminal)})
+	s.route("/v1/workspaces/{id}/terminals/{terminal}/recording", methods{get: own(checkQuery(s.getRecording)), del: own(checkQuery(s.deleteRecording))})
 }
 
 // answer makes a handler that replies with the JSON of what do returns.
@@ -106,6 +106,9 @@ func (s *Server) route(pattern string, table methods) {
 			w.Header().Set("Allow", allowed)
 			s.fail(w, r, refuse.Request(api.CodeMethodNotAllowed, "%s takes %s, not %.20q", pattern, allowed, r.Method))
 			return
+		}
+		if strings.HasPrefix(pattern, "/v1/workspaces/{id}") { // The request may have its name.
+			r.SetPathValue("id", s.cfg.Workspaces.Resolve(r.Context(), callerOf(r).actingUID(), r.PathValue("id")))
 		}
 		err := handle(w, r)
 		if r.Method == http.MethodDelete {

@@ -9,17 +9,6 @@ import (
 	"github.com/sandboxd/sandboxd/sandboxd/internal/run/workspace"
 )
 
-// workspaceRoute registers a path below a workspace. Its handlers see the id, even if the request had a name.
-func (s *Server) workspaceRoute(below string, table methods) {
-	for method, handle := range table {
-		table[method] = func(w http.ResponseWriter, r *http.Request) error {
-			r.SetPathValue("id", s.cfg.Workspaces.Resolve(r.Context(), callerOf(r).actingUID(), r.PathValue("id")))
-			return handle(w, r)
-		}
-	}
-	s.route("/v1/workspaces/{id}"+below, table)
-}
-
 func (s *Server) postWorkspace(w http.ResponseWriter, r *http.Request) error {
 	var spec api.WorkspaceSpec
 	return s.makeWorkspace(w, r, &spec, func() (api.Workspace, error) {

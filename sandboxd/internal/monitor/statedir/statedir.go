@@ -19,14 +19,17 @@ import (
 // maxDepth is twice what an image may have.
 const maxDepth = 128
 
+// Disks has the files of workspaces. It is in the state directory, but never the server's.
+const Disks = "workspace-disks"
+
 // Layout lists the daemon's entries in a directory. Nil means that all in it is the daemon's.
 type Layout map[string]Layout
 
-// State is the layout of the state directory. The trees of images and the disks of workspaces stay root's.
+// State is the layout of the state directory. The trees of images stay root's.
 func State() Layout {
 	return Layout{
 		"files": nil, "scratch": nil, "erasing": nil, "erasing.new": nil, "backup.json": nil,
-		"records.db": nil, "records.db.new": nil, "records.fault": nil, "records.saved": nil, "workspaces": nil, "disks": {},
+		"records.db": nil, "records.db.new": nil, "records.fault": nil, "records.saved": nil, "workspaces": nil,
 		"cache":  {"builds": nil, "versions": nil, "warm": nil, "tmp": nil},
 		"images": {"index.json": nil, "index.json.new": nil, "attributes": nil, "trees": {}},
 	}
@@ -64,7 +67,7 @@ func adopt(dir *os.File, layout Layout, user, depth int) error {
 	err = each(dir, depth, func(name string) error {
 		below, known := layout[name]
 		if layout != nil && !known {
-			shared = shared || name != "lost+found"
+			shared = shared || name != "lost+found" && name != Disks
 			return nil
 		}
 		return visit(dir, name, func(entry *os.File, s unix.Stat_t) error {

@@ -36,8 +36,10 @@ func TestAFullDiskStartsAgainAndCanBeEmptied(t *testing.T) {
 	b := create(t, nil)
 	b.spec.Limits.Disk, b.spec.Limits.Inodes = 2*api.MiB, 100
 	b = b.fork()
-	b.refuses(`cat /dev/zero >big || :; for i in $(seq 200); do ln -s big $i; done`, "No space left")
-	b = b.stop().again()
+	for range 2 {
+		b.refuses(`cat /dev/zero >>big || :; for i in $(seq 200); do test -L $i || ln -s big $i; done`, "No space left")
+		b = b.stop().again()
+	}
 	b.expect(`rm big 1 2; echo room >note; cat note`, "room")
 }
 

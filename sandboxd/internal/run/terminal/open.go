@@ -19,7 +19,7 @@ func (g *group) open(session *workspace.Session, spec *api.TerminalSpec) (*Viewe
 		<-t.done // Its name is about to be free.
 	}
 	viewer, err := g.start(session, spec)
-	// The bound may also be the workspace's own, on terminals or processes.
+	// The bound may also be the workspace's own, which counts the terminals of commands too.
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeQuotaExceeded && refusal.Field == "" {
 		if g.evict() {
 			return g.start(session, spec)

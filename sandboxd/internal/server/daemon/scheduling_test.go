@@ -22,7 +22,7 @@ func TestWorkspacesGetCoresThatRunsCanSpare(t *testing.T) {
 		{[]int{0}, nil, nil, 1, queue.Share{}},
 	} {
 		cfg := config.Default()
-		cfg.Workspaces.Cores, cfg.Limits.Default.CPUs, c.want.Memory = c.listed, c.cpus, 4*api.GiB
+		cfg.Workspaces.Cores, cfg.Limits.Default.CPUs, c.want.Memory, c.want.Overcommit = c.listed, c.cpus, 4*api.GiB, 1
 		have := Capacity{Layout: queue.Layout{Runs: c.runs, Daemon: c.daemon}, Memory: 8 * api.GiB}
 		if got := have.workspaceShare(cfg); !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%+v: got %+v", c, got)

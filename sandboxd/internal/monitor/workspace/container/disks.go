@@ -43,7 +43,7 @@ func (h *Host) ForkDisk(ctx context.Context, q protocol.ForkDisk) (none wire.Non
 	if err := cmp.Or(h.checkLimits(q.Limits), h.broken); err != nil {
 		return none, err
 	}
-	return none, explainDisk(h.disks.Fork(ctx, q.Disk, q.From, caps(q.Limits), h.mapsOwners), q.Limits)
+	return none, explainDisk(h.disks.Fork(ctx, q.Disk, q.From, caps(q.Limits)), q.Limits)
 }
 
 // RemoveDisk deletes a disk.

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/opencontainers/runc/libcontainer/system/kernelversion"
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/client/api"
@@ -34,10 +33,10 @@ type Host struct {
 	disks   *disk.Store
 	// broken says why there are no disks. That does not keep the daemon from judging.
 	broken error
-	// mapsOwners says that the kernel has overlays on ID-mapped mounts.
-	mapsOwners bool
-	private    privateFiles
-	live       atomic.Int64
+	// mapped and unmapped say that a workspace has started with or without ID-mapped mounts.
+	mapped, unmapped atomic.Bool
+	private          privateFiles
+	live             atomic.Int64
 
 	userFilter, rootFilter, bootFilter func() (*seccomp.Filter, error)
 }
@@ -48,7 +47,6 @@ func NewHost(m *monitor.Monitor) monitor.Workspaces {
 		Monitor: m, spawner: launcher.NewSpawner(m.UIDs.Claims()), pool: limits.NewPool(m.Cgroups.Version()),
 		userFilter: sync.OnceValues(seccomp.Workspace), rootFilter: sync.OnceValues(seccomp.RootWorkspace), bootFilter: sync.OnceValues(seccomp.BootedWorkspace),
 	}
-	h.mapsOwners, _ = kernelversion.GreaterEqualThan(kernelversion.KernelVersion{Kernel: 5, Major: 19})
 	if h.disks, h.broken = disk.Open(m.Trees().State, h.spawner.Mkfs); h.broken != nil {
 		h.broken = fmt.Errorf("open the disks of workspaces: %w", h.broken)
 	}

@@ -33,6 +33,21 @@ const (
 
 // Run starts a container.
 func (h *Host) Run(ctx context.Context, q protocol.StartWorkspace) (protocol.Handle, error) {
+	// Root cannot do without overlays on ID-mapped mounts. Only a try tells whether the kernel has them.
+	mapOwners := q.Superuser || !h.unmapped.Load()
+	handle, err := h.run(ctx, q, mapOwners)
+	if mapOwners && !q.Superuser && errors.Is(err, unix.EINVAL) && !h.mapped.Load() {
+		mapOwners = false
+		handle, err = h.run(ctx, q, mapOwners)
+	}
+	if err == nil {
+		h.mapped.CompareAndSwap(false, mapOwners)
+		h.unmapped.CompareAndSwap(false, !mapOwners)
+	}
+	return handle, err
+}
+
+func (h *Host) run(ctx context.Context, q protocol.StartWorkspace, mapOwners bool) (protocol.Handle, error) {
 	c := &Container{superuser: q.Superuser, boots: q.Boot, live: &h.live}
 	err := h.admit(q)
 	if err == nil {
@@ -40,10 +55,11 @@ func (h *Host) Run(ctx context.Context, q protocol.StartWorkspace) (protocol.Han
 			if err := h.findFilters(c, setup, q.Policy); err != nil {
 				return err
 			}
-			return h.build(ctx, c, q, root)
+			return h.build(ctx, c, q, root, mapOwners)
 		})
 	}
 	if err == nil {
+		c.disk.Mounted()
 		err = c.startFirst(ctx)
 	}
 	if err != nil {
@@ -100,7 +116,7 @@ func (h *Host) findFilters(c *Container, setup *monitor.Setup, policy string) (e
 	return err
 }
 
-func (h *Host) build(ctx context.Context, c *Container, q protocol.StartWorkspace, host *rootfs.Root) (err error) {
+func (h *Host) build(ctx context.Context, c *Container, q protocol.StartWorkspace, host *rootfs.Root, mapOwners bool) (err error) {
 	c.ids.Count = isolate.RangeSize
 	if h.Plan().UIDCount >= fullRanges*disk.StoredIDs {
 		c.ids.Count = disk.StoredIDs
@@ -109,13 +125,12 @@ func (h *Host) build(ctx context.Context, c *Container, q protocol.StartWorkspac
 		return err
 	}
 	c.ids.First = c.uids.First()
-	// Root cannot do without the mapping, so it is tried on any kernel: a vendor may have added it.
 	plan := launcher.Plan{
-		Root:     overlay.Plan{IDs: c.ids, MapsOwners: h.mapsOwners || q.Superuser, Superuser: q.Superuser, Fresh: q.Fresh, Memory: q.Limits.Memory},
+		Root:     overlay.Plan{IDs: c.ids, MapsOwners: mapOwners, Superuser: q.Superuser, Fresh: q.Fresh, Memory: q.Limits.Memory},
 		Loopback: q.Loopback, Boot: q.Boot, Limits: q.Limits, CPUs: q.CPUs,
 	}
 	var firstID uint32
-	if !plan.Root.MapsOwners {
+	if !mapOwners {
 		firstID = c.ids.First
 	}
 	if c.disk, err = h.disks.Use(ctx, q.Disk, caps(q.Limits), firstID); err != nil {

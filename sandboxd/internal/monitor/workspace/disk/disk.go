@@ -16,6 +16,8 @@ const (
 	maxFrozen = 32
 	// mergedLayer is a finished merge of a disk's own layers, which replaces them.
 	mergedLayer = topLayer + ".merged"
+	// unmappedMark says that the top layer may hold the host's numbers for owners, and so cannot be shared.
+	unmappedMark = topLayer + ".unmapped"
 )
 
 // Disk is one that is in use.
@@ -42,14 +44,28 @@ func (s *Store) Use(ctx context.Context, name string, caps Caps, firstID uint32)
 		return nil, errors.New("the disk is in use")
 	}
 	d := &Disk{store: s, name: name}
-	if err := d.open(ctx, caps, firstID); err != nil {
+	if firstID != 0 {
+		err = s.markUnmapped(name)
+	}
+	if err == nil {
+		err = d.open(ctx, caps, firstID)
+	}
+	if err == nil && firstID == 0 {
+		err = s.root.RemoveAll(name + "/" + unmappedMark)
+	}
+	if err != nil {
 		d.unmount()
 		return nil, err
 	}
+	d.top.dropSpare()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.open[name] = d
 	return d, nil
+}
+
+func (s *Store) markUnmapped(name string) error {
+	return errors.Join(s.root.WriteFile(name+"/"+unmappedMark, nil, 0o600), s.sync(name))
 }
 
 func (d *Disk) open(ctx context.Context, caps Caps, firstID uint32) error {
@@ -206,9 +222,9 @@ func (d *Disk) unmount() {
 	d.top, d.frozen, d.own = nil, nil, Caps{}
 }
 
-// Fork makes a disk with the files of another. Unless share is set and that one is not in
-// use, the files of its top layer are copied, and must fit in caps.
-func (s *Store) Fork(ctx context.Context, name, from string, caps Caps, share bool) error {
+// Fork makes a disk with the files of another. If that one is in use or cannot be frozen,
+// the files of its top layer are copied, and must fit in caps.
+func (s *Store) Fork(ctx context.Context, name, from string, caps Caps) error {
 	if name == from {
 		return errors.New("a disk cannot be its own fork")
 	}
@@ -220,7 +236,7 @@ func (s *Store) Fork(ctx context.Context, name, from string, caps Caps, share bo
 	return s.make(name, func() error {
 		source := s.inUse(from)
 		if source == nil {
-			if err := s.freeze(from, share); err != nil {
+			if err := s.freeze(from); err != nil {
 				return err
 			}
 		}
@@ -246,12 +262,15 @@ func (s *Store) Fork(ctx context.Context, name, from string, caps Caps, share bo
 }
 
 // freeze makes the top layer of a disk that is not in use a frozen one, if it may.
-func (s *Store) freeze(name string, share bool) error {
+func (s *Store) freeze(name string) error {
 	if err := s.finishMerge(name); err != nil {
 		return err
 	}
 	paths, err := s.frozen(name)
-	if err != nil || !share || len(paths) >= maxFrozen {
+	if err != nil || len(paths) >= maxFrozen {
+		return err
+	}
+	if found, err := s.exists(name + "/" + unmappedMark); found || err != nil {
 		return err
 	}
 	if found, err := s.exists(name + "/" + topLayer); !found {
@@ -261,6 +280,11 @@ func (s *Store) freeze(name string, share bool) error {
 }
 
 func (s *Store) copyTop(ctx context.Context, name string, from *layer, caps Caps) error {
+	if from.firstID() != 0 {
+		if err := s.markUnmapped(name); err != nil {
+			return err
+		}
+	}
 	top, err := s.newLayer(ctx, name+"/"+topLayer, caps, func(l *layer) error { return l.merge(ctx, []*layer{from}, from.firstID(), caps) })
 	if err == nil {
 		top.close()

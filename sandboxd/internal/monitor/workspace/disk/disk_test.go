@@ -63,7 +63,7 @@ func TestOwnersFollowTheLeaseWhereTheyCannotBeMapped(t *testing.T) {
 	must(0, os.Chown(uppers, 70_000, 70_000))
 	must(0, os.Chown(uppers+"/file", 71_000, 71_000))
 	must(0, d.Close())
-	must(0, s.Fork(t.Context(), "b", "a", caps, false))
+	must(0, s.Fork(t.Context(), "b", "a", caps))
 	for _, name := range []string{"a", "b"} {
 		for _, first := range []uint32{80_000, 0} {
 			d := must(s.Use(t.Context(), name, caps, first))
@@ -85,15 +85,15 @@ func TestAChainOfForksHasABoundedNumberOfLayers(t *testing.T) {
 			t.Errorf("fork %d has %d frozen layers", i, len(d.frozen))
 		}
 		must(0, d.Close())
-		must(0, s.Fork(t.Context(), fmt.Sprint(i+1), fmt.Sprint(i), caps, true))
+		must(0, s.Fork(t.Context(), fmt.Sprint(i+1), fmt.Sprint(i), caps))
 	}
 }
 
 func TestAFolderThatOthersCanReachIsRefused(t *testing.T) {
 	state := must(os.Open(t.TempDir()))
 	defer func() { _ = state.Close() }()
-	must(0, os.MkdirAll(state.Name()+"/disks/private", 0o700))
-	must(0, os.Chown(state.Name()+"/disks/private", 1, 0))
+	must(0, os.MkdirAll(state.Name()+"/workspace-disks", 0o700))
+	must(0, os.Chown(state.Name()+"/workspace-disks", 1, 0))
 	if _, err := Open(state, nil); err == nil {
 		t.Error("it was opened")
 	}

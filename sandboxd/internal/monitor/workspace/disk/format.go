@@ -19,7 +19,7 @@ const (
 	// perGroup is the most blocks or inodes that one bitmap covers.
 	perGroup = 8 * blockSize
 	// ownInodes are ext4's, and those of a layer's own entries.
-	ownInodes = 16
+	ownInodes = 32
 	// features are spelt out, so that a layer does not depend on the host's mke2fs.conf.
 	features = "none,has_journal,extent,64bit,huge_file,large_file,flex_bg,uninit_bg,sparse_super,sparse_super2," +
 		"dir_index,dir_nlink,filetype,extra_isize,ext_attr"

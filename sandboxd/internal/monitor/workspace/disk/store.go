@@ -22,6 +22,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/isolate/helper"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/statedir"
 )
 
 // ErrNoRoom says that files exceed the caps of the layer that they are copied to.
@@ -29,8 +30,6 @@ const ErrNoRoom = unix.ENOSPC
 
 // ErrHostFull says that the host's own disk has no room.
 var ErrHostFull = errors.New("the disk that holds the workspaces is full")
-
-const folder = "disks"
 
 var validName = regexp.MustCompile(`^[a-z0-9]{1,64}$`)
 
@@ -64,17 +63,16 @@ func Open(state *os.File, mkfs Mkfs) (*Store, error) {
 		return nil, err
 	}
 	defer func() { _ = parent.Close() }()
-	// The outer folder is shared with the server at every start, like all that is in the state directory.
-	if err := parent.MkdirAll(folder+"/private", 0o700); err != nil {
+	if err := parent.MkdirAll(statedir.Disks, 0o700); err != nil {
 		return nil, err
 	}
-	root, err := parent.OpenRoot(folder + "/private")
+	root, err := parent.OpenRoot(statedir.Disks)
 	if err != nil {
 		return nil, err
 	}
 	info, err := root.Stat(".")
 	if err == nil && (statOf(info).Uid != 0 || statOf(info).Gid != 0 || info.Mode().Perm() != 0o700) {
-		err = fmt.Errorf("%s/private in the state directory must belong to root:root and have the mode 0700", folder)
+		err = fmt.Errorf("%s in the state directory must belong to root:root and have the mode 0700", statedir.Disks)
 	}
 	if err != nil {
 		return nil, errors.Join(err, root.Close())
