@@ -40,7 +40,7 @@ func retry(ctx context.Context, step func() (done bool, err error)) error {
 // destroy removes the cgroup at path with all that is in and below it.
 func destroy(ctx context.Context, path string, kill killFunc) error {
 	if err := retry(ctx, func() (bool, error) {
-		if done, err := tryDestroy(path, kill); !errors.Is(err, unix.EMFILE) && !errors.Is(err, unix.ENFILE) {
+		if done, err := tryDestroy(unix.AT_FDCWD, path, kill); !errors.Is(err, unix.EMFILE) && !errors.Is(err, unix.ENFILE) {
 			return done, err
 		}
 		return false, nil // Giving up for lack of a descriptor would leave the cgroup behind.
@@ -50,26 +50,31 @@ func destroy(ctx context.Context, path string, kill killFunc) error {
 	return nil
 }
 
-// tryDestroy takes rmdir as the test for emptiness: it is the only exact one on v1.
-func tryDestroy(path string, kill killFunc) (bool, error) {
-	if err := unix.Rmdir(path); err == nil || gone(err) {
+// tryDestroy takes rmdir as the test for emptiness: it is the only exact one on v1. It works by
+// descriptor, since whoever manages a subtree can make names that are too long for a path.
+func tryDestroy(parent int, name string, kill killFunc) (bool, error) {
+	if err := unix.Unlinkat(parent, name, unix.AT_REMOVEDIR); err == nil || gone(err) {
 		return true, nil
 	} else if err != unix.EBUSY {
 		return false, err
 	}
-	if err := kill(path); err != nil && !gone(err) {
+	dir, err := openAt(parent, name, name, unix.O_DIRECTORY)
+	if gone(err) {
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer dir.close()
+	path := fmt.Sprint("/proc/self/fd/", dir.fd)
+	// A threaded cgroup cannot be killed, but its parent has been.
+	if err := kill(path); err != nil && !gone(err) && !errors.Is(err, unix.EOPNOTSUPP) {
 		return false, err
 	}
 	names, err := children(path)
-	if err != nil {
-		return false, err
+	for i := 0; i < len(names) && err == nil; i++ {
+		_, err = tryDestroy(dir.fd, names[i], kill)
 	}
-	for _, name := range names {
-		if _, err := tryDestroy(path+"/"+name, kill); err != nil {
-			return false, err
-		}
-	}
-	return false, nil
+	return false, err
 }
 
 func killV2(path string) error { return writePath(path+"/cgroup.kill", "1") }

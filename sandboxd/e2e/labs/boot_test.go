@@ -34,6 +34,8 @@ func TestSystemdRunsUnitsAndReboots(t *testing.T) {
 	m.want(`cat /sys/fs/cgroup/pids.max; for try in 'echo max >/sys/fs/cgroup/pids.max' 'unshare -U true' 'mknod /tmp/d b 7 0' 'ip link set lo down' \
 		'umount /proc/sysrq-trigger; echo h >/proc/sysrq-trigger'; do sh -c "$try" 2>/dev/null && echo "$try"; done; :`, "200")
 
+	// These must not keep its cgroups from being removed.
+	m.want(`cd /sys/fs/cgroup; mkdir -p odd/a/b; echo threaded >odd/a/cgroup.type; perl -e 'chdir "odd"; mkdir "x" x 4090 or mkdir "x" x 255 or die $!'`, "")
 	started := m.describe().StartedAt
 	_, _ = m.run("reboot") // It may not live to say how it went.
 	m.awaitReboot(started)

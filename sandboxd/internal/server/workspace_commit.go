@@ -41,14 +41,10 @@ func (s *Server) importRoot(ctx context.Context, session *workspace.Session, tag
 		_ = to.CloseWithError(err)
 	}()
 	img, err := s.cfg.Images.Import(ctx, archive, tags...)
-	if err != nil && (len(packed) > 0 || ctx.Err() != nil) {
-		_ = archive.Close()
-		if cause := <-packed; cause != nil {
-			return img, cause
-		}
-		return img, err
-	}
+	packFirst := len(packed) > 0 || ctx.Err() != nil
 	_ = archive.Close()
-	<-packed
+	if cause := <-packed; err != nil && cause != nil && packFirst {
+		err = cause
+	}
 	return img, err
 }

@@ -6,8 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/sandboxd/sandboxd/client/api"
+	"github.com/sandboxd/sandboxd/rootfs"
 	"github.com/sandboxd/sandboxd/sandboxd/e2e/harness"
+	"github.com/sandboxd/sandboxd/sandboxd/internal/monitor/workspace/disk"
 )
 
 func TestAForkOfAStoppedDiskSharesItsFilesAndTheSourceKeepsItsCap(t *testing.T) {
@@ -31,6 +35,43 @@ func TestAForkOfAStoppedDiskSharesItsFilesAndTheSourceKeepsItsCap(t *testing.T) 
 	fork.expect(`cat note; wc -c <big`, "one\ntwo\n20971520")
 }
 
+// forceMerge has the next start of b merge its layers, with change in the higher one.
+func (b box) forceMerge(change string) box {
+	b.expect("head -c 29M /dev/zero >ballast", "")
+	b.stop().fork().stop()
+	// Under a larger cap it is not short of room yet.
+	roomy := b
+	roomy.spec.Limits.Disk *= 2
+	roomy = roomy.again()
+	roomy.expect("rm ballast; "+change, "")
+	roomy.stop()
+	return b.again()
+}
+
+func TestAMergeKeepsWhatWasDeletedGoneAndWidensNoRights(t *testing.T) {
+	t.Parallel()
+	b := create(t, &rootfs.Config{})
+	b.expect(`mkdir dir lists; touch dir/gone lists/old; chmod 640 lists/old`, "")
+	// A default list, as the kernel stores it, that lets UID 1000 read.
+	const list = `pack "L(SSL)*", 2, 1,7,-1, 2,4,1000, 4,5,-1, 16,5,-1, 32,0,-1`
+	b = b.forceMerge(fmt.Sprintf(`rm dir/gone; perl -e '($d, $n, $v) = ("lists", "system.posix_acl_default", %s);
+		syscall(%d, $d, $n, $v, length $v, 0) == 0 or die $!'; touch lists/new; chmod 755 lists`, list, unix.SYS_SETXATTR))
+	b.expect(`ls -A dir; rmdir dir; for f in old new; do su user -c "cat lists/$f" 2>/dev/null && echo $f; done; head -c 29M /dev/zero >room`, "new")
+}
+
+func TestADiskThatCannotBeMergedStillStarts(t *testing.T) {
+	if harness.OldKernel() {
+		t.Skip("without ID-mapped mounts, every start must copy the files")
+	}
+	t.Parallel()
+	b := create(t, nil)
+	b.spec.Limits.Disk = 33 * api.MiB
+	b = b.fork()
+	b.expect(fmt.Sprintf(`mkdir -p %s; head -c 26M /dev/zero >big`, strings.Repeat("d/", disk.MaxDepth)), "")
+	b.stop().fork()
+	b.again().expect(`ls | xargs`, "big d")
+}
+
 func TestAFullDiskStartsAgainAndCanBeEmptied(t *testing.T) {
 	t.Parallel()
 	b := create(t, nil)
@@ -51,7 +92,7 @@ func TestLayersChangeNothingThatAWorkspaceSees(t *testing.T) {
 	path := func() string {
 		return strings.Join([]string{"a", "b", "a", "b"}[random.IntN(2):][:1+random.IntN(3)], "/")
 	}
-	const list = `find . -mindepth 1 ! -name ballast -printf '%p %y %m %l\n' -type f -exec cat {} \; | sort`
+	const list = `find . -mindepth 1 -printf '%p %y %m %l\n' -type f -exec cat {} \; | sort`
 	plain := create(t, nil)
 	layered := plain.fork()
 	for round := range 12 {
@@ -75,11 +116,8 @@ func TestLayersChangeNothingThatAWorkspaceSees(t *testing.T) {
 			layered.stop().fork().stop()
 			layered = layered.again()
 		default:
-			// Freezing this much makes the next start merge the disk's own layers.
-			layered.expect("head -c 29M /dev/zero >ballast", "")
-			layered.stop().fork().stop()
-			layered = layered.again()
-			layered.expect("rm ballast; sync", "")
+			layered = layered.forceMerge("rm -rf a/b")
+			plain.expect("rm -rf a/b", "")
 		}
 	}
 }

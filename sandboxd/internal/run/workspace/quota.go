@@ -110,6 +110,9 @@ func (h *hold) release() {
 func (r *Registry) take(ctx context.Context, w *workspace, limits api.WorkspaceLimits, most config.Workspaces) (*hold, error) {
 	r.mu.Lock()
 	who, room := w.account(), max(limits.Disk-w.files.Disk, 0)
+	if room < limits.Disk/8 || limits.Inodes-w.files.Inodes < limits.Inodes/8 {
+		room = limits.Disk // If it has been forked, it is about to copy its files back.
+	}
 	if own := r.quota.tenants[who].memory; most.TenantMemory > 0 && limits.Memory > most.TenantMemory-own {
 		r.mu.Unlock()
 		return nil, refuse.Request(api.CodeQuotaExceeded, "the running workspaces of %v have %v of memory; %v more would pass workspaces.tenant_memory of %v",

@@ -44,7 +44,7 @@ func TestAWorkspaceThatNobodyUsesIsStoppedAndLaterDeleted(t *testing.T) {
 			if time.Sleep(time.Minute - 1); f.state(id) != api.WorkspaceRunning {
 				f.Error("it was stopped early")
 			}
-			if time.Sleep(1); f.state(id) != api.WorkspaceStopped {
+			if time.Sleep(time.Nanosecond); f.state(id) != api.WorkspaceStopped {
 				f.Error("it was not stopped")
 			}
 		}

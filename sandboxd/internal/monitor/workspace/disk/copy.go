@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -19,8 +18,6 @@ const MaxDepth = 1000
 const ErrTooDeep = unix.ELOOP
 
 const (
-	// opaqueAttribute marks an upper directory that hides the lower one of its name.
-	opaqueAttribute = "trusted.overlay.opaque"
 	// linksSuffix names the directory, beside the copy, through which hard links are made.
 	linksSuffix = ".links"
 	// chunkBytes is copied between two looks at the context.
@@ -38,6 +35,8 @@ type copier struct {
 	links int
 	// left counts down entries, so that a tree that keeps growing ends the copy.
 	left int
+	// inherits says that a new entry may get a list from a higher layer's directory.
+	inherits bool
 }
 
 // CopyTree copies the directory from, giving each ID to owner to change. If to exists, the copy
@@ -97,6 +96,11 @@ func (c *copier) entry(fromDir int, from string, toDir int, to string, depth int
 	if taken, err := c.under(source, kind, toDir, to, depth); taken || err != nil {
 		return err
 	}
+	if kind == unix.S_IFCHR && stat.Rdev == 0 {
+		if err := unix.Setxattr(pathAt(toDir, "."), originAttribute, nil, 0); err != nil {
+			return os.NewSyscallError("setxattr", err)
+		}
+	}
 	shared, inode := kind != unix.S_IFDIR && stat.Nlink > 1, strconv.FormatUint(stat.Ino, 10)
 	if shared {
 		if err := unix.Linkat(c.links, inode, toDir, to, 0); err != unix.ENOENT {
@@ -120,6 +124,10 @@ func (c *copier) entry(fromDir int, from string, toDir int, to string, depth int
 	if err == nil && shared {
 		err = os.NewSyscallError("link", unix.Linkat(toDir, to, c.links, inode, 0))
 	}
+	if err == nil && c.inherits && kind != unix.S_IFLNK {
+		// These fail if there is none.
+		_, _ = unix.Removexattr(pathAt(toDir, to), accessList), unix.Removexattr(pathAt(toDir, to), defaultList)
+	}
 	if err == nil {
 		err = c.describe(toDir, to, &stat)
 	}
@@ -142,52 +150,14 @@ func (c *copier) under(source int, kind uint32, toDir int, to string, depth int)
 		return true, nil
 	}
 	if kind == unix.S_IFDIR {
+		size, _ := unix.Getxattr(target, defaultList, nil)
+		c.inherits = c.inherits || size > 0
 		err = c.dir(source, toDir, to, depth)
 	} else {
 		// What is no directory hid all that lies below it.
 		err = os.NewSyscallError("setxattr", unix.Setxattr(target, opaqueAttribute, []byte("y"), 0))
 	}
 	return true, errors.Join(err, os.NewSyscallError("set times", unix.UtimesNanoAt(toDir, to, []unix.Timespec{above.Atim, above.Mtim}, 0)))
-}
-
-func pathAt(dir int, name string) string {
-	if dir == unix.AT_FDCWD {
-		return name
-	}
-	return "/proc/self/fd/" + strconv.Itoa(dir) + "/" + name
-}
-
-func isOpaque(path string) bool {
-	var value [1]byte
-	n, _ := unix.Getxattr(path, opaqueAttribute, value[:])
-	return n == 1 && value[0] == 'y'
-}
-
-// copyAttributes copies the extended attributes that a workspace can set.
-func copyAttributes(source, toDir int, to string) error {
-	from := "/proc/self/fd/" + strconv.Itoa(source)
-	size, err := unix.Listxattr(from, nil)
-	if size <= 0 || err != nil {
-		return nil // It has none, or its file system cannot have any.
-	}
-	const most = 64 << 10
-	list, value := make([]byte, most), make([]byte, most)
-	if size, err = unix.Listxattr(from, list); err != nil {
-		return os.NewSyscallError("listxattr", err)
-	}
-	for name := range strings.SplitSeq(string(list[:size]), "\x00") {
-		if !strings.HasPrefix(name, "user.") && !strings.HasPrefix(name, "system.posix_acl_") {
-			continue
-		}
-		n, err := unix.Getxattr(from, name, value)
-		if err == nil {
-			err = unix.Setxattr(pathAt(toDir, to), name, value[:n], 0)
-		}
-		if err != nil && err != unix.ENODATA {
-			return os.NewSyscallError("copy an extended attribute", err)
-		}
-	}
-	return nil
 }
 
 // describe gives the copy, which only we can reach, its owner, mode and times.

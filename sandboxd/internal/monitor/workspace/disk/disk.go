@@ -98,9 +98,10 @@ func (d *Disk) open(ctx context.Context, caps Caps, firstID uint32) error {
 			}
 			_, err = d.mountLayers()
 			return err
-		case !errors.Is(err, ErrNoRoom) || renumber:
+		case renumber || ctx.Err() != nil:
 			return err
 		}
+		// Whatever kept its files from being copied, it can still run as it is.
 	}
 	if d.top == nil {
 		// The least is enough to mount it, and to delete files.
@@ -155,11 +156,10 @@ func (s *Store) thaw(name string) error {
 
 func (d *Disk) merge(ctx context.Context, own []*layer, caps Caps, firstID uint32) error {
 	merged, err := d.store.newLayer(ctx, d.name+"/"+mergedLayer, caps, func(l *layer) error { return l.merge(ctx, own, firstID, caps) })
-	if err != nil {
-		return err
+	if err == nil {
+		merged.close()
 	}
-	merged.close()
-	return d.store.sync(d.name)
+	return err
 }
 
 // finishMerge puts a merged layer in the place of those that it was made of, also after a crash.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"strconv"
 	"sync"
 
@@ -112,7 +113,9 @@ func (s *Store) newLayer(ctx context.Context, name string, caps Caps, fill func(
 		}
 	}
 	if err == nil {
-		err = s.root.Rename(draft, name)
+		if err = errors.Join(s.root.Rename(draft, name), s.sync(path.Dir(name))); err != nil {
+			err = errors.Join(err, s.root.RemoveAll(name))
+		}
 	}
 	if err != nil {
 		l.close()

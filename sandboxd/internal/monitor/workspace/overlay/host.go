@@ -24,7 +24,7 @@ func (b *builder) mountHost() error {
 	if err := attachNew(b.Host, host); err != nil {
 		return err
 	}
-	if b.search = b.Superuser && b.Private == nil; b.search {
+	if b.Superuser && b.Private == nil {
 		b.Private = &Private{}
 	}
 	points, err := mountPoints(host)
@@ -32,6 +32,10 @@ func (b *builder) mountHost() error {
 		return err
 	}
 	for _, point := range points {
+		// Root could make the directories that lead to it anew.
+		if b.Superuser && !reachable(host, point) {
+			continue
+		}
 		if err := b.mountPoint(host+point, point); err != nil {
 			return fmt.Errorf("mount %s: %w", point, err)
 		}
@@ -66,7 +70,7 @@ func (b *builder) mountPoint(path, point string) error {
 	}
 	target, err := openBeneath(b.Target, point)
 	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP) {
-		return nil // it lies in a private directory, or the workspace had something else there first
+		return nil // the workspace had something else there first
 	} else if err != nil {
 		return err
 	}

@@ -52,7 +52,6 @@ type builder struct {
 	// top and frozen, highest first, are where the layers are attached.
 	top    string
 	frozen []string
-	search bool
 }
 
 // Mount mounts the root at c.Target, with all but /proc, /sys and /dev/pts. It returns

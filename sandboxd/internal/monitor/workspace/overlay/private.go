@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,16 +17,33 @@ func public(mode uint32) bool {
 	return mode&0o004 != 0
 }
 
+// reachable reports whether everyone may pass through the directories that lead to a mount point.
+func reachable(host, point string) bool {
+	for dir := point; dir != "/"; {
+		dir = filepath.Dir(dir)
+		var stat unix.Stat_t
+		if unix.Lstat(host+dir, &stat) != nil || !public(stat.Mode) {
+			return false
+		}
+	}
+	return true
+}
+
 // Private lists the host's files that not everyone may read. The workspace's root owns them,
 // and must see no more of them than a run does.
-type Private struct{ Files []PrivateFile }
+type Private struct {
+	// Points are the mount points that have been searched.
+	Points []string
+	Files  []PrivateFile
+}
 
 // PrivateFile has a Path from the mount point that it is below.
 type PrivateFile struct{ Point, Path string }
 
 // hidePrivate makes the layer cover, which whites out the private files of lower.
 func (b *builder) hidePrivate(point, lower, cover string) error {
-	if b.search {
+	if !slices.Contains(b.Private.Points, point) {
+		b.Private.Points = append(b.Private.Points, point)
 		var found []string
 		if err := findPrivate(unix.AT_FDCWD, lower, "", &found); err != nil {
 			return err
