@@ -35,6 +35,7 @@ func TestThePackageFromInstallToPurge(t *testing.T) {
 		{"a good reload applies and a bad one changes nothing", m.reload},
 		{"the worker's unit serves a fleet", m.worker},
 		{"a restart and an upgrade under load lose nothing", m.restartUnderLoad},
+		{"nor does the workspace lose its files", m.workspaceAfterUpgrade},
 		{"removal leaves only the records and the configuration", m.remove},
 		{"it installs where systemd is not running", m.installOffline},
 		{"purge deletes the records and the configuration", m.purge},
@@ -100,6 +101,14 @@ func (m machine) workspace(t *testing.T) {
 	id := run(t, as("member", "sandboxctl", "workspace", "create", "--memory", "64MiB")...)
 	wantText(t, run(t, as("member", "sandboxctl", "workspace", "exec", id, "--", "id")...), "uid=1000(user)")
 	run(t, as("member", "sandboxctl", "workspace", "delete", id)...)
+
+	// sudo needs this.
+	run(t, as("member", "sandboxctl", "workspace", "create", "--root", "--name", "lab", "--memory", "64MiB")...)
+	wantText(t, run(t, as("member", "sandboxctl", "workspace", "exec", "lab", "--", "sh", "-c", "grep NoNewPrivs /proc/self/status | tee saved")...), "\t0")
+}
+
+func (m machine) workspaceAfterUpgrade(t *testing.T) {
+	wantText(t, run(t, as("member", "sandboxctl", "workspace", "exec", "lab", "--", "cat", "saved")...), "NoNewPrivs")
 }
 
 func (m machine) numberedBox(t *testing.T) {
