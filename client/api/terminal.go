@@ -2,7 +2,6 @@ package api
 
 import (
 	"errors"
-	"regexp"
 	"time"
 )
 
@@ -22,11 +21,9 @@ const (
 	MaxRecordings     = 100
 )
 
-var terminalNamePattern = regexp.MustCompile(`^[0-9A-Za-z][0-9A-Za-z_.-]{0,63}$`)
-
 // CheckTerminalName accepts what may be the name or the id of a terminal.
 func CheckTerminalName(name string) error {
-	if !terminalNamePattern.MatchString(name) {
+	if !namePattern.MatchString(name) {
 		return errors.New(`must be 1 to 64 ASCII letters, digits, "_", "." and "-", and start with a letter or digit`)
 	}
 	return nil

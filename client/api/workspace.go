@@ -30,11 +30,12 @@ type WorkspaceSpec struct {
 	Boot bool `json:"boot,omitzero"`
 }
 
-var workspaceName = regexp.MustCompile(`^[0-9A-Za-z][0-9A-Za-z_.-]{0,63}$`)
+// namePattern is for workspaces and their terminals, whose names stand in paths.
+var namePattern = regexp.MustCompile(`^[0-9A-Za-z][0-9A-Za-z_.-]{0,63}$`)
 
 // CheckWorkspaceName says why a daemon would refuse name as WorkspaceSpec.Name.
 func CheckWorkspaceName(name string) error {
-	if !workspaceName.MatchString(name) {
+	if !namePattern.MatchString(name) {
 		return fmt.Errorf(`%.80q is not 1 to 64 ASCII letters, digits, ".", "-" and "_" that begin with a letter or a digit`, name)
 	}
 	return nil

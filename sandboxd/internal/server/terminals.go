@@ -15,7 +15,7 @@ import (
 // ifOwnWorkspace refuses those who cannot use the path's workspace.
 func (s *Server) ifOwnWorkspace(handle handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		if _, err := s.getWorkspace(r); err != nil {
+		if err := s.cfg.Workspaces.Check(callerOf(r).actingUID(), r.PathValue("id")); err != nil {
 			return err
 		}
 		return handle(w, r)

@@ -123,6 +123,14 @@ func (r *Registry) Count() int {
 	return r.quota.total.count
 }
 
+// Check refuses a workspace that is not the caller's. Unlike Get, it measures nothing.
+func (r *Registry) Check(caller uint32, id string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_, err := r.find(caller, id)
+	return err
+}
+
 // Get describes one of the caller's workspaces. That does not count as using it.
 func (r *Registry) Get(caller uint32, id string) (api.Workspace, error) {
 	r.mu.Lock()

@@ -21,7 +21,7 @@ const (
 	ForConnection
 	// ForCopy does not boot it.
 	ForCopy
-	// ForCommit lets nothing else run in it.
+	// ForCommit lets nothing else run in one that was stopped.
 	ForCommit
 )
 

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/sandboxd/sandboxd/isolate/helper"
+	commit "github.com/sandboxd/sandboxd/sandboxd/internal/copier"
 )
 
 const (
@@ -23,8 +24,6 @@ const (
 	StoredIDs = 1 << 16
 	// hostReserve is what the layer of an image leaves free on the host.
 	hostReserve = 256 << 20
-	// committed is where an image keeps what only workspaces see.
-	committed = ".workspace"
 )
 
 // Image is a sealed tree, in which root owns all and nothing can be written.
@@ -182,11 +181,11 @@ func setAttributes(root *os.Root, name string, uid, gid int, mode uint32) error 
 
 // moveHome puts back the home of the workspace that an image was made of.
 func moveHome(root *os.Root) error {
-	if info, err := root.Lstat(committed + "/box"); err == nil && info.IsDir() {
-		if err := errors.Join(root.Remove("box"), root.Rename(committed+"/box", "box")); err != nil {
+	if info, err := root.Lstat(commit.CommitHome); err == nil && info.IsDir() {
+		if err := errors.Join(root.Remove("box"), root.Rename(commit.CommitHome, "box")); err != nil {
 			return err
 		}
-		return root.RemoveAll(committed)
+		return root.RemoveAll(commit.CommitDir)
 	}
 	return nil
 }
