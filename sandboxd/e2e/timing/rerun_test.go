@@ -13,15 +13,18 @@ import (
 const limit = api.Duration(60 * time.Millisecond)
 
 // burner reads a CPU time in milliseconds, uses it up, and prints and exits with what follows.
-// A negative time is used up only on the toss of a coin.
+// A negative time is used up only on the toss of a coin. It sleeps first, so that it always
+// has a voluntary switch to be counted.
 const burner = `
 #include <stdio.h>
 #include <sys/random.h>
 #include <time.h>
+#include <unistd.h>
 int main(void) {
 	int ms, word, code;
 	unsigned char coin;
 	if (scanf("%d %d %d", &ms, &word, &code) != 3 || getrandom(&coin, 1, 0) != 1) return 99;
+	usleep(1000);
 	if (ms < 0) ms = coin & 1 ? -ms : 0;
 	for (clock_t start = clock(); clock() - start < ms * 1000L;) {}
 	printf("%d\n", word);
